@@ -1,0 +1,27 @@
+"""Find out which multi-agent RL checkpoint is really best, and why."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use, so that `arena --help` loads nothing heavy.
+_HOMES = {
+    "ArenaError": "arena.errors",
+    "Policy": "arena.policies.base",
+    "evaluate": "arena.tournament",
+    "load_policy": "arena.policies.entrants",
+    "load_scenario": "arena.scenario",
+    "make_env": "arena.parallel_env",
+    "run_tournament": "arena.tournament",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'arena' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

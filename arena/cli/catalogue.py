@@ -1,0 +1,5 @@
+"""`arena list`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`arena tournament`, `evaluate` and `report`."""
+
+import typer
+
+app = typer.Typer()

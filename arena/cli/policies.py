@@ -1,0 +1,5 @@
+"""`arena inspect` and `import`."""
+
+import typer
+
+app = typer.Typer()

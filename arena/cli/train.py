@@ -1,0 +1,5 @@
+"""`arena train` and `export`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`arena watch`, `play` and `replay`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Environments: batches of episodes behind one interface, `arena.envs.base.BatchEnv`."""

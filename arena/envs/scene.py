@@ -1,0 +1,50 @@
+"""What there is to draw at one moment. Plain data: x grows to the right and y upwards."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Rectangle = tuple[float, float, float, float]
+"""West, south, east, north."""
+
+
+@dataclass(frozen=True)
+class Entity:
+    kind: Literal["agent", "landmark", "obstacle", "food"]
+    x: float
+    y: float
+    radius: float
+    side: int = 0
+    present: bool = True
+    """False once eaten or dead: an entity keeps its index for the whole episode."""
+    label: str = ""
+    """A level, or the name of a kind of unit."""
+    health: float | None = None
+    shield: float | None = None
+    """Health and shield are fractions of their maximum."""
+    sight: float | None = None
+    """How far it sees: a radius, or on a grid a number of cells each way."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Something that one entity did to another during the last step."""
+
+    kind: Literal["shot", "heal"]
+    source: int
+    target: int
+
+
+@dataclass(frozen=True)
+class Scene:
+    bounds: Rectangle
+    """The region for a fixed camera to show."""
+    entities: tuple[Entity, ...] = ()
+    """The seats' agents, in seat order, then everything else."""
+    grid: bool = False
+    """Whether the world is made of unit cells, with entities at their centres."""
+    walls: tuple[Rectangle, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    image: np.ndarray | None = None
+    """uint8 [H, W, 3]: an outside environment's own picture, in place of entities."""

@@ -1,0 +1,112 @@
+"""The shape of a game: its seats, what they see and do, and how they are scored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from arena.envs.layout import Layout
+
+
+@dataclass(frozen=True)
+class Action:
+    """The meaning of a discrete action, or of one dimension of a continuous one."""
+
+    name: str
+    direction: tuple[float, float] | None = None
+    """The way it moves the agent in the scene."""
+    target: int | None = None
+    """The scene entity that it is aimed at."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    role: str
+    """Seats of one role have the same shapes, and one policy can play any of them."""
+    obs_size: int
+    actions: tuple[Action, ...]
+    layout: Layout | None = None
+    side: int = 0
+    """A game with more than one side is adversarial."""
+    scripted: bool = False
+    """Whether the scenario's script plays this seat unless someone asks for it."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Arrays are padded with zeros on the right to the widest seat's `obs_size` and actions."""
+
+    seats: tuple[Seat, ...]
+    horizon: int
+    """No episode is longer."""
+    state_size: int
+    bounds: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    """The lowest and highest value of each dimension of a continuous action. None: discrete."""
+    common_reward: bool = False
+    """Whether the seats of a side all get the same reward, which counts once."""
+    has_outcome: bool = False
+    """Whether episodes are won and lost."""
+    mirrored: bool = False
+    """Whether this is a duel: two equal sides, each of which sees itself as the first."""
+
+    @property
+    def continuous(self) -> bool:
+        return self.bounds is not None
+
+    @cached_property
+    def obs_size(self) -> int:
+        return max(seat.obs_size for seat in self.seats)
+
+    @cached_property
+    def action_size(self) -> int:
+        return max(len(seat.actions) for seat in self.seats)
+
+    @cached_property
+    def roles(self) -> dict[str, list[int]]:
+        """The seats of each role."""
+        roles: dict[str, list[int]] = {}
+        for index, seat in enumerate(self.seats):
+            roles.setdefault(seat.role, []).append(index)
+        return roles
+
+    @cached_property
+    def open_roles(self) -> dict[str, list[int]]:
+        """The roles that entrants play by default."""
+        return {
+            role: seats for role, seats in self.roles.items() if not self.seats[seats[0]].scripted
+        }
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """int64 [N]: each seat's side."""
+        return np.array([seat.side for seat in self.seats])
+
+    @cached_property
+    def seat_inputs(self) -> np.ndarray:
+        """int64 [N]: the index that a policy is given for each seat."""
+        count = len(self.seats)
+        return np.arange(count) % (count // 2 if self.mirrored else count)
+
+    def team_return(self, returns: np.ndarray) -> np.ndarray:
+        """[...] from `returns` [..., N]: the sum over open seats, or the common reward once."""
+        seats = [index for index, seat in enumerate(self.seats) if not seat.scripted]
+        return returns[..., seats[0]] if self.common_reward else returns[..., seats].sum(axis=-1)
+
+    def modelled_seats(self, seat: int, slots: np.ndarray | None = None) -> np.ndarray:
+        """int64 [..., K]: the seat that each of `seat`'s predictions is about, or -1.
+
+        These are the other seats in order, in a duel those of its own side. Where neighbours are
+        anonymous they are whoever fills its agent slots, read from `slots` [..., N, M].
+        """
+        own = self.seats[seat]
+        if own.layout is not None and own.layout.anonymous:
+            assert slots is not None
+            return slots[..., seat, :][..., own.layout.agent_slots]
+        others = [
+            index
+            for index, other in enumerate(self.seats)
+            if index != seat and (other.side == own.side or not self.mirrored)
+        ]
+        batch = () if slots is None else slots.shape[:-2]
+        return np.broadcast_to(np.array(others, np.int64), (*batch, len(others)))

@@ -1,0 +1,136 @@
+"""Reading settings that people wrote, and writing files that are never left half done."""
+
+import os
+import re
+import secrets
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from arena.errors import ArenaError, suggest
+
+MAX_YAML_BYTES = 1 << 20
+MAX_YAML_DEPTH = 32
+MAX_YAML_VALUES = 100_000  # counted with aliases expanded
+
+
+class Record(BaseModel):
+    """Frozen settings that refuse unknown keys. A field's docstring is its help."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def validate(model: type[ModelT], data: Any, source: object) -> ModelT:
+    """Build `model` from `data`, or report all its problems by key, under the name `source`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                hint = suggest(key, model.model_fields) if len(problem["loc"]) == 1 else ""
+                problems.append(f"unknown key {key!r}. {hint}".rstrip())
+            else:
+                cause = problem["msg"].removeprefix("Value error, ")
+                problems.append(f"{key}: {cause}" if key else cause)
+        raise ArenaError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets a repeated key win silently, and reads `3e-4` as text."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+
+
+def _check_limits(text: str | bytes) -> None:
+    """Measure a document from its events, before anything is built from it."""
+    values = 0
+    anchored: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            anchored[event.anchor] = MAX_YAML_VALUES  # used inside itself, it never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            anchored[anchor] = values - start
+        values += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_YAML_DEPTH:
+            raise yaml.YAMLError(f"nested deeper than the limit of {MAX_YAML_DEPTH} levels")
+        if values > MAX_YAML_VALUES:
+            raise yaml.YAMLError(f"expands past the limit of {MAX_YAML_VALUES:,} values")
+
+
+def parse_yaml(text: str | bytes, source: object) -> Any:
+    """Plain data from YAML or JSON text. Nothing in it is ever run."""
+    try:
+        _check_limits(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ArenaError(f"{source}{line}: {error.problem}") from None
+    except yaml.reader.ReaderError:
+        raise ArenaError(f"{source}: not readable as text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise ArenaError(f"{source}: {error}") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, unless it is missing or longer than `limit` bytes."""
+    try:
+        if path.stat().st_size > limit:
+            raise ArenaError(f"{path}: larger than the limit of {limit / 2**20:g} MB.")
+        if not path.is_file():
+            raise ArenaError(f"{path}: not a file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ArenaError(f"{path}: {error.strerror}.") from None
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The `key: value` mapping in a YAML file."""
+    data = parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
+    if not isinstance(data, dict):
+        raise ArenaError(f"{path}: expected lines of the form 'key: value'.")
+    return data
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
+    scratch = path.with_name(f".{path.stem}-{secrets.token_hex(4)}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise ArenaError(f"Cannot write {path}: {error.strerror or error}.") from None

@@ -1,0 +1,1 @@
+"""Policies: whatever chooses actions, behind one interface, `arena.policies.base.Policy`."""

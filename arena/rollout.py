@@ -1,0 +1,221 @@
+"""The one loop that steps policies through a batch of episodes.
+
+Tournaments, evaluation, training, watching and playing all run on it. An episode depends only on
+the scenario, the engine, its seed and its line-up, never on what else is in the batch.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from arena import noise
+from arena.envs.base import BatchEnv, Feedback
+from arena.envs.scene import Scene
+from arena.envs.spec import Spec
+from arena.policies.base import Inputs, Outputs, Policy
+from arena.policies.sampling import choose_continuous, choose_discrete
+
+
+class Moment(NamedTuple):
+    """B episodes between two steps. `BatchEnv` gives the meaning of each array."""
+
+    obs: np.ndarray
+    legal: np.ndarray
+    active: np.ndarray
+    state: np.ndarray | None
+    slots: np.ndarray | None
+    scenes: np.ndarray | None
+    """A `Scene` for each episode."""
+
+    def take(self, rows: np.ndarray) -> "Moment":
+        return Moment._make(None if part is None else part.take(rows, axis=0) for part in self)
+
+
+class Decision(NamedTuple):
+    """What one policy computed in one step."""
+
+    policy: int
+    rows: np.ndarray
+    """int64 [R]: the seats it acted for, each as `row * N + seat`."""
+    outputs: Outputs
+
+
+class Step(NamedTuple):
+    """One step of the B episodes that were still running."""
+
+    time: int
+    episodes: np.ndarray
+    """int64 [B]: each row's index among the seeds that the rollout was given."""
+    before: Moment
+    decisions: list[Decision]
+    draws: np.ndarray
+    """The actions as they were sampled, before any clipping."""
+    actions: np.ndarray
+    feedback: Feedback
+    after: Moment
+
+    def output(self, name: str) -> np.ndarray | None:
+        """One output as float32 [B, N, ...], padded with NaN. None if no policy gave it."""
+        given = [(made.rows, made.outputs[name]) for made in self.decisions if name in made.outputs]
+        if not given:
+            return None
+        shape = np.max([values.shape[1:] for _, values in given], axis=0)
+        dense = np.full((self.before.active.size, *shape), np.nan, np.float32)
+        for rows, values in given:
+            dense[(rows, *map(slice, values.shape[1:]))] = values
+        return dense.reshape(*self.before.active.shape, *shape)
+
+
+@dataclass
+class _Player:
+    """A policy with the seats that it holds across the batch, and its memory for each."""
+
+    index: int
+    policy: Policy
+    rows: np.ndarray
+    memory: np.ndarray
+
+    def act(
+        self, everyone: Inputs, active: np.ndarray, wanted: Set[str]
+    ) -> tuple[Inputs, Decision]:
+        rows = self.rows if active.all() else self.rows[active]
+        whole = len(rows) == len(everyone.obs)
+        inputs = everyone if whole else Inputs._make(part.take(rows, axis=0) for part in everyone)
+        if rows is self.rows:
+            outputs, self.memory = self.policy.act(inputs, self.memory, wanted)
+        else:
+            outputs, memory = self.policy.act(inputs, self.memory[active], wanted)
+            self.memory = self.memory.copy()  # the policy may have handed the old one out
+            self.memory[active] = memory
+        return inputs, Decision(self.index, rows, outputs)
+
+    def keep(self, running: np.ndarray, seats: int) -> None:
+        """Forget finished episodes, and follow the others to their new rows."""
+        episode, seat = np.divmod(self.rows, seats)
+        kept = np.flatnonzero(running[episode])
+        self.rows = ((np.cumsum(running) - 1)[episode] * seats + seat)[kept]
+        self.memory = self.memory.take(kept, axis=0)
+
+
+def observe(env: BatchEnv, wanted: Set[str] = frozenset()) -> Moment:
+    """The present moment, with those of `state`, `slots` and `scenes` that are `wanted`."""
+    obs, legal, active = env.observe()
+    if legal is None:
+        counts = np.array([len(seat.actions) for seat in env.spec.seats])
+        legal = (np.arange(env.spec.action_size) < counts[:, None])[None].repeat(len(obs), axis=0)
+    scenes = [env.scene(row) for row in range(len(obs))] if "scenes" in wanted else None
+    return Moment(
+        obs,
+        legal,
+        np.ones(obs.shape[:2], bool) if active is None else active,
+        env.state() if "state" in wanted else None,
+        env.slots() if "slots" in wanted else None,
+        None if scenes is None else np.array(scenes, dtype=Scene),
+    )
+
+
+def _blank_actions(spec: Spec, rows: int, discrete_value: int) -> np.ndarray:
+    if spec.continuous:
+        return np.zeros((rows, spec.action_size), np.float32)
+    return np.full(rows, discrete_value, np.int64)
+
+
+def rollout(
+    env: BatchEnv,
+    policies: Sequence[Policy],
+    lineups: np.ndarray | Sequence[int] | int,
+    seeds: np.ndarray | Sequence[int],
+    wanted: Set[str] = frozenset(),
+) -> Iterator[Step]:
+    """Play one episode per seed, and yield every step.
+
+    `lineups`, which is broadcast to [B, N], gives the index of the policy in each seat. `wanted`
+    names the optional parts of a `Moment` and the explanatory outputs to compute.
+    """
+    spec, seats = env.spec, len(env.spec.seats)
+    seeds = np.asarray(seeds, np.int64)
+    holders = np.broadcast_to(lineups, (len(seeds), seats)).ravel()
+    players = []
+    for index in np.unique(holders).tolist():
+        rows, policy = np.flatnonzero(holders == index), policies[index]
+        memory = np.zeros((len(rows), policy.memory_size), np.float32)
+        players.append(_Player(index, policy, rows, memory))
+    choose = choose_continuous if spec.continuous else choose_discrete
+    bounds = np.array(spec.bounds, np.float32) if spec.continuous else None
+
+    episodes = np.arange(len(seeds))
+    seat_inputs = np.tile(spec.seat_inputs, len(seeds))
+    teams = (episodes[:, None] * seats + spec.sides).ravel()
+    last_actions = _blank_actions(spec, len(holders), -1)
+    env.reset(seeds)
+    before = observe(env, wanted)
+
+    for time in range(spec.horizon):
+        size = len(episodes) * seats
+        everyone = Inputs(
+            obs=before.obs.reshape(size, -1),
+            seat=seat_inputs[:size],
+            last_action=last_actions,
+            legal=before.legal.reshape(size, -1),
+            key=noise.seat_keys(seeds, seats, time),
+            team=teams[:size],
+        )
+        draws, decisions = _blank_actions(spec, size, 0), []
+        for player in players:
+            if (active := before.active.take(player.rows)).any():
+                inputs, decision = player.act(everyone, active, wanted)
+                draws[decision.rows] = choose(player.policy, decision.outputs, inputs)
+                decisions.append(decision)
+        draws = draws.reshape(len(episodes), seats, *draws.shape[1:])
+        actions = draws if bounds is None else draws.clip(*bounds)
+
+        feedback = env.step(actions)
+        after = observe(env, wanted)
+        yield Step(time, episodes, before, decisions, draws, actions, feedback, after)
+
+        running = ~(feedback.terminated | feedback.truncated)
+        if not running.any():
+            return
+        if not running.all():
+            rows = np.flatnonzero(running)
+            env.keep(rows)
+            for player in players:
+                player.keep(running, seats)
+            episodes, seeds, actions = episodes[rows], seeds[rows], actions[rows]
+            after = after.take(rows)
+        before, last_actions = after, actions.reshape(-1, *actions.shape[2:])
+
+
+class Totals(NamedTuple):
+    """How B episodes went."""
+
+    returns: np.ndarray
+    """float64 [B, N], undiscounted."""
+    lengths: np.ndarray
+    """int64 [B]."""
+    outcomes: np.ndarray
+    """float64 [B]: 1 if side 0 won, 0.5 for a draw, otherwise 0. NaN if the game has none."""
+
+
+@noise.kernel
+def _accumulate(totals: Totals, episodes: np.ndarray, rewards: np.ndarray) -> None:
+    for row, episode in enumerate(episodes):
+        totals.lengths[episode] += 1
+        for seat in range(rewards.shape[1]):
+            totals.returns[episode, seat] += rewards[row, seat]
+
+
+def tally(steps: Iterable[Step]) -> Totals:
+    """Run a rollout to its end and add it up."""
+    for step in steps:
+        if step.time == 0:
+            count, seats = step.before.active.shape
+            totals = Totals(
+                np.zeros((count, seats)), np.zeros(count, np.int64), np.full(count, np.nan)
+            )
+        _accumulate(totals, step.episodes, step.feedback.rewards)
+        if step.feedback.outcome is not None:
+            totals.outcomes[step.episodes] = step.feedback.outcome
+    return totals

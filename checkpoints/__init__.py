@@ -1,0 +1,1 @@
+"""The trained zoo, installed as `arena.checkpoints`: one folder per scenario."""
