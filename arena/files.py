@@ -29,10 +29,15 @@ class Record(BaseModel):
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-def validate(model: type[ModelT], data: Any, source: object) -> ModelT:
-    """Build `model` from `data`, or report all its problems by key, under the name `source`."""
+def validate(
+    model: type[ModelT], data: Any, source: object, context: dict[str, Any] | None = None
+) -> ModelT:
+    """Build `model` from `data`, or report all its problems by key, under the name `source`.
+
+    The model's validators find `context` in their `info.context`.
+    """
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=context)
     except ValidationError as error:
         problems = []
         for problem in error.errors():

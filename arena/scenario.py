@@ -38,8 +38,15 @@ class Scenario:
     rules: Rules
     description: str = ""
     engine: Engine = "kernel"
+    trusted: bool = False
+    """Whether the user let it run the code that it names. No file can say so."""
 
     def make_env(self) -> BatchEnv:
+        if (code := self.rules.foreign_code) and not self.trusted:
+            raise ArenaError(
+                f"Scenario {self.name!r} would run the Python code {code!r}. If you trust it, "
+                "add --trust-code (in Python: load_scenario(..., trust_code=True))."
+            )
         return self.rules.make_env(self.engine)
 
     @cached_property
@@ -68,8 +75,13 @@ def builtin_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def scenario_from_dict(data: dict[str, Any], source: Path | str) -> Scenario:
-    """Validate the content of a scenario file. `source` names it in errors."""
+def scenario_from_dict(
+    data: dict[str, Any], source: Path | str, folder: Path | None = None
+) -> Scenario:
+    """Validate the content of a scenario file. `source` names it in errors.
+
+    It may name other files only if there is a `folder` for them to lie in.
+    """
     fields = dict(data)
     if (version := fields.pop("format", FORMAT)) != FORMAT:
         raise ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
@@ -79,15 +91,21 @@ def scenario_from_dict(data: dict[str, Any], source: Path | str) -> Scenario:
     if family not in FAMILIES:
         problem = f"unknown family {family!r}" if family else "the key 'family' is missing"
         raise ArenaError(f"{source}: {problem}. {suggest(family, FAMILIES)}")
-    return Scenario(name, validate(resolve_name(FAMILIES[family]), fields, source), description)
+    context = {"folder": folder} if folder else None
+    rules = validate(resolve_name(FAMILIES[family]), fields, source, context)
+    return Scenario(name, rules, description)
 
 
-def load_scenario(source: Scenario | Path | str, engine: Engine | None = None) -> Scenario:
+def load_scenario(
+    source: Scenario | Path | str, engine: Engine | None = None, trust_code: bool = False
+) -> Scenario:
     """Resolve a built-in name or a YAML file."""
     if engine not in (None, *get_args(Engine)):
         raise ArenaError(f"Unknown engine {engine!r}. {suggest(str(engine), get_args(Engine))}")
     scenario = source if isinstance(source, Scenario) else _resolve(str(source))
-    return replace(scenario, engine=engine) if engine else scenario
+    if trust_code and not scenario.trusted:
+        scenario = replace(scenario, trusted=True)
+    return replace(scenario, engine=engine) if engine not in (None, scenario.engine) else scenario
 
 
 def _resolve(source: str) -> Scenario:
@@ -95,4 +113,4 @@ def _resolve(source: str) -> Scenario:
     path = builtins.get(source.lower(), Path(source))
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise ArenaError(f"Unknown scenario {source!r}. {suggest(source.lower(), builtins)}")
-    return scenario_from_dict(read_yaml(path), path)
+    return scenario_from_dict(read_yaml(path), path, path.parent)

@@ -17,3 +17,7 @@ EngineOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The first seed.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
+TrustOption = Annotated[
+    bool,
+    typer.Option("--trust-code", help="Let the scenario run the Python code that it names."),
+]

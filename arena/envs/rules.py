@@ -29,6 +29,11 @@ class Rules(Record):
 
     family: str
 
+    @property
+    def foreign_code(self) -> str | None:
+        """The Python code outside the known packages that `make_env` would run, if any."""
+        return None
+
     @abstractmethod
     def make_env(self, engine: Engine) -> BatchEnv:
         """A new environment, on our kernel or on the package that defines the game."""
