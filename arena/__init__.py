@@ -6,6 +6,7 @@ from typing import Any
 # Each name is imported on first use, so that `arena --help` loads nothing heavy.
 _HOMES = {
     "ArenaError": "arena.errors",
+    "FunctionPolicy": "arena.policies.function",
     "Policy": "arena.policies.base",
     "evaluate": "arena.tournament",
     "load_policy": "arena.policies.entrants",

@@ -41,6 +41,8 @@ class Card(Record):
     """Whether to take the best action instead of sampling."""
     predictions: Literal["seats", "slots"] = "seats"
     """Whether predictions are about the other seats in order, or the observed agent slots."""
+    networks: PositiveInt = 1
+    """How many networks the file shares its seats among."""
 
     @classmethod
     def for_scenario(cls, scenario: Scenario, roles: list[str] | None = None, **facts: Any) -> Card:

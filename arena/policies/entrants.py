@@ -1,0 +1,210 @@
+"""From what users type or pass to policies that are known to fit the scenario."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena import noise
+from arena.errors import ArenaError, suggest
+from arena.policies import graph, scripted
+from arena.policies.base import Inputs, Policy
+from arena.policies.function import FunctionPolicy
+from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.random import RandomPolicy
+from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.zoo import own_fingerprints, policy_files, zoo
+from arena.scenario import Scenario, load_scenario
+
+Source = Policy | Path | str | Callable[..., Any]
+"""A policy, a function, a file or folder, or a name. Text may be given as `name=source`."""
+
+BASELINES = ("random", "scripted")
+ZOO_PREFIX = "zoo:"
+
+
+def load_policy(source: Source, scenario: Scenario | Path | str | None = None) -> Policy:
+    """The policy in a file or, given a scenario, a zoo name, `random` or `scripted`.
+
+    With a scenario, a policy that does not fit it is refused.
+    """
+    game = None if scenario is None else load_scenario(scenario)
+    (name, origin), *others = _expand(source, game)
+    if others:
+        raise ArenaError(f"{source}: holds {len(others) + 1} policies, but one is needed. Name it.")
+    policy = _load(name, origin, game)
+    if game:
+        _check(policy, game, _opening(game))
+    return policy
+
+
+def load_entrants(
+    scenario: Scenario | Path | str, sources: Iterable[Source] | Source | None = None
+) -> list[Policy]:
+    """The policies in `sources`; without any, the scenario's zoo, `random` and `scripted`.
+
+    Each is checked against the scenario, and all problems are raised as one `ArenaError`.
+    """
+    game = load_scenario(scenario)
+    if sources is not None and (isinstance(sources, str) or not isinstance(sources, Iterable)):
+        sources = [sources]
+    problems, found = [], []
+    for source in list(sources or ()) or _everyone(game):
+        try:
+            found += _expand(source, game)
+        except ArenaError as error:
+            problems.append(str(error))
+
+    policies, opening, taken = [], _opening(game), dict[str, Source]()
+    for name, origin in found:
+        if name in taken:
+            problems.append(
+                f"Two entrants are named {name!r}: {_label(taken[name])} and {_label(origin)}. "
+                "Rename one, or enter it as NAME=PATH."
+            )
+        taken.setdefault(name, origin)
+        try:
+            policies.append(_load(name, origin, game))
+            _check(policies[-1], game, opening)
+        except ArenaError as error:
+            problems.append(str(error))
+    if len(problems) > 1:
+        raise ArenaError("\n- ".join([f"{len(problems)} problems with the entrants:", *problems]))
+    if problems:
+        raise ArenaError(problems[0])
+    return policies
+
+
+def other_rules(policy: Policy, scenario: Scenario) -> bool:
+    """Whether the policy's card says that it was made for another game."""
+    return policy.card.fingerprint not in {None, *own_fingerprints(scenario)}
+
+
+def _everyone(scenario: Scenario) -> list[Source]:
+    try:
+        script = [scripted.scripted_policy(scenario)]
+    except ArenaError:  # outside environments have no script
+        script = []
+    return [*zoo(scenario).values(), RandomPolicy(scenario.spec), *script]
+
+
+def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source]]:
+    """Each entrant in `source`: its name, and a policy, a file or the name of a baseline."""
+    if isinstance(source, Policy):
+        return [(source.name, source)]
+    if callable(source):
+        return _expand(FunctionPolicy(source), scenario)
+    if isinstance(source, os.PathLike):
+        return _files(Path(source))
+    if not isinstance(source, str) or not source:
+        raise ArenaError(f"{source!r} is not an entrant. Give a path, a name or an arena.Policy.")
+
+    name, _, rest = source.partition("=")
+    # Sweep tools put "=" in the names of folders, so a path is never split.
+    if name and rest and not _exists(source) and not ("/" in name and _exists(Path(name).parent)):
+        inner = _expand(rest, scenario)
+        return [(name if len(inner) == 1 else f"{name}-{own}", origin) for own, origin in inner]
+    if source.startswith(ZOO_PREFIX):
+        return [_from_zoo(source, scenario)]
+    if Path(source).name != source or Path(source).suffix.lower() == ".onnx":
+        return _files(Path(source))
+
+    known: dict[str, Source] = {name: name for name in BASELINES}
+    known |= zoo(scenario) if scenario else {}
+    if source in known:
+        if policy_files(Path(source)):
+            raise ArenaError(
+                f"{source!r} is both a folder of policies and a built-in entrant. "
+                f"Write ./{source} for the folder, or {ZOO_PREFIX}{source} for the other."
+            )
+        return [(source, known[source])]
+    if _exists(source):
+        return _files(Path(source))
+    if scenario is None:
+        raise ArenaError(f"{source}: no such file. A name from the zoo needs a scenario too.")
+    nearby = [path.name for path in policy_files(Path())]
+    raise ArenaError(
+        f"Unknown entrant {source!r}: not a file, a folder or a name in the zoo of "
+        f"{scenario.name!r}. {suggest(source, [*known, *nearby])}"
+    )
+
+
+def _exists(path: Path | str) -> bool:
+    return os.path.lexists(path)  # unlike Path.exists, it is false for text too long to be a path
+
+
+def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
+    home, _, name = source.removeprefix(ZOO_PREFIX).rpartition("/")
+    if name in BASELINES:
+        return name, name
+    if not (game := home or scenario):
+        raise ArenaError(f"{source}: say whose zoo, as in {ZOO_PREFIX}spread/{name}.")
+    if name not in (entries := zoo(game)):
+        raise ArenaError(f"{source}: not in the zoo. {suggest(name, [*entries, *BASELINES])}")
+    return name, entries[name]
+
+
+def _files(path: Path) -> list[tuple[str, Source]]:
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
+    if not (_exists(path) and path.is_dir()):
+        return [(path.stem, path)]
+    if inside := policy_files(path):
+        return [(file.stem, file) for file in inside]
+    deeper = next(path.glob("*/*.onnx"), None)
+    remedy = f"Name the files or their own folders, such as {deeper}." if deeper else None
+    raise ArenaError(
+        f"{path}: no .onnx files in this folder. "
+        f"{remedy or 'Make some with `arena export` or `arena import`.'}"
+    )
+
+
+def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
+    if isinstance(origin, Path):
+        try:
+            return OnnxPolicy(graph.read_model(origin).SerializeToString(), name, origin)
+        except ArenaError as error:
+            raise ArenaError(f"Entrant {name!r}: {error}") from None
+    if not isinstance(origin, Policy):
+        if scenario is None:
+            raise ArenaError(f"{origin!r} needs a scenario: load_policy({origin!r}, scenario).")
+        origin = (
+            RandomPolicy(scenario.spec)
+            if origin == "random"
+            else scripted.scripted_policy(scenario)
+        )
+    if origin.name != name:
+        origin = copy.copy(origin)
+        origin.name = name
+    return origin
+
+
+def _label(origin: Source) -> str:
+    return f"a {type(origin).__name__}" if isinstance(origin, Policy) else str(origin)
+
+
+def _opening(scenario: Scenario) -> tuple[Inputs, np.ndarray]:
+    """What every seat is given on the first step of an episode, and which seats are active."""
+    env, spec, seeds = scenario.make_env(), scenario.spec, np.zeros(1, np.int64)
+    env.reset(seeds)
+    obs, _, active = env.observe()
+    seats, shape = len(spec.seats), (len(spec.seats), spec.action_size)
+    last_action = np.zeros(shape, np.float32) if spec.continuous else np.full(seats, -1, np.int64)
+    keys = noise.seat_keys(seeds, seats, 0)
+    inputs = Inputs(obs[0], spec.seat_inputs, last_action, np.ones(shape, bool), keys, spec.sides)
+    return inputs, np.ones(seats, bool) if active is None else active[0]
+
+
+def _check(policy: Policy, scenario: Scenario, opening: tuple[Inputs, np.ndarray]) -> None:
+    """Refuse a policy that has no role here, and a file that cannot play a first step."""
+    spec, (everyone, active) = scenario.spec, opening
+    roles = policy.roles(spec)
+    rows = [seat for role in roles for seat in spec.roles[role] if active[seat]]
+    if isinstance(policy, OnnxPolicy) and rows:
+        inputs = Inputs._make(part[rows] for part in everyone)
+        memory = np.zeros((len(rows), policy.memory_size), np.float32)
+        outputs, _ = policy.act(inputs, memory, frozenset())
+        (choose_continuous if spec.continuous else choose_discrete)(policy, outputs, inputs)
+        policy.close()  # it may be only the workers that play it

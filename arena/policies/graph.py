@@ -1,0 +1,191 @@
+"""ONNX models as data: reading them safely, trimming them, hashing them and writing them."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from google.protobuf.message import DecodeError, Message
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto, ValueInfoProto
+
+from arena.errors import ArenaError
+from arena.files import atomic_path, read_bytes, validate
+from arena.policies.card import METADATA_KEY, Card
+
+MAX_FILE_BYTES = 512 << 20
+"""For a checkpoint together with any weights that it keeps in other files."""
+
+_LFS_POINTER = b"version https://git-lfs"
+
+PartT = TypeVar("PartT", bound=Message)
+
+
+def read_checkpoint(path: Path) -> bytes:
+    """The content of a file of weights, in any format."""
+    data = read_bytes(path, MAX_FILE_BYTES)
+    if not data:
+        raise ArenaError(f"{path}: the file is empty. Copy or export it again.")
+    if _LFS_POINTER in data[:32]:
+        raise ArenaError(
+            f"{path}: a Git LFS pointer, not the checkpoint itself. Fetch it with `git lfs pull`."
+        )
+    return data
+
+
+def parse_model(data: bytes, source: object) -> ModelProto:
+    if data.startswith((b"PK\x03\x04", b"\x80\x02", b"\x80\x04", b"\x80\x05")):
+        raise ArenaError(
+            f"{source}: a torch or zip file, not an ONNX model. Convert it with "
+            "`arena import epymarl` or `arena_agents.export`."
+        )
+    try:
+        model = ModelProto.FromString(data)
+    except DecodeError:
+        model = ModelProto()
+    if not (model.graph.output and model.opset_import):
+        raise ArenaError(f"{source}: truncated, or not an ONNX model. Copy or export it again.")
+    return model
+
+
+def read_model(path: Path) -> ModelProto:
+    """The model in a file, with the weights that it keeps in files beside it taken in."""
+    model = parse_model(read_checkpoint(path), path)
+    room, siblings = MAX_FILE_BYTES, dict[Path, bytes]()
+    for tensor in external_tensors(model):
+        entry = {pair.key: pair.value for pair in tensor.external_data}
+        sibling = _sibling(path, entry.get("location", ""))
+        if sibling not in siblings:
+            siblings[sibling] = read_checkpoint(sibling)
+        data = siblings[sibling]
+        start, length = entry.get("offset", "0"), entry.get("length", "0")
+        if not (start.isdecimal() and length.isdecimal()) or int(start) + int(length) > len(data):
+            raise ArenaError(f"{path}: its weights in {sibling.name} are cut short. Copy it again.")
+        end = int(start) + int(length) if "length" in entry else len(data)
+        room -= end - int(start)
+        if room < 0 or sum(map(len, siblings.values())) > MAX_FILE_BYTES:
+            raise ArenaError(f"{path}: its weights pass the limit of {MAX_FILE_BYTES >> 20} MB.")
+        tensor.raw_data = data[int(start) : end]
+        tensor.ClearField("external_data")
+        tensor.ClearField("data_location")
+    return model
+
+
+def _sibling(path: Path, location: str) -> Path:
+    folder = path.resolve().parent
+    try:
+        sibling = (folder / location).resolve()
+    except (ValueError, RuntimeError):  # a null byte, or a loop of links
+        sibling = folder.parent
+    if folder not in sibling.parents:
+        raise ArenaError(
+            f"{path}: it points to data outside its own folder ({location}), which is never read. "
+            "Export it with its weights in the same file or beside it."
+        )
+    if not sibling.is_file():
+        raise ArenaError(f"{path}: its weights are in {location}, which is missing. Copy both.")
+    return sibling
+
+
+def external_tensors(model: ModelProto) -> list[TensorProto]:
+    return [part for part in find(model, TensorProto) if part.data_location == part.EXTERNAL]
+
+
+def find(message: Message, kind: type[PartT]) -> Iterator[PartT]:
+    """Every part of one kind, at any depth: in subgraphs, functions and attributes too."""
+    if isinstance(message, kind):
+        yield message
+    if isinstance(message, TensorProto | TypeProto):  # listing a tensor's fields would copy it
+        return
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from find(part, kind)
+
+
+def graph_inputs(graph: GraphProto) -> list[ValueInfoProto]:
+    """The inputs that must be fed. Older exporters list the weights among them."""
+    weights = {tensor.name for tensor in graph.initializer}
+    return [value for value in graph.input if value.name not in weights]
+
+
+def _retain(parts: Any, names: Collection[str]) -> None:
+    for index in reversed(range(len(parts))):
+        if parts[index].name not in names:
+            del parts[index]
+
+
+def prune(graph: GraphProto, outputs: Collection[str]) -> None:
+    """Drop all that `outputs` do not need: onnxruntime computes whatever is in a graph."""
+    needed = set(outputs)
+    for index in reversed(range(len(graph.node))):
+        node = graph.node[index]
+        if needed.isdisjoint(filter(None, node.output)):
+            del graph.node[index]
+            continue
+        for inner in find(node, NodeProto):  # a subgraph may read any name around it
+            needed.update(inner.input)
+        for subgraph in find(node, GraphProto):
+            needed.update(value.name for value in subgraph.output)
+    _retain(graph.output, outputs)
+    _retain(graph.input, needed | {value.name for value in graph_inputs(graph)})
+    _retain(graph.initializer, needed)
+    _retain(graph.value_info, needed)
+
+
+def strip(model: ModelProto) -> None:
+    """Remove what does not bear on results, such as the exporter's stack traces and paths."""
+    for part in list(find(model, Message)):
+        for note in ("doc_string", "metadata_props"):
+            if note in part.DESCRIPTOR.fields_by_name:
+                part.ClearField(note)
+        if isinstance(part, NodeProto):
+            part.ClearField("name")
+        elif isinstance(part, TensorProto):
+            part.ClearField("data_location")
+
+
+def behaviour_digest(model: ModelProto, greedy: bool) -> str:
+    """A hash of the operations, the weights and the way that actions are chosen. Strips `model`."""
+    strip(model)
+    digest = hashlib.sha256(b"greedy" if greedy else b"sample")
+    for parts in (
+        sorted(model.opset_import, key=lambda opset: opset.domain),
+        model.functions,
+        model.graph.node,
+        sorted(model.graph.initializer, key=lambda tensor: tensor.name),
+        model.graph.sparse_initializer,
+    ):
+        for part in parts:
+            digest.update(hashlib.sha256(part.SerializeToString(deterministic=True)).digest())
+    return digest.hexdigest()
+
+
+def read_card(model: ModelProto, source: object) -> Card:
+    """The model's card, or a blank one."""
+    text = {entry.key: entry.value for entry in model.metadata_props}.get(METADATA_KEY, "{}")
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ArenaError(f"{source}: its card is not valid JSON. Export it again.") from None
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > Card().format:
+        raise ArenaError(
+            f"{source}: a policy file of format {version}, and this release reads up to "
+            f"format {Card().format}. Upgrade marl-arena."
+        )
+    return validate(Card, fields, f"{source}: card")
+
+
+def with_card(model: ModelProto, card: Card) -> bytes:
+    """The content of a policy file: `model`, stripped, with `card` as its only metadata."""
+    strip(model)
+    model.metadata_props.add(key=METADATA_KEY, value=card.model_dump_json())
+    return model.SerializeToString()
+
+
+def write_policy(data: bytes, path: Path) -> None:
+    if path.suffix.lower() != ".onnx":
+        raise ArenaError(f"{path}: the name of a policy file must end in .onnx.")
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(data)

@@ -1,0 +1,38 @@
+"""The trained policies that come with the package: one folder for each built-in scenario."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from arena.scenario import Scenario, builtin_files, load_scenario
+
+
+def policy_files(folder: Path) -> list[Path]:
+    """The `.onnx` files directly in a folder, less hidden ones such as those being written."""
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == ".onnx")
+
+
+def own_fingerprints(scenario: Scenario) -> set[str]:
+    """The games whose policies are at home in `scenario`: itself and, for a duel, its map."""
+    rules = scenario.rules
+    if not getattr(rules, "duel", False):
+        return {scenario.fingerprint}
+    duel_only = {name for name in type(rules).model_fields if name == "duel" or "jitter" in name}
+    battle = type(rules).model_validate(rules.model_dump(exclude=duel_only))
+    return {scenario.fingerprint, Scenario(scenario.name, battle).fingerprint}
+
+
+def zoo(scenario: Scenario | str) -> dict[str, Path]:
+    """The zoo's files for a game, by name. It is the rules that count, not the scenario's name."""
+    wanted, root = own_fingerprints(load_scenario(scenario)), Path(str(files("arena.checkpoints")))
+    return {
+        path.stem: path
+        for name, source in builtin_files().items()
+        if (root / name).is_dir() and _fingerprint(source) in wanted
+        for path in policy_files(root / name)
+    }
+
+
+@cache
+def _fingerprint(builtin: Path) -> str:
+    return load_scenario(builtin).fingerprint
