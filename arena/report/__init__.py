@@ -1,0 +1,1 @@
+"""Results for people: terminal tables, an HTML page, and files for papers."""

@@ -1,0 +1,60 @@
+"""Playing a batch of episodes to a result that is safe to score."""
+
+from collections.abc import Iterable, Sequence, Set
+
+import numpy as np
+
+from arena.envs.base import BatchEnv
+from arena.errors import ArenaError
+from arena.policies.base import Inputs, Outputs, Policy
+from arena.rollout import Step, Totals, tally
+
+KERNEL_BATCH = 1024
+"""Episodes: enough for hundreds of rows a network, and few enough to stay in the cache."""
+ADAPTER_BATCH = 64
+"""An adapter steps one Python object per episode, so a larger batch would only take longer."""
+BATCH_BYTES = 16 << 20
+
+
+def batch_size(env: BatchEnv) -> int:
+    """How many episodes to play at once."""
+    spec = env.spec
+    most = ADAPTER_BATCH if type(env).__module__.startswith("arena.envs.adapters") else KERNEL_BATCH
+    episode_bytes = 4 * len(spec.seats) * (spec.obs_size + spec.action_size)
+    return max(1, min(most, BATCH_BYTES // episode_bytes))
+
+
+class Blamed(Policy):
+    """A policy whose exceptions name it, so that a user knows which entrant to mend."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.name, self.card, self.memory_size = policy.name, policy.card, policy.memory_size
+
+    def act(
+        self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
+    ) -> tuple[Outputs, np.ndarray]:
+        try:
+            return self._policy.act(inputs, memory, wanted)
+        except ArenaError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ArenaError(f"Entrant {self.name!r} failed with {cause}") from error
+
+
+def checked_tally(steps: Iterable[Step], seeds: np.ndarray) -> Totals:
+    """Add up a rollout of `seeds`, unless the environment's rewards are not numbers."""
+    totals = tally(steps)
+    broken = ~np.isfinite(totals.returns).all(axis=1)
+    if broken.any():
+        raise ArenaError(
+            f"The scenario gave a NaN or infinite reward on seed {seeds[broken][0]}, "
+            "which cannot be scored. Check the environment and its parameters."
+        )
+    return totals
+
+
+def joint_return(returns: np.ndarray, seats: Sequence[int], common_reward: bool) -> np.ndarray:
+    """[B] from `returns` [B, N]: the sum over `seats`, or their common reward counted once."""
+    return returns[:, seats[0]] if common_reward else returns[:, list(seats)].sum(axis=1)

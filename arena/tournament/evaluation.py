@@ -1,0 +1,143 @@
+"""One entrant in every seat that it can take."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from arena import accuracy as predictions
+from arena.accuracy import Accuracy, AccuracyMeter
+from arena.envs.rules import Engine
+from arena.errors import ArenaError
+from arena.files import Record, validate
+from arena.policies.base import Policy
+from arena.policies.entrants import Source, load_policy, other_rules
+from arena.policies.random import RandomPolicy
+from arena.policies.scripted import scripted_policy
+from arena.rollout import Totals, rollout
+from arena.scenario import Scenario, load_scenario
+from arena.terminal import make_progress
+from arena.tournament.batches import Blamed, batch_size, checked_tally, joint_return
+from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
+from arena.tournament.settings import FirstSeed, SeedCount
+
+
+class _Request(Record):
+    episodes: SeedCount
+    seed: FirstSeed
+
+
+class RoleReturn(Record):
+    player: str
+    mean_return: float
+    stderr: float | None
+
+
+class Evaluation(Record):
+    scenario: str
+    engine: Engine
+    entrant: str
+    other_rules: bool
+    seed: int
+    episodes: int
+    env_steps: int
+    play_seconds: float
+    mean_return: float
+    """The team's: the sum over the entrant's seats, or the common reward counted once."""
+    stderr: float | None
+    """None for a single episode."""
+    mean_reward_per_step: float
+    mean_length: float
+    win_rate: float | None = None
+    draw_rate: float | None = None
+    """In a duel, both rates count each episode from both sides."""
+    roles: dict[str, RoleReturn] | None = None
+    """Where there is more than one role."""
+    prediction: Accuracy | None = None
+    notes: list[str]
+
+
+def evaluate(
+    scenario: Scenario | Path | str,
+    entrant: Source,
+    episodes: int = 1000,
+    seed: int = 0,
+    *,
+    accuracy: bool = True,
+    engine: Engine | None = None,
+    trust_code: bool = False,
+    progress: bool = False,
+) -> Evaluation:
+    """Play `episodes` on consecutive seeds. The script fills the seats that `entrant` does not.
+
+    With `accuracy`, a policy that predicts the others' actions is also tested on them.
+    """
+    validate(_Request, {"episodes": episodes, "seed": seed}, "evaluate")
+    game = load_scenario(scenario, engine, trust_code)
+    policy, env, spec = load_policy(entrant, game), game.make_env(), game.spec
+    fits = policy.roles(spec)
+    roles = [role for role in fits if role in spec.open_roles] or fits
+    held = np.array([seat.role in roles for seat in spec.seats])
+    players = [Blamed(each) for each in ([policy] if held.all() else [policy, _stand_in(game)])]
+    meter = AccuracyMeter(spec, policy.name)
+    wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()
+
+    batches, size, started = [], batch_size(env), time.perf_counter()
+    with make_progress(progress) as bar:
+        task = bar.add_task(f"Playing {episodes:,} episodes", total=episodes)
+        for first in range(seed, seed + episodes, size):
+            seeds = np.arange(first, min(first + size, seed + episodes))
+            steps = rollout(env, players, np.where(held, 0, 1), seeds, wanted)
+            if wanted:
+                observers = np.tile(held, (len(seeds), 1))
+                steps = meter.watch(steps, observers, np.ones_like(observers))
+            batches.append(checked_tally(steps, seeds))
+            bar.advance(task, len(seeds))
+    seconds = time.perf_counter() - started
+
+    totals = Totals._make(np.concatenate(parts) for parts in zip(*batches, strict=True))
+    own_seats = np.flatnonzero(held).tolist()
+    returns = joint_return(totals.returns, own_seats, spec.common_reward)
+    by_role = {}
+    for role, seats in spec.roles.items():
+        earned = joint_return(totals.returns, seats, spec.common_reward)
+        player = players[role not in roles].name
+        by_role[role] = RoleReturn(player=player, mean_return=earned.mean(), stderr=_stderr(earned))
+    notes = [OTHER_RULES.format(names=policy.name)] if other_rules(policy, game) else []
+    if repeats_one_battle(game, policy, totals):
+        notes.append(REPEATED_BATTLE.format(names=policy.name))
+    wins = draws = None
+    if spec.has_outcome:
+        draws = np.mean(totals.outcomes == 0.5)
+        winning = 1 if spec.sides[own_seats[0]] == 0 else 0
+        wins = (1 - draws) / 2 if spec.mirrored else np.mean(totals.outcomes == winning)
+    return Evaluation(
+        scenario=game.name,
+        engine=game.engine,
+        entrant=policy.name,
+        other_rules=other_rules(policy, game),
+        seed=seed,
+        episodes=episodes,
+        env_steps=int(totals.lengths.sum()),
+        play_seconds=seconds,
+        mean_return=returns.mean(),
+        stderr=_stderr(returns),
+        mean_reward_per_step=returns.sum() / totals.lengths.sum(),
+        mean_length=totals.lengths.mean(),
+        win_rate=wins,
+        draw_rate=draws,
+        roles=by_role if len(by_role) > 1 else None,
+        prediction=meter.result(),
+        notes=notes,
+    )
+
+
+def _stand_in(scenario: Scenario) -> Policy:
+    try:
+        return scripted_policy(scenario)
+    except ArenaError:  # outside environments have no script
+        return RandomPolicy(scenario.spec)
+
+
+def _stderr(values: np.ndarray) -> float | None:
+    return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None

@@ -1,0 +1,23 @@
+"""Caveats that go wherever the results go."""
+
+import numpy as np
+
+from arena.policies.base import Policy
+from arena.rollout import Totals
+from arena.scenario import Scenario
+
+OTHER_RULES = "Made for other rules with the same shapes, according to the card: {names}."
+REPEATED_BATTLE = (
+    "Every seed starts alike here, so a greedy team repeats nearly one battle, and its figures "
+    "say little about any other: {names}. Set `jitter` in the scenario to vary the starts."
+)
+
+
+def repeats_one_battle(scenario: Scenario, policy: Policy, self_play: Totals) -> bool:
+    """Whether starts are fixed and the policy is greedy, by its card or by how it played."""
+    if getattr(scenario.rules, "jitter", None) != 0:
+        return False
+    # Turn order alone moves the end of a battle by a few steps; sampled actions move it by more.
+    lengths = self_play.lengths[self_play.lengths < scenario.spec.horizon]
+    alike = len(lengths) >= 32 and np.std(lengths) < 0.05 * np.mean(lengths)
+    return policy.card.greedy or bool(alike)
