@@ -1,0 +1,1 @@
+"""Battles between small armies, by the rules of SMAClite."""

@@ -1,0 +1,181 @@
+"""Users' own scenario, unit and terrain files, in SMAClite's formats."""
+
+import json
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import StrictInt, TypeAdapter, ValidationError
+
+from arena.envs.combat.formation import Group
+from arena.envs.combat.rules import Combat
+from arena.envs.combat.terrain import Rows, read_picture
+from arena.envs.combat.units import UnitType, stock_units
+from arena.envs.rules import MAX_ENTITIES
+from arena.errors import ArenaError, suggest
+from arena.files import Record, read_bytes, read_yaml, validate
+
+MAX_FILE_BYTES = 1 << 20
+TERRAIN_KEYS = {"terrain_preset", "terrain", "terrain_file"}
+
+
+class _ScenarioFile(Record):
+    """The keys that SMAClite requires and allows. `Combat` checks the values that it takes over."""
+
+    name: str
+    num_allied_units: StrictInt
+    num_enemy_units: StrictInt
+    groups: Any
+    attack_point: Any
+    ally_has_shields: Any
+    enemy_has_shields: Any
+    num_unit_types: Any
+    unit_type_ids: Any = None
+    terrain_preset: Any = None
+    terrain: Any = None
+    width: Any = None
+    height: Any = None
+    custom_unit_path: str = "."
+
+
+def read_scenario(path: Path) -> Combat:
+    """The rules in a SMAClite scenario file, with its unit files inlined."""
+    given = validate(_ScenarioFile, _read_json(path), path)
+    fields = given.model_dump(
+        exclude={"name", "num_allied_units", "num_enemy_units", "custom_unit_path"},
+        exclude_none=True,
+    )
+    if "terrain_preset" in fields:
+        fields.pop("terrain", None)
+    elif "terrain" not in fields:
+        raise ArenaError(f"{path}: give terrain_preset or terrain.")
+    # SMAClite looks only in the working directory. A file that was moved has its units beside it.
+    folders = [Path(given.custom_unit_path), path.parent / given.custom_unit_path]
+    try:
+        fields["custom_units"] = _read_units(fields, folders)
+    except ValueError as error:
+        raise ArenaError(f"{path}: {error}") from None
+    rules = validate(Combat, fields, path)
+    for key, faction in (("num_allied_units", "ALLY"), ("num_enemy_units", "ENEMY")):
+        if (stated := getattr(given, key)) != (counted := rules.army_size(faction)):
+            raise ArenaError(f"{path}: {key} is {stated}, but the groups hold {counted}.")
+    return rules
+
+
+def read_unit(path: Path) -> UnitType:
+    fields = _read_json(path)
+    fields.pop("name", None)
+    return validate(UnitType, fields, path)
+
+
+def read_terrain(path: Path) -> Rows:
+    """The rows of an `.slt` file, the first at y = 0."""
+    content = read_bytes(path, MAX_FILE_BYTES)
+    try:
+        return read_picture(content.decode(json.detect_encoding(content), errors="replace"))
+    except ValueError as error:
+        raise ArenaError(f"{path}: {error}.") from None
+
+
+def inline_files(data: dict[str, Any], folder: Path | None) -> dict[str, Any]:
+    """A scenario's fields, with the content of whatever they name in place of the name.
+
+    Without a `folder` no file of the user's is read. Raises `ValueError` for a faulty field.
+    """
+    fields = dict(data)
+    if "map" in fields:
+        base = _read_map(_pop_text(fields, "map"), folder)
+        replaced = TERRAIN_KEYS if TERRAIN_KEYS & fields.keys() else set()
+        fields = base.model_dump(exclude_defaults=True, exclude=replaced) | fields
+    if folder is None:
+        return fields
+    if "terrain_file" in fields:
+        if "terrain" in fields:
+            raise ValueError("give only one of terrain and terrain_file")
+        fields["terrain"] = read_terrain(folder / _pop_text(fields, "terrain_file"))
+    if "custom_unit_path" in fields:
+        folder = folder / _pop_text(fields, "custom_unit_path")
+    if isinstance(inlined := fields.get("custom_units", {}), dict):
+        fields["custom_units"] = inlined | _read_units(fields, [folder])
+    return fields
+
+
+def _pop_text(fields: dict[str, Any], key: str) -> str:
+    if not isinstance(value := fields.pop(key), str) or "\0" in value:
+        raise ValueError(f"{key}: expected a name")
+    return value
+
+
+def builtin_maps() -> dict[str, Combat]:
+    """SMAClite's twelve maps, by their names in lower case."""
+    return {name: rules for name in _builtin_files() if (rules := _read_builtin(name))}
+
+
+def _builtin_files() -> dict[str, Path]:
+    return {path.stem: path for path in Path(str(files("arena.scenarios"))).glob("*.yaml")}
+
+
+def _read_builtin(name: str) -> Combat | None:
+    path = _builtin_files().get(name)
+    fields = read_yaml(path) if path else {}
+    if "groups" not in fields:
+        return None
+    return Combat(**{key: fields[key] for key in fields if key in Combat.model_fields})
+
+
+def _read_map(name: str, folder: Path | None) -> Combat:
+    if folder is not None and name.lower().endswith(".json"):
+        return read_scenario(folder / name)
+    if (rules := _read_builtin(name.lower())) is None:
+        hint = suggest(name.lower(), builtin_maps())
+        raise ValueError(f"map: {name!r} is neither a built-in map nor a .json file. {hint}")
+    return rules
+
+
+def _read_units(fields: dict[str, Any], folders: list[Path]) -> dict[str, UnitType]:
+    """The units that the groups name and nothing yet defines, from the first folder with each."""
+    try:
+        groups = TypeAdapter(list[Group]).validate_python(fields.get("groups"))
+    except ValidationError:
+        return {}  # `Combat` reports it, with any other problems
+    known = stock_units() | fields.get("custom_units", {})
+    named = {name: index for index, group in enumerate(groups) for name, _ in group.units}
+    if len(named) > MAX_ENTITIES:
+        raise ValueError(f"groups: more than the limit of {MAX_ENTITIES} kinds of unit")
+    units = {}
+    for name, index in named.items():
+        if name not in known:
+            paths = [folder / f"{name.removesuffix('.json')}.json" for folder in folders]
+            if not (found := [path for path in paths if os.path.isfile(path)]):  # noqa: PTH113
+                raise ValueError(
+                    f"groups.{index}.units: {name!r} is no stock unit, and there is no file "
+                    f"{paths[-1]}. {suggest(name.upper(), stock_units())}"
+                )
+            units[name] = read_unit(found[0])
+    return units
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f"the key {key!r} appears twice")
+        fields[key] = value
+    return fields
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        data = json.loads(read_bytes(path, MAX_FILE_BYTES), object_pairs_hook=_refuse_repeats)
+    except json.JSONDecodeError as error:
+        raise ArenaError(f"{path}, line {error.lineno}: not JSON. {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise ArenaError(f"{path}: not readable as text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise ArenaError(f"{path}: nested too deeply.") from None
+    except ValueError as error:
+        raise ArenaError(f"{path}: {error}.") from None
+    if not isinstance(data, dict):
+        raise ArenaError(f'{path}: expected an object of the form {{"key": value}}.')
+    return data
