@@ -2,9 +2,18 @@
 
 import numpy as np
 
+from arena.envs.particles.physics import TIME_STEP
 from arena.noise import kernel
 from arena.policies.scripted.assignment import claim
-from arena.policies.scripted.steering import POSITION, VELOCITY, Steering, head_for, length, shun
+from arena.policies.scripted.steering import (
+    POSITION,
+    VELOCITY,
+    Manner,
+    Steering,
+    head_for,
+    length,
+    shun,
+)
 from arena.scenario import Scenario
 
 PREY_FENCE = 0.8
@@ -16,24 +25,21 @@ PREY_CAUGHT = 0.09
 class PredatorPreyScript(Steering):
     """Predators share out the prey. Prey flee by the rule that defines the game."""
 
-    haste = 8.0
-    elbow_room = 0.2
-    shyness = 8.0
+    # Prey outrun a pack, but not predators who are spread over the field.
+    manner = Manner(haste=4.0, elbow_room=0.7, shyness=12.0)
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._first_prey = self.spec.roles["prey"][0]
-        self._allies, self._prey = self.where("ally"), self.where("enemy")
+        self._prey = self.where("enemy")
         self._nearest_predator = self.where("enemy", self._first_prey)[0]
 
     def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
         thrust = _flee(points, self._nearest_predator, self.spec.continuous)
         if (hunts := seats < self._first_prey).any():
             points = points[hunts]
-            goals = claim(points, self._allies, self._prey)
-            thrust[hunts] = head_for(
-                points, goals, self.haste, self._allies, self.elbow_room, self.shyness
-            )
+            goals = claim(points, self.allies, self._prey)
+            thrust[hunts] = head_for(points, goals, self.allies, *self.manner)
         return thrust
 
 
@@ -57,44 +63,43 @@ def _flee(points: np.ndarray, predator: int, continuous: bool) -> np.ndarray:
 
 
 class TagScript(Steering):
-    """Chasers aim ahead of the nearest runner. Runners keep from chasers, obstacles and edges."""
+    """Chasers aim ahead of the nearest runner. Runners dodge, and stay near the middle.
 
-    knobs = np.array([1.0, 0.6, 0.4, 2.0, 0.35, 0.8, 30.0, 0.4, 3.0, 0.5])
+    The weights came from a search, each role playing against the other and against chance.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._first_runner = self.spec.roles["agent"][0]
-        self._obstacles = self.where("landmark")
         self._runners, self._chasers = self.where("enemy"), self.where("enemy", self._first_runner)
 
     def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
         chases = seats < self._first_runner
-        return _tag(points, chases, self._chasers, self._runners, self._obstacles, self.knobs)
+        return _tag(points, chases, self._chasers, self._runners, self.landmarks)
 
 
 @kernel
-def _chase(points: np.ndarray, runners: np.ndarray, obstacles: np.ndarray, k) -> complex:
+def _chase(points: np.ndarray, runners: np.ndarray, obstacles: np.ndarray) -> complex:
     nearest = runners[0]
     for runner in runners:
         nearest = runner if length(points[runner]) < length(points[nearest]) else nearest
     # The runners' velocities follow their positions.
     offset, fleeing = points[nearest], points[nearest + len(runners)]
-    lead = min(k[0] * length(offset) + 0.1, k[1])
-    aim = offset + (fleeing - k[9] * points[VELOCITY]) * lead
+    lead_time, full_thrust = 0.25, 3.0
+    aim = offset + (fleeing - 0.75 * points[VELOCITY]) * lead_time
     aim *= 1 / max(length(aim), 1e-6)
-    return 3 * (aim + k[3] * shun(points, obstacles, points[VELOCITY] * 0.1, k[2]))
+    detour = 1.7 * shun(points, obstacles, points[VELOCITY] * TIME_STEP, reach=0.4)
+    return full_thrust * (aim + detour)
 
 
 @kernel
-def _run(points: np.ndarray, chasers: np.ndarray, obstacles: np.ndarray, k) -> complex:
-    ahead = points[VELOCITY] * k[4]
-    push = k[8] * shun(points, obstacles, ahead, k[7])
+def _run(points: np.ndarray, chasers: np.ndarray, obstacles: np.ndarray) -> complex:
+    ahead, fear = points[VELOCITY] * TIME_STEP, 0j
     for chaser in chasers:
-        away = points[VELOCITY] * 0.1 - points[chaser]
-        push += away * (1 / max(length(away), 0.05) ** 3)
-    place = points[POSITION] + ahead
-    inside = complex(min(max(place.real, -k[5]), k[5]), min(max(place.imag, -k[5]), k[5]))
-    return push + k[6] * (inside - place)
+        away = ahead - points[chaser]
+        fear += away * (1 / max(length(away), 0.05) ** 3)
+    homesickness = -15 * (points[POSITION] + ahead)
+    return fear + homesickness + 8 * shun(points, obstacles, ahead, reach=0.65)
 
 
 @kernel
@@ -104,12 +109,11 @@ def _tag(
     chasers: np.ndarray,
     runners: np.ndarray,
     obstacles: np.ndarray,
-    k,
 ) -> np.ndarray:
     thrust = np.empty(len(points), np.complex64)
     for row in range(len(points)):
         if chases[row]:
-            thrust[row] = _chase(points[row], runners, obstacles, k)
+            thrust[row] = _chase(points[row], runners, obstacles)
         else:
-            thrust[row] = _run(points[row], chasers, obstacles, k)
+            thrust[row] = _run(points[row], chasers, obstacles)
     return thrust

@@ -7,6 +7,7 @@ A particle observation is a list of (x, y) pairs, so here it is read as complex 
 import math
 from abc import abstractmethod
 from collections.abc import Set
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,17 @@ LOOKAHEAD = 2 * TIME_STEP
 """The soonest that a thrust can change a position."""
 
 
+class Manner(NamedTuple):
+    """How an agent makes for its goal."""
+
+    haste: float
+    """Its speed, as a multiple of the distance left."""
+    elbow_room: float
+    """The distance within which it veers from allies."""
+    shyness: float
+    """How hard it veers."""
+
+
 class Steering(Policy):
     """A script that thinks in thrusts, and gives whichever kind of action the game takes."""
 
@@ -38,6 +50,7 @@ class Steering(Policy):
         self.spec = scenario.spec
         ways = [complex(*action.direction or (0, 0)) for action in self.spec.seats[0].actions]
         self._ways = np.array(ways, np.complex64)
+        self.allies, self.landmarks = self.where("ally"), self.where("landmark")
 
     def where(self, kind: SlotKind, seat: int = 0) -> np.ndarray:
         """int64 [K]: the points that give the offset of each entity of `kind` that `seat` sees."""
@@ -123,12 +136,12 @@ def shun(points: np.ndarray, others: np.ndarray, ahead: complex, reach: float) -
 def head_for(
     points: np.ndarray,
     goals: np.ndarray,
-    haste: float,
     allies: np.ndarray,
+    haste: float,
     elbow_room: float,
     shyness: float,
 ) -> np.ndarray:
-    """Thrusts [R] to the offsets `goals` [R], veering from allies within `elbow_room`."""
+    """Thrusts [R] to the offsets `goals` [R], in the `Manner` that the last three give."""
     thrust = np.empty(len(points), np.complex64)
     for row, goal in enumerate(goals):
         velocity = points[row, VELOCITY]
