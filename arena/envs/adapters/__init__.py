@@ -1,0 +1,1 @@
+"""Other packages' environments, one instance per episode, behind the batched interface."""

@@ -45,12 +45,16 @@ class ForagingEnv(BatchEnv):
         self.spec = Spec(tuple(seats), rules.horizon, size + 1, common_reward=rules.common_reward)
 
     def reset(self, seeds: np.ndarray) -> None:
-        self.world = World(
+        world = World(
             entities=np.zeros((len(seeds), self._entities, FEATURES), np.int32),
             food_total=np.zeros(len(seeds), np.int32),
         )
-        kernels.spawn(self.world, self._start, seeds)
-        self._time = 0
+        kernels.spawn(world, self._start, seeds)
+        self.start_from(world)
+
+    def start_from(self, world: World) -> None:
+        """Start episodes from given fields."""
+        self.world, self._time = world, 0
 
     def step(self, actions: np.ndarray) -> Feedback:
         rules = self.rules

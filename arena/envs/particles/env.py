@@ -110,13 +110,17 @@ class ParticleEnv(BatchEnv):
         return DIRECTIONS, ((0.0,) * 5, (1.0,) * 5) if continuous else None
 
     def reset(self, seeds: np.ndarray) -> None:
-        self.world = World(
+        world = World(
             position=np.empty((len(seeds), len(self._cast), 2)),
             velocity=np.zeros((len(seeds), len(self.spec.seats), 2)),
         )
-        spawn(self.world, self.bodies, seeds)
-        self._time = 0
-        self._slots = fill_slots(self.world, self._sight)
+        spawn(world, self.bodies, seeds)
+        self.start_from(world)
+
+    def start_from(self, world: World) -> None:
+        """Start episodes from given positions and velocities."""
+        self.world, self._time = world, 0
+        self._slots = fill_slots(world, self._sight)
 
     def step(self, actions: np.ndarray) -> Feedback:
         if self.spec.continuous:

@@ -19,11 +19,16 @@ class ParticleRules(Rules):
     """Whether actions are forces instead of a choice of direction."""
 
     def make_env(self, engine: Engine) -> BatchEnv:
-        if engine == "reference":
-            raise ArenaError(f"No package defines {self.family!r}. Use --engine kernel.")
         from arena.envs.particles.games import GAMES
 
-        return GAMES[self.family](self)
+        env = GAMES[self.family](self)
+        if engine == "kernel":
+            return env
+        if not isinstance(self, Spread | Tag):
+            raise ArenaError(f"No package defines {self.family!r}. Use --engine kernel.")
+        from arena.envs.particles.reference import ReferenceParticles
+
+        return ReferenceParticles(self, env)
 
 
 class Spread(ParticleRules):
