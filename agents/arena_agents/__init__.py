@@ -6,7 +6,9 @@ from typing import Any
 # Each name is imported on first use, so that listing the presets does not load torch.
 _HOMES = {
     "export": "arena_agents.exporting",
+    "export_run": "arena_agents.runs",
     "import_epymarl": "arena_agents.importers.epymarl",
+    "train": "arena_agents.training",
 }
 
 __all__ = list(_HOMES)

@@ -1,5 +1,75 @@
 """`arena train` and `export`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from arena.cli.console import require_torch
+from arena.cli.options import EngineOption, ScenarioArgument, TrustOption
+from arena.errors import ArenaError
+from arena.terminal import printable
+
 app = typer.Typer()
+
+
+@app.command()
+def train(
+    scenario: ScenarioArgument,
+    algo: Annotated[str, typer.Option(help="An algorithm from `arena list`.")] = "mappo",
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Environment steps. Default: the algorithm's.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The run's seed.")] = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The run's folder. Default: runs/SCENARIO-ALGO-seedSEED."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+    ] = None,
+    device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
+    threads: Annotated[int, typer.Option(min=1, help="Threads for torch on the CPU.")] = 1,
+    engine: EngineOption = "kernel",
+    trust_code: TrustOption = False,
+) -> None:
+    """Train a policy and export it. The same command again resumes the run."""
+    from arena.files import parse_yaml
+    from arena.scenario import load_scenario
+
+    game = load_scenario(scenario, engine, trust_code)
+    changes = {}
+    for setting in settings or ():
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or key in changes:
+            raise ArenaError(f"--set {setting}: give each setting once, as KEY=VALUE.")
+        changes[key] = parse_yaml(value, f"--set {key}")
+    require_torch()
+    from arena_agents import training
+
+    path = training.train(
+        game,
+        algo,
+        steps=steps,
+        seed=seed,
+        out=out,
+        settings=changes,
+        device=device,
+        threads=threads,
+        progress=True,
+    )
+    typer.echo(printable(path))
+
+
+@app.command()
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A folder from `arena train`.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
+    trust_code: TrustOption = False,
+) -> None:
+    """Write a run's latest weights as a policy file, checked against torch."""
+    require_torch()
+    from arena_agents.runs import export_run
+
+    typer.echo(printable(export_run(run, out, trust_code)))

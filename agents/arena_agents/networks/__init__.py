@@ -1,0 +1,4 @@
+"""Networks over tensors [R, N, ...]: R moments, each with the N seats in training.
+
+All seats go through one call whether or not they share weights, and no actor mixes them.
+"""

@@ -1,0 +1,167 @@
+"""Played episodes as tensors for learners."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from arena.rollout import Step, Totals
+from arena_agents.networks.atom import MASKED
+from arena_agents.networks.team import Team
+
+
+class Episodes(NamedTuple):
+    """S moments, episode after episode, so that row + 1 follows row. Nothing is padded in time.
+
+    An episode of L steps has L + 1 rows. The last holds the final observation, and no action.
+    """
+
+    time: Tensor
+    """int64 [S]."""
+    steps_left: Tensor
+    """int64 [S], 0 in an episode's last row."""
+    state: Tensor
+    """float32 [S, state size], or [S, 0] if no critic needs it."""
+    obs: Tensor
+    """float32 [S, N, O]."""
+    legal: Tensor
+    """bool [S, N, A]."""
+    has_future: Tensor
+    """bool [S, N]: false once the game has ended or the seat has left, but not at a time limit."""
+    acted: Tensor
+    """bool [S, N]: whether anyone chose an action for the seat."""
+    own: Tensor
+    """bool [S, N]: whether the learner did."""
+    actions: Tensor
+    """int64 [S, N], or float32 [S, N, A] before clipping."""
+    last_actions: Tensor
+    """As policies were given them."""
+    behaviour: Tensor
+    """What the action was drawn from: log-probabilities [S, N, A], or means and spreads [S, N, 2A]."""
+    rewards: Tensor
+    """float32 [S, N]."""
+    modelled: Tensor
+    """int64 [S, N, K]: the seats that each seat makes predictions about, or -1."""
+
+    def take(self, rows: Tensor) -> "Episodes":
+        return Episodes._make(part.index_select(0, rows) for part in self)
+
+    def of_seats(self, seats: list[int]) -> "Episodes":
+        if len(seats) == self.obs.shape[1]:
+            return self
+        return Episodes(*self[:3], *(part[:, seats] for part in self[3:]))
+
+    def starts(self) -> Tensor:
+        """The first row of each episode."""
+        return (self.time == 0).nonzero().squeeze(1)
+
+    def pack(self, starts: Tensor, final: bool) -> tuple[Tensor, list[int]]:
+        """The rows of some episodes in time order, longest first, and their count at each step.
+
+        `final` says whether to include each episode's last row.
+        """
+        lengths, order = (self.steps_left[starts] + final).sort(descending=True, stable=True)
+        times = torch.arange(int(lengths[0]), device=starts.device)[:, None]
+        running = times < lengths
+        return (starts[order] + times)[running], running.sum(dim=1).tolist()
+
+
+def _behaviour(step: Step, continuous: bool) -> np.ndarray:
+    """The outputs that the step's actions were drawn from, padded to the widest seat."""
+    dense = np.zeros((*step.before.active.shape, 1 + continuous, step.before.legal.shape[-1]), "f4")
+    by_row = dense.reshape(-1, *dense.shape[2:])
+    for _, rows, outputs in step.decisions:
+        for part, name in enumerate(("action", "action_std") if continuous else ("logits",)):
+            if name in outputs:
+                by_row[rows, part, : outputs[name].shape[1]] = outputs[name]
+    return dense.reshape(*dense.shape[:2], -1)
+
+
+def _modelled(team: Team, slots: np.ndarray | None, rows: int, count: int) -> np.ndarray:
+    table = np.full((rows, len(team.spec.seats), count), -1)
+    for seat in team.seats if count else ():
+        others = team.spec.modelled_seats(seat, slots)
+        table[:, seat, : others.shape[-1]] = others
+    return table
+
+
+def _fold_duel(episodes: Episodes) -> Episodes:
+    """Each side of a duel as an episode of its own, in the seats of the first side."""
+    first_side = episodes.modelled.chunk(2, dim=1)[0]
+    episodes = episodes._replace(modelled=first_side.repeat(1, 2, 1))
+    return Episodes(
+        *(torch.cat([part, part]) for part in episodes[:3]),
+        *(torch.cat(part.chunk(2, dim=1)) for part in episodes[3:]),
+    )
+
+
+def gather_episodes(
+    steps: Sequence[Step],
+    totals: Totals,
+    team: Team,
+    own: np.ndarray,
+    greedy: np.ndarray,
+    models: bool,
+) -> Episodes:
+    """Rearrange a whole rollout.
+
+    `own` and `greedy`, bool [B, N], mark the seats of the learner and of policies that do not
+    sample. `models` says whether to record whom each seat predicts.
+    """
+    spec, spans = team.spec, totals.lengths + 1
+    starts = np.cumsum(spans) - spans
+    episode = np.repeat(np.arange(len(spans)), spans)
+    time = np.arange(spans.sum()) - starts[episode]
+    steps_left = totals.lengths[episode] - time
+    rows = [starts[step.episodes] + step.time for step in steps]
+
+    def at_steps(parts: Sequence[np.ndarray]) -> np.ndarray:
+        whole = np.zeros((len(time), *parts[0].shape[1:]), parts[0].dtype)
+        for where, part in zip(rows, parts, strict=True):
+            whole[where] = part
+        return whole
+
+    def at_moments(field: str) -> np.ndarray:
+        first = getattr(steps[0].before, field)
+        whole = np.empty((len(time), *first.shape[1:]), first.dtype)
+        whole[starts] = first
+        for where, step in zip(rows, steps, strict=True):
+            whole[where + 1] = getattr(step.after, field)
+        return whole
+
+    acted = at_steps([step.before.active for step in steps])
+    timed_out = at_steps([step.before.active & step.feedback.truncated[:, None] for step in steps])
+    last_actions = np.roll(at_steps([step.actions for step in steps]), 1, axis=0)
+    last_actions[starts] = 0 if spec.continuous else -1
+    slots = None if steps[0].before.slots is None else at_moments("slots")
+    has_state = steps[0].before.state is not None
+    arrays = {
+        "time": time,
+        "steps_left": steps_left,
+        "state": at_moments("state") if has_state else np.empty((len(time), 0), np.float32),
+        "obs": at_moments("obs"),
+        "legal": at_moments("legal"),
+        "has_future": acted | np.roll(timed_out, 1, axis=0),
+        "acted": acted,
+        "own": acted & own[episode],
+        "actions": at_steps([step.draws for step in steps]),
+        "last_actions": last_actions,
+        "behaviour": at_steps([_behaviour(step, spec.continuous) for step in steps]),
+        "rewards": at_steps([step.feedback.rewards for step in steps]).astype(np.float32),
+        "modelled": _modelled(team, slots, len(time), team.modelled_count * models),
+    }
+    episodes = Episodes(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+
+    behaviour, certain = episodes.behaviour, torch.from_numpy(greedy[episode])[..., None]
+    if spec.continuous:
+        behaviour[..., spec.action_size :] *= ~certain
+    else:
+        not_taken = episodes.actions[..., None] != torch.arange(spec.action_size)
+        behaviour.copy_(masked_log_softmax(behaviour, episodes.legal & ~(certain & not_taken)))
+    return _fold_duel(episodes) if spec.mirrored else episodes
+
+
+def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:
+    return torch.where(legal, logits, MASKED).log_softmax(dim=-1)

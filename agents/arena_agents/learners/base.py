@@ -1,0 +1,103 @@
+"""What all learners share. A learner is a module, so its `state_dict` is all there is to resume."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from arena_agents.config import Config
+from arena_agents.episodes import Episodes
+from arena_agents.networks.agent import Agent
+
+Metrics = dict[str, Tensor]
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+class Optimiser(nn.Module):
+    """Adam with gradient clipping."""
+
+    def __init__(self, parameters: Iterable[nn.Parameter], rate: float, max_norm: float) -> None:
+        super().__init__()
+        self.trained, self.rate, self.max_norm = list(parameters), rate, max_norm
+        self.adam = torch.optim.Adam(self.trained, lr=rate, eps=1e-5, fused=True)
+
+    def minimise(self, loss: Tensor, rate_factor: float = 1.0) -> None:
+        self.adam.param_groups[0]["lr"] = self.rate * rate_factor
+        self.adam.zero_grad()
+        loss.backward(inputs=self.trained)
+        nn.utils.clip_grad_norm_(self.trained, self.max_norm, foreach=True)
+        self.adam.step()
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return self.adam.state_dict()
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.adam.load_state_dict(state)
+
+
+class Learner(nn.Module, ABC):
+    """`progress` runs from 0 to 1 over a run."""
+
+    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+        super().__init__()
+        self.agent, self.config, self.device = agent, config, device
+        self.team, self.spec = agent.team, agent.team.spec
+        low_precision = config.precision == "bfloat16" or (
+            config.precision == "auto" and _has_bfloat16(device)
+        )
+        self.dtype = torch.bfloat16 if low_precision else torch.float32
+
+    def calibrate(self, episodes: Episodes) -> None:
+        """Fix scales from the episodes of the untrained agent."""
+        self.agent.features.calibrate(episodes.obs)
+
+    def explore(self, outputs: dict[str, Tensor], legal: Tensor, progress: float) -> None:
+        """Turn the agent's outputs, in place, into what it does while it learns."""
+
+    @abstractmethod
+    def update(self, episodes: Episodes, progress: float) -> Metrics:
+        """Learn from the newest episodes, which hold the team's seats alone."""
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+
+    def perceive(self, obs: Tensor) -> Tensor:
+        return self.agent.perceive(obs).to(self.dtype)
+
+    def latents(self, episodes: Episodes, features: Tensor) -> Tensor:
+        """z for every row of whole episodes."""
+        if not self.agent.model_memory:
+            return self.agent.latent(features, episodes.last_actions)
+        rows, sizes = episodes.pack(episodes.starts(), final=True)
+        packed = self.agent.latent(features[rows], episodes.last_actions[rows], sizes)
+        return packed[rows.argsort()]
+
+    def make_optimiser(self, module: nn.Module) -> Optimiser:
+        return Optimiser(module.parameters(), self.config.learning_rate, self.config.max_grad_norm)
+
+    def annealed(self, progress: float) -> float:
+        return 1 - progress if self.config.anneal else 1.0
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is far slower than float32, so ask for the instructions themselves."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def frozen_copy(module: ModuleT) -> ModuleT:
+    return deepcopy(module).requires_grad_(False)
+
+
+@torch.no_grad()
+def track(target: nn.Module, source: nn.Module, rate: float) -> None:
+    """Move a target network part of the way to its source."""
+    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), rate)
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    return (values * mask).sum() / mask.sum().clamp(min=1)

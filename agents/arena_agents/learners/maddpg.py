@@ -1,0 +1,109 @@
+"""MADDPG: actors climb the gradient of a central critic of all observations and actions."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from arena_agents.config import Config
+from arena_agents.episodes import Episodes, masked_log_softmax
+from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
+from arena_agents.learners.replay import Replay, draw
+from arena_agents.learners.returns import look_ahead
+from arena_agents.networks.actor import Actor
+from arena_agents.networks.agent import Agent
+from arena_agents.networks.critic import Critic
+from arena_agents.networks.layers import Moments
+
+# Keeps the actor's outputs from saturating tanh or softmax, where no gradient is left.
+OUTPUT_PENALTY = 1e-3
+
+
+class MADDPG(Learner):
+    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+        super().__init__(agent, config, device)
+        self.critic = Critic(self.team, agent.features.size, self.spec.action_size, config)
+        self.critic.to(device)
+        self.target_actor, self.target_critic = frozen_copy(agent.actor), frozen_copy(self.critic)
+        self.value_moments = Moments()
+        self.actor_optimiser = self.make_optimiser(agent.actor)
+        self.critic_optimiser = self.make_optimiser(self.critic)
+        self.replay = Replay(config.replay_size, device)
+
+    def calibrate(self, episodes: Episodes) -> None:
+        super().calibrate(episodes)
+        self.critic.calibrate(episodes.state)
+        self.target_critic.calibrate(episodes.state)
+        self.value_moments.update(episodes.rewards[episodes.acted] / (1 - self.config.gamma))
+
+    def explore(self, outputs: dict[str, Tensor], legal: Tensor, progress: float) -> None:
+        if self.spec.continuous:
+            noise = self.config.exploration * self.agent.actor.half_range
+            outputs["action_std"] = noise.expand_as(outputs["action"])
+
+    def update(self, episodes: Episodes, progress: float) -> Metrics:
+        self.replay.add(episodes)
+        stored, annealed = self.replay.episodes, self.annealed(progress)
+        rewards, has_future, valued = self.critic.columns(stored)
+        transitions = stored.steps_left.nonzero().squeeze(1)
+        for _ in range(self.config.updates):
+            rows = draw(transitions, self.config.batch_size)
+            sums, later, discount = look_ahead(
+                rewards, stored.steps_left, rows, self.config.n_step or 1, self.config.gamma
+            )
+            targets = sums + discount * has_future[later] * self._target_values(stored.take(later))
+
+            batch = stored.take(rows)
+            features, latent = self._inputs(batch)
+            with self.autocast():
+                q = self.critic(features, latent, batch.state, self._recorded(batch))
+            errors = q - self.value_moments.standardise(targets)
+            critic_loss = masked_mean(errors.square(), valued[rows])
+            self.critic_optimiser.minimise(critic_loss, annealed)
+
+            with self.autocast():
+                actions, raw = self._choose(self.agent.actor, batch, features, latent)
+                q = self.critic(features, latent, batch.state, actions)
+            penalty = OUTPUT_PENALTY * masked_mean(raw.square().mean(dim=-1), batch.own)
+            actor_loss = -masked_mean(q, valued[rows])
+            self.actor_optimiser.minimise(actor_loss + penalty, annealed)
+
+            track(self.target_actor, self.agent.actor, self.config.target_rate)
+            track(self.target_critic, self.critic, self.config.target_rate)
+        return {
+            "policy/loss": actor_loss.detach(),
+            "critic/loss": critic_loss.detach(),
+            "critic/q": targets.mean(),
+        }
+
+    def _inputs(self, batch: Episodes) -> tuple[Tensor, Tensor]:
+        features = self.perceive(batch.obs)
+        with self.autocast():
+            return features, self.agent.latent(features, batch.last_actions)
+
+    @torch.no_grad()
+    def _target_values(self, batch: Episodes) -> Tensor:
+        features, latent = self._inputs(batch)
+        with self.autocast():
+            actions, _ = self._choose(self.target_actor, batch, features, latent)
+            values = self.target_critic(features, latent, batch.state, actions)
+        return self.value_moments.restore(values)
+
+    def _recorded(self, batch: Episodes) -> Tensor:
+        """The actions as they were applied, [R, N, A]."""
+        if not self.spec.continuous:
+            return functional.one_hot(batch.actions, self.spec.action_size).float()
+        actor = self.agent.actor
+        return batch.actions.clamp(actor.centre - actor.half_range, actor.centre + actor.half_range)
+
+    def _choose(
+        self, actor: Actor, batch: Episodes, features: Tensor, latent: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Differentiable actions [R, N, A] and the head's raw output. Co-players keep theirs."""
+        outputs = actor(features, latent)
+        if self.spec.continuous:
+            actions = outputs["action"]
+        else:
+            logits = masked_log_softmax(outputs["logits"], batch.legal)
+            actions = functional.gumbel_softmax(logits, hard=True)
+        chooses = (batch.own | (batch.steps_left == 0)[:, None])[..., None]
+        return torch.where(chooses, actions, self._recorded(batch)), outputs["raw"]

@@ -1,0 +1,131 @@
+"""PPO: MAPPO with a central critic, IPPO with a local one."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from arena_agents.config import Config
+from arena_agents.episodes import Episodes, masked_log_softmax
+from arena_agents.learners import losses
+from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
+from arena_agents.learners.returns import lambda_returns, look_ahead
+from arena_agents.networks.agent import Agent
+from arena_agents.networks.critic import Critic
+from arena_agents.networks.layers import Moments, Sizes
+
+
+class Samples(NamedTuple):
+    """What the gradient steps need of each row of `Episodes`."""
+
+    features: Tensor
+    latent: Tensor
+    state: Tensor
+    legal: Tensor
+    own: Tensor
+    actions: Tensor
+    old_log_prob: Tensor
+    advantages: Tensor
+    value_targets: Tensor
+    valued: Tensor
+
+
+class PPO(Learner):
+    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+        super().__init__(agent, config, device)
+        self.critic = Critic(self.team, agent.features.size, 0, config).to(device)
+        self.target_critic = frozen_copy(self.critic) if config.target_rate < 1 else None
+        self.value_moments, self.reward_moments = Moments(), Moments()
+        self.actor_optimiser = self.make_optimiser(agent.actor)
+        self.critic_optimiser = self.make_optimiser(self.critic)
+
+    def calibrate(self, episodes: Episodes) -> None:
+        super().calibrate(episodes)
+        for critic in filter(None, (self.critic, self.target_critic)):
+            critic.calibrate(episodes.state)
+
+    def update(self, episodes: Episodes, progress: float) -> Metrics:
+        samples, starts = self._prepare(episodes), episodes.starts()
+        annealed = self.annealed(progress)
+        for _ in range(self.config.epochs):
+            shuffled = starts[torch.randperm(len(starts))]
+            for chosen in shuffled.tensor_split(self.config.minibatches):
+                rows, sizes = episodes.pack(chosen, final=False)
+                batch = Samples._make(part.index_select(0, rows) for part in samples)
+                metrics = self._train_actor(batch, sizes, annealed)
+                metrics |= self._train_critic(batch, annealed)
+        return metrics
+
+    @torch.no_grad()
+    def _prepare(self, episodes: Episodes) -> Samples:
+        features = self.perceive(episodes.obs)
+        with self.autocast():
+            latent = self.latents(episodes, features)
+            values = (self.target_critic or self.critic)(features, latent, episodes.state)
+        rewards, has_future, valued = self.critic.columns(episodes)
+        if self.config.standardise_rewards:
+            self.reward_moments.update(rewards[valued])
+            rewards = self.reward_moments.standardise(rewards) * valued
+        values = self.value_moments.restore(values) * has_future
+        returns = self._returns(rewards, values, episodes.steps_left)
+        self.value_moments.update(returns[valued])
+
+        advantages = (returns - values).expand_as(episodes.own)
+        spread, mean = torch.std_mean(advantages[episodes.own], correction=0)
+        old_log_prob, _ = self._score(episodes.behaviour, episodes.actions, episodes.legal)
+        return Samples(
+            features,
+            latent,
+            episodes.state,
+            episodes.legal,
+            episodes.own,
+            episodes.actions,
+            old_log_prob,
+            (advantages - mean) / (spread + 1e-8),
+            self.value_moments.standardise(returns),
+            valued,
+        )
+
+    def _returns(self, rewards: Tensor, values: Tensor, steps_left: Tensor) -> Tensor:
+        gamma = self.config.gamma
+        if self.config.n_step is None:
+            arrays = [part.cpu().contiguous().numpy() for part in (rewards, values, steps_left)]
+            returns = lambda_returns(*arrays, gamma, self.config.gae_lambda)
+            return torch.from_numpy(returns).to(self.device)
+        rows = torch.arange(len(rewards), device=self.device)
+        sums, later, discount = look_ahead(rewards, steps_left, rows, self.config.n_step, gamma)
+        return sums + discount * values[later]
+
+    def _score(self, choice: Tensor, actions: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probability of `actions` and the entropy, given a `choice` like `behaviour`."""
+        if not self.spec.continuous:
+            return choice.gather(-1, actions[..., None]).squeeze(-1), losses.entropy(choice)
+        mean, std = choice.chunk(2, dim=-1)
+        log_std = std.clamp(min=1e-6).log()
+        surprise = losses.gaussian_cross_entropy(actions, 0.0, mean, log_std)
+        return -(surprise * legal).sum(-1), (losses.gaussian_entropy(log_std) * legal).sum(-1)
+
+    def _train_actor(self, batch: Samples, sizes: Sizes, annealed: float) -> Metrics:
+        with self.autocast():
+            outputs = self.agent.actor(batch.features, batch.latent, sizes=sizes)
+        if self.spec.continuous:
+            choice = torch.cat([outputs["action"], outputs["action_std"]], dim=-1)
+        else:
+            choice = masked_log_softmax(outputs["logits"], batch.legal)
+        log_prob, entropies = self._score(choice, batch.actions, batch.legal)
+        # Others' actions may be impossible for the learner, and their ratios infinite.
+        log_ratio = torch.where(batch.own, log_prob - batch.old_log_prob, 0)
+        surrogate = losses.clipped_surrogate(log_ratio, batch.advantages, self.config.clip)
+        loss, entropy = masked_mean(surrogate, batch.own), masked_mean(entropies, batch.own)
+        self.actor_optimiser.minimise(loss - self.config.entropy * annealed * entropy, annealed)
+        kl = masked_mean(log_ratio.detach().square() / 2, batch.own)
+        return {"policy/loss": loss.detach(), "policy/entropy": entropy.detach(), "policy/kl": kl}
+
+    def _train_critic(self, batch: Samples, annealed: float) -> Metrics:
+        with self.autocast():
+            values = self.critic(batch.features, batch.latent, batch.state)
+        loss = masked_mean((values - batch.value_targets).square(), batch.valued)
+        self.critic_optimiser.minimise(loss, annealed)
+        if self.target_critic is not None:
+            track(self.target_critic, self.critic, self.config.target_rate)
+        return {"critic/loss": loss.detach()}

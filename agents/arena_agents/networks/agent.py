@@ -1,0 +1,99 @@
+"""Everything that acts, and so everything that is exported: features, agent model and actor."""
+
+from collections.abc import Set
+from copy import deepcopy
+
+import torch
+from torch import Tensor, nn
+
+from arena.policies.base import EXPLANATIONS, PREDICTIONS
+from arena_agents.config import Config
+from arena_agents.networks.actor import Actor
+from arena_agents.networks.agent_model import AgentModel
+from arena_agents.networks.features import Features
+from arena_agents.networks.layers import Bank, Sizes
+from arena_agents.networks.team import Team
+
+
+class Agent(nn.Module):
+    def __init__(self, team: Team, config: Config) -> None:
+        super().__init__()
+        self.team = team
+        self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
+        self.features = Features(team, config.geometry, planes=config.actor == "atom")
+        self.model = AgentModel(team, self.features.size, config) if config.has_model else None
+        self.actor = Actor(team, self.features, config)
+        self.model_memory = self.model.encoder.memory_size if self.model else 0
+        self.memory_size = self.model_memory + self.actor.body.memory_size
+
+    def perceive(self, obs: Tensor) -> Tensor:
+        """The features of `obs` [R, N, O], which holds the team's seats in order."""
+        return self.features(obs, self.seats.expand(len(obs), -1))
+
+    @torch.no_grad()
+    def latent(self, features: Tensor, last_action: Tensor, sizes: Sizes = None) -> Tensor:
+        """z [R, N, Z], through which no gradient flows. Without a model, Z is 0."""
+        if self.model is None:
+            return features[..., :0]
+        return self.model(features, last_action, sizes=sizes).latent
+
+    def forward(
+        self, features: Tensor, last_action: Tensor | None, memory: Tensor, wanted: Set[str]
+    ) -> dict[str, Tensor]:
+        """One step, with outputs [R, N, ...] under a policy file's names."""
+        outputs, memories, latent = {}, [], features[..., :0]
+        if self.model is not None:
+            latent, _, hidden = self.model(features, last_action, memory[..., : self.model_memory])
+            outputs["latent"] = latent
+            memories += [hidden] if self.model_memory else []
+            if wanted & PREDICTIONS:
+                outputs |= self.model.predict(latent)
+        outputs |= self.actor(features, latent, memory[..., self.model_memory :])
+        memories += [outputs["hidden"]] if self.actor.body.memory_size else []
+        if memories:
+            outputs["next_state"] = torch.cat(memories, dim=-1) if memories[1:] else memories[0]
+        unwanted = {"hidden", "raw"} | (EXPLANATIONS - wanted)
+        return {name: value for name, value in outputs.items() if name not in unwanted}
+
+    def split(self) -> dict[tuple[int, ...], nn.Module]:
+        """For export: a network over rows [B, ...] for each set of seats that share all weights."""
+        banks = [bank for bank in self.modules() if isinstance(bank, Bank) and len(bank.copies) > 1]
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for place in range(len(self.team.seats)):
+            groups.setdefault(tuple(bank.owners[place] for bank in banks), []).append(place)
+        kind = _Remembering if self.memory_size else _Memoryless
+        return {
+            tuple(self.team.seats[place] for place in places): kind(self, places[0])
+            for places in groups.values()
+        }
+
+
+class _OneSeat(nn.Module):
+    """A copy of an agent with the weights of one of its seats alone."""
+
+    def __init__(self, agent: Agent, place: int) -> None:
+        super().__init__()
+        self.agent = deepcopy(agent).cpu().eval()
+        for bank in self.agent.modules():
+            if isinstance(bank, Bank):
+                bank.narrow(place if len(bank.copies) > 1 else 0)
+
+    def step(
+        self, obs: Tensor, seat: Tensor, last_action: Tensor | None, state: Tensor
+    ) -> dict[str, Tensor]:
+        features = self.agent.features(obs[:, None], seat[:, None])
+        last_action = None if last_action is None else last_action[:, None]
+        outputs = self.agent(features, last_action, state[:, None], EXPLANATIONS)
+        return {name: value.squeeze(1) for name, value in outputs.items()}
+
+
+class _Memoryless(_OneSeat):
+    def forward(self, obs: Tensor, seat: Tensor) -> dict[str, Tensor]:
+        return self.step(obs, seat, None, obs[:, :0])
+
+
+class _Remembering(_OneSeat):
+    def forward(
+        self, obs: Tensor, seat: Tensor, last_action: Tensor, state: Tensor
+    ) -> dict[str, Tensor]:
+        return self.step(obs, seat, last_action, state)

@@ -1,0 +1,104 @@
+"""ATOM's attention over observed entities (Chen, Attentional Opponent Modelling).
+
+e_k  = relu(encoder(x_k))                         an embedding of each entity's piece x_k
+H_kl = softmax over l of scorer([W e_k, W e_l])   what entity k is believed to attend to
+h    = softmax(folder(H))                         what the agent itself attends to
+z    = sum over k of h_k e_k
+"""
+
+from collections import defaultdict
+from itertools import accumulate
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from arena_agents.config import Config
+from arena_agents.networks.features import Features
+from arena_agents.networks.layers import Bank, Linear
+from arena_agents.networks.team import Team
+
+MASKED = -1e9
+
+
+class Attended(NamedTuple):
+    summary: Tensor
+    """z, [R, N, E]."""
+    attention: Tensor
+    """h, [R, N, M]."""
+    beliefs: Tensor
+    """H, [R, N, M, M]."""
+
+
+def piece_table(team: Team, features: Features) -> Tensor:
+    """int64 [roles, M, P]: the feature in each column of each entity's piece.
+
+    Each kind of entity has columns of its own, or an ally and a landmark would look the same.
+    Padding points one past the last feature.
+    """
+    slots = [
+        (role, index, slot.kind, features.columns(layout, index))
+        for role, layout in enumerate(team.layouts)
+        if layout is not None
+        for index, slot in enumerate(layout.slots)
+    ]
+    widths: dict[str, int] = defaultdict(int)
+    for _, _, kind, columns in slots:
+        widths[kind] = max(widths[kind], len(columns))
+    starts = dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))
+    table = torch.full((len(team.roles), features.slots, sum(widths.values())), features.size)
+    for role, index, kind, columns in slots:
+        table[role, index, starts[kind] : starts[kind] + len(columns)] = torch.tensor(columns)
+    return table
+
+
+class Atom(nn.Module):
+    """Inside, tensors are [G, ..., C]: one group per copy of the weights, and the batch last.
+
+    The axes of entities are short. With them last, the same arithmetic is several times slower.
+    """
+
+    def __init__(self, team: Team, features: Features, config: Config) -> None:
+        super().__init__()
+        owners, entity, scorer = team.owners(config.share), config.entity_size, config.scorer_size
+        table = piece_table(team, features)
+        self.slots, self.first_slot = features.slots, features.obs_size
+        self.table = Bank(table.mT.flatten(1), team.owners(share=True), trained=False)
+        self.encoder = Linear(owners, table.shape[-1], entity, gain=2**0.5)
+        # W and the scorer's first layer are both linear, so together they are one projection of
+        # e_k plus another of e_l. No pair of embeddings is ever built.
+        self.halves = Linear(owners, entity, 2 * scorer)
+        self.scorer = Bank(torch.randn(max(owners) + 1, scorer) / scorer**0.5, owners)
+        self.fold_in = Linear(owners, self.slots**2, entity, gain=2**0.5)
+        self.fold_out = Linear(owners, entity, self.slots)
+
+    def forward(self, features: Tensor) -> Attended:
+        """From `features` [R, N, F]. Empty slots neither give nor get any weight."""
+        rows, seats, size = features.shape
+        groups, slots = len(self.scorer()), self.slots
+        columns = features.reshape(-1, groups, size).permute(1, 2, 0)
+        columns = functional.pad(columns, (0, 0, 0, 1)).contiguous()
+        filled = columns[:, self.first_slot : self.first_slot + slots]
+        penalty = (1 - filled) * MASKED
+
+        wanted = self.table() + (size + 1) * torch.arange(groups, device=features.device)[:, None]
+        pieces = columns.flatten(0, 1).index_select(0, wanted.flatten())
+        entities = _apply(self.encoder, pieces.unflatten(0, (groups, -1, slots))).relu()
+        watcher, watched = _apply(self.halves, entities).chunk(2, dim=1)
+        pairs = torch.relu(watcher[:, :, :, None] + watched[:, :, None])
+        scores = (pairs * self.scorer().to(pairs.dtype)[..., None, None, None]).sum(dim=1)
+        beliefs = (scores + penalty[:, None]).softmax(dim=2) * filled[:, :, None]
+        folded = _apply(self.fold_out, _apply(self.fold_in, beliefs.flatten(1, 2)).relu())
+        attention = (folded + penalty).softmax(dim=1)
+        summary = (entities * attention[:, None]).sum(dim=2)
+        return Attended._make(
+            part.movedim(-1, 0).reshape(rows, seats, *part.shape[1:-1])
+            for part in (summary, attention, beliefs)
+        )
+
+
+def _apply(layer: Linear, columns: Tensor) -> Tensor:
+    """A layer along axis 1 of [G, in, ...]."""
+    flat = torch.baddbmm(layer.bias()[..., None], layer.weight(), columns.flatten(2))
+    return flat.unflatten(2, columns.shape[2:])

@@ -1,0 +1,90 @@
+"""The critic: values of states or, given the actions too, of actions."""
+
+import torch
+from torch import Tensor, nn
+
+from arena_agents.config import Config
+from arena_agents.episodes import Episodes
+from arena_agents.networks.features import shrinking_scale
+from arena_agents.networks.layers import Head, Linear, hidden_layers
+from arena_agents.networks.team import Team
+
+
+class Critic(nn.Module):
+    """Embeds each seat, combines the seats, and reads values off the result.
+
+    `joint` sums a linear map per seat, which is one MLP over all seats side by side. `pooled`
+    averages one shared embedding, so that what it learns about a seat holds for all of them.
+    `local` and `state` combine nothing: they see one seat, or the global state and a seat's index.
+    """
+
+    def __init__(self, team: Team, feature_size: int, action_size: int, config: Config) -> None:
+        super().__init__()
+        seats, width, state_size = len(team.seats), config.width, team.spec.state_size
+        self.kind = config.critic
+        self.takes_latent = config.has_model and config.condition_critic
+        self.single = team.shares_reward and self.kind in ("joint", "pooled")
+        self.state_scale = nn.Buffer(torch.ones(state_size * config.uses_state))
+        self.seat_ids = nn.Buffer(torch.eye(seats), persistent=False)
+
+        inputs = state_size + seats if self.kind == "state" else feature_size
+        inputs += action_size + self.takes_latent * config.latent_size
+        owners = team.owners(share=self.kind != "joint")
+        self.embed: nn.Module
+        if self.kind == "joint":
+            self.embed = Linear(owners, inputs, width, gain=(2 / seats) ** 0.5)
+        else:
+            self.embed = hidden_layers(owners, inputs, width, width)
+        if self.kind == "pooled":
+            self.embed_state = Linear([0], state_size, width, gain=0.1)
+
+        owners = [0] if self.single else owners
+        layers = {"joint": 1, "pooled": int(self.single)}.get(self.kind, 0)
+        self.mix = (
+            hidden_layers([0], width, width) if self.kind == "pooled" and not layers else None
+        )
+        self.head = nn.Sequential(
+            hidden_layers(owners, *[width] * (layers + 1)), Head(owners, width, 1)
+        )
+
+    def calibrate(self, state: Tensor) -> None:
+        self.state_scale.copy_(shrinking_scale(state))
+
+    def columns(self, episodes: Episodes) -> tuple[Tensor, Tensor, Tensor]:
+        """`rewards`, `has_future` and `acted`, with a column for each value that it gives."""
+        if not self.single:
+            return episodes.rewards, episodes.has_future, episodes.acted
+        has_future, acted = (
+            mask.any(1, keepdim=True) for mask in (episodes.has_future, episodes.acted)
+        )
+        return episodes.rewards[:, :1], has_future, acted
+
+    def forward(
+        self, features: Tensor, latent: Tensor, state: Tensor, actions: Tensor | None = None
+    ) -> Tensor:
+        """Standardised values, [R, N], or [R, 1] if the seats share one.
+
+        Where each seat has a value, it passes gradients to that seat's action alone.
+        """
+        state = (state * self.state_scale)[:, None]
+        parts = [features]
+        if self.kind == "state":
+            rows, seats = features.shape[:2]
+            parts = [state.expand(-1, seats, -1), self.seat_ids.expand(rows, -1, -1)]
+        parts += [latent] if self.takes_latent else []
+        parts += [] if actions is None else [actions]
+        parts = [part.to(features.dtype) for part in parts]
+        own = self.embed(torch.cat(parts, dim=-1) if len(parts) > 1 else parts[0])
+        if self.kind in ("local", "state"):
+            return self.head(own).squeeze(-1)
+
+        everyone = own.sum(dim=1, keepdim=True)
+        if not self.single and actions is not None and actions.requires_grad:
+            everyone = everyone.detach() + (own - own.detach())
+        if self.kind == "joint":
+            combined = torch.relu(everyone if self.single else everyone.expand_as(own))
+        else:
+            combined = everyone / own.shape[1] + self.embed_state(state)
+            if self.mix is not None:
+                combined = own + self.mix(combined)
+        return self.head(combined).squeeze(-1)

@@ -1,0 +1,94 @@
+"""From a raw observation to a network's input. This is part of every exported graph."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from arena.envs.layout import Layout
+from arena_agents.networks.layers import Bank, project
+from arena_agents.networks.team import Team
+
+# An entity counts as close within this share of the typical distance between entities.
+CLOSE = 0.2
+
+
+def _slot_readout(layout: Layout | None, slots: int, obs_size: int) -> tuple[Tensor, Tensor]:
+    """The weight [3 * M, O] and bias that read every slot's presence, then its x and y offsets."""
+    weight, bias = torch.zeros(3, slots, obs_size), torch.zeros(3, slots)
+    for index, slot in enumerate(layout.slots if layout else ()):
+        assert layout is not None
+        if slot.presence is None:
+            bias[0, index] = 1
+        else:
+            weight[0, index, slot.presence] = 1
+        if index > 0 and slot.position is not None:
+            origin = None if layout.relative else layout.slots[0].position
+            for axis in range(2):
+                weight[1 + axis, index, slot.position[axis]] += 1
+                if origin is not None:
+                    weight[1 + axis, index, origin[axis]] -= 1
+    return weight.flatten(0, 1), bias.flatten()
+
+
+class Features(nn.Module):
+    """The scaled observation, then planes of one number per slot, then the seat as one-hot.
+
+    The first plane says which slots are filled. With `geometry`, the others give each entity's
+    closeness and heading, and its offset where the observation has only absolute positions.
+    A small network takes millions of steps to work these out for itself.
+    """
+
+    def __init__(self, team: Team, geometry: bool, planes: bool) -> None:
+        """`planes` asks for the first plane even without `geometry`."""
+        super().__init__()
+        spec, layouts = team.spec, [layout for layout in team.layouts if layout]
+        self.obs_size, self.seat_count = spec.obs_size, int(spec.seat_inputs.max()) + 1
+        self.slots = max(len(layout.slots) for layout in layouts) if layouts else 0
+        self.planes = int(planes)
+        if geometry and layouts:
+            self.planes = 4 if all(layout.relative for layout in layouts) else 6
+        self.size = self.obs_size + self.planes * self.slots + self.seat_count
+
+        owners = team.owners(share=True)
+        readouts = [_slot_readout(layout, self.slots, self.obs_size) for layout in team.layouts]
+        self.weight = Bank(torch.stack([weight for weight, _ in readouts]), owners, trained=False)
+        self.bias = Bank(torch.stack([bias for _, bias in readouts]), owners, trained=False)
+        self.obs_scale = nn.Buffer(torch.ones(self.obs_size))
+        self.typical_distance = nn.Buffer(torch.ones(()))
+        self.one_hot = nn.Buffer(torch.eye(self.seat_count), persistent=False)
+
+    def calibrate(self, obs: Tensor) -> None:
+        """Fix the scales, once, from sample observations [R, N, O]."""
+        self.obs_scale.copy_(shrinking_scale(obs))
+        _, x, y = self._read_slots(obs)
+        if (distances := torch.hypot(x, y)).any():
+            self.typical_distance.copy_(distances[distances > 0].mean())
+
+    def _read_slots(self, obs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        presence, x, y = project(obs, self.weight(), self.bias()).tensor_split(3, dim=-1)
+        filled = (presence > 0).to(obs.dtype)
+        return filled, x * filled, y * filled
+
+    def forward(self, obs: Tensor, seat: Tensor) -> Tensor:
+        """[R, N, size] from `obs` [R, N, O] and `seat` [R, N]. Call it outside autocast."""
+        parts = [obs * self.obs_scale]
+        if self.planes:
+            filled, x, y = self._read_slots(obs)
+            parts.append(filled)
+        if self.planes > 1:
+            close = CLOSE * self.typical_distance
+            shrink = filled / (torch.sqrt(x * x + y * y) + close)
+            parts += [2 * close * shrink, x * shrink, y * shrink]
+        if self.planes > 4:
+            parts += [x / self.typical_distance, y / self.typical_distance]
+        return torch.cat([*parts, functional.embedding(seat, self.one_hot)], dim=-1)
+
+    def columns(self, layout: Layout, slot: int) -> list[int]:
+        """The features that describe one slot."""
+        planes = [self.obs_size + plane * self.slots + slot for plane in range(self.planes)]
+        return [*planes, *layout.slots[slot].columns]
+
+
+def shrinking_scale(samples: Tensor) -> Tensor:
+    """A factor per column that brings large ones to unit size and leaves the rest alone."""
+    return 1 / samples.flatten(0, -2).square().mean(dim=0).sqrt().clamp(min=1)

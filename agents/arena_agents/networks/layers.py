@@ -1,0 +1,147 @@
+"""Layers whose weights are shared by all seats, by the seats of a role, or by none."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Owners = Sequence[int]
+"""For each seat, the index of the copy of the weights that it uses."""
+
+Sizes = list[int] | None
+"""For episodes packed in time order, longest first: the rows at each step. None: a single step."""
+
+
+class Bank(nn.Module):
+    """Copies of a tensor, [copies, ...], each used by one or more seats."""
+
+    def __init__(self, copies: Tensor, owners: Owners, trained: bool = True) -> None:
+        super().__init__()
+        self.owners = list(owners)
+        self.copies = nn.Parameter(copies) if trained else nn.Buffer(copies)
+
+    def forward(self) -> Tensor:
+        """[N, ...], or [1, ...] if all seats use the same copy."""
+        if len(self.copies) in (1, len(self.owners)):
+            return self.copies
+        return self.copies[self.owners]
+
+    def narrow(self, seat: int) -> None:
+        """Forget all copies but that of `seat`."""
+        self.copies.data = self.copies.data[self.owners[seat]][None].clone()
+        self.owners = [0]
+
+
+def project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """[R, N, ..., in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
+    if len(weight) == 1:
+        flat = functional.linear(inputs.flatten(0, -2), weight.squeeze(0), bias.squeeze(0))
+        return flat.unflatten(0, inputs.shape[:-1])
+    by_seat = inputs.transpose(0, 1)
+    flat = torch.baddbmm(bias[:, None], by_seat.flatten(1, -2), weight.mT)
+    return flat.unflatten(1, by_seat.shape[1:-1]).transpose(0, 1)
+
+
+class Linear(nn.Module):
+    def __init__(self, owners: Owners, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        weight = torch.empty(max(owners) + 1, outputs, inputs)
+        for copy in weight:
+            nn.init.orthogonal_(copy, gain)
+        self.weight = Bank(weight, owners)
+        self.bias = Bank(torch.zeros(weight.shape[:2]), owners)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return project(inputs, self.weight(), self.bias())
+
+
+class Head(Linear):
+    """A last layer. It stays in float32, as bfloat16 would round away small differences."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.dtype == torch.float32 and not torch.is_autocast_enabled(inputs.device.type):
+            return super().forward(inputs)
+        with torch.autocast(inputs.device.type, enabled=False):
+            return super().forward(inputs.float())
+
+
+def hidden_layers(owners: Owners, *sizes: int) -> nn.Sequential:
+    """Linear layers through `sizes`, each followed by a ReLU."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        layers += [Linear(owners, inputs, outputs, gain=2**0.5), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class Feedforward(nn.Module):
+    """Two hidden layers, with the signature of `Recurrent`."""
+
+    memory_size = 0
+
+    def __init__(self, owners: Owners, inputs: int, width: int) -> None:
+        super().__init__()
+        self.layers = hidden_layers(owners, inputs, width, width)
+
+    def forward(self, inputs: Tensor, memory: Tensor | None, sizes: Sizes) -> Tensor:
+        return self.layers(inputs)
+
+
+class Recurrent(nn.Module):
+    """A hidden layer, then a GRU. Its output is also its next memory."""
+
+    def __init__(self, owners: Owners, inputs: int, width: int) -> None:
+        super().__init__()
+        self.memory_size = width
+        self.first = hidden_layers(owners, inputs, width)
+        self.from_input = Linear(owners, width, 3 * width)
+        self.from_memory = Linear(owners, width, 3 * width)
+
+    def forward(self, inputs: Tensor, memory: Tensor | None, sizes: Sizes) -> Tensor:
+        """One step from `memory`, or whole packed episodes from a memory of zeros."""
+        drives = self.from_input(self.first(inputs))
+        weight, bias = self.from_memory.weight(), self.from_memory.bias()
+        if sizes is None:
+            assert memory is not None
+            return self._step(drives, memory.to(drives.dtype), weight, bias)
+        weight, bias = weight.to(drives.dtype), bias.to(drives.dtype)
+        history = [drives.new_zeros(sizes[0], drives.shape[1], self.memory_size)]
+        for drive in drives.split(sizes):
+            history.append(self._step(drive, history[-1][: len(drive)], weight, bias))
+        return torch.cat(history[1:])
+
+    @staticmethod
+    def _step(drive: Tensor, memory: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        reset_in, keep_in, new_in = drive.chunk(3, dim=-1)
+        reset_old, keep_old, new_old = project(memory, weight, bias).chunk(3, dim=-1)
+        new = torch.tanh(new_in + torch.sigmoid(reset_in + reset_old) * new_old)
+        return new + torch.sigmoid(keep_in + keep_old) * (memory - new)
+
+
+class Moments(nn.Module):
+    """A running mean and standard deviation that forget old batches."""
+
+    DECAY = 0.98
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Buffer(torch.zeros(()))
+        self.mean = nn.Buffer(torch.zeros(()))
+        self.variance = nn.Buffer(torch.ones(()))
+
+    def update(self, values: Tensor) -> None:
+        self.weight.mul_(self.DECAY).add_(1)
+        share, shift = 1 / self.weight, values.mean() - self.mean
+        self.variance.lerp_(values.var(correction=0) + (1 - share) * shift**2, share)
+        self.mean.add_(share * shift)
+
+    @property
+    def scale(self) -> Tensor:
+        return self.variance.sqrt().clamp(min=1e-2)
+
+    def standardise(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.scale
+
+    def restore(self, values: Tensor) -> Tensor:
+        return values * self.scale + self.mean

@@ -1,0 +1,47 @@
+"""The seats that are being trained."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.envs.layout import Layout
+from arena.envs.spec import Spec
+
+
+@dataclass(frozen=True)
+class Team:
+    spec: Spec
+    roles: list[str]
+
+    @cached_property
+    def seats(self) -> list[int]:
+        """In order. In a duel only the first side's, as the second sees itself as the first."""
+        return [
+            index
+            for index, seat in enumerate(self.spec.seats)
+            if seat.role in self.roles and self.spec.seat_inputs[index] == index
+        ]
+
+    @cached_property
+    def layouts(self) -> list[Layout | None]:
+        """One for each role."""
+        return [self.spec.seats[self.spec.roles[role][0]].layout for role in self.roles]
+
+    @cached_property
+    def shares_reward(self) -> bool:
+        return self.spec.common_reward and len(set(self.spec.sides[self.seats])) == 1
+
+    @cached_property
+    def modelled_count(self) -> int:
+        """K, the number of others that a seat makes predictions about."""
+        return max(
+            len(layout.agent_slots)
+            if (layout := self.spec.seats[seat].layout) and layout.anonymous
+            else len(self.spec.modelled_seats(seat))
+            for seat in self.seats
+        )
+
+    def owners(self, share: bool) -> list[int]:
+        """Which copy of the weights each seat uses: its role's, or its own."""
+        if not share:
+            return list(range(len(self.seats)))
+        return [self.roles.index(self.spec.seats[seat].role) for seat in self.seats]

@@ -1,0 +1,69 @@
+"""Algorithms by name. Each is a choice of actor, agent model and learner, with settings to suit."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Preset(NamedTuple):
+    description: str
+    settings: Mapping[str, Any]
+    """Those that differ from the defaults of `arena_agents.config.Config`."""
+
+
+_IPPO = {"critic": "local"}
+_IQL = {
+    "learner": "iql",
+    "steps": 2_000_000,
+    "episodes": 32,
+    "batch_size": 512,
+    "learning_rate": 1e-3,
+    "target_rate": 0.02,
+    "n_step": 3,
+}
+_MADDPG = {
+    "learner": "maddpg",
+    "steps": 2_500_000,
+    "episodes": 64,
+    "share": False,
+    "critic": "joint",
+    "learning_rate": 1e-3,
+    "target_rate": 0.02,
+    "n_step": 3,
+    "exploration": 0.3,
+}
+_THESIS = {
+    "actor": "gru",
+    "critic": "state",
+    "geometry": False,
+    "steps": 20_000_000,
+    "episodes": 20,
+    "epochs": 4,
+    "minibatches": 1,
+    "entropy": 0.001,
+    "learning_rate": 3e-4,
+    "anneal": False,
+    "gamma": 0.99,
+    "n_step": 5,
+    "target_rate": 0.01,
+    "max_grad_norm": 10.0,
+    "standardise_rewards": True,
+}
+_AUTOENCODER = {"model": "autoencoder"}
+
+PRESETS = {
+    "mappo": Preset("PPO with a central critic", {}),
+    "mappo-thesis": Preset("MAPPO with a GRU and the agent-modelling thesis's settings", _THESIS),
+    "mappo-am": Preset("MAPPO with an autoencoder model of the other agents", _AUTOENCODER),
+    "mappo-vae": Preset("MAPPO with a variational model of the other agents", {"model": "vae"}),
+    "mappo-liam": Preset(
+        "MAPPO with LIAM, a recurrent model of the other agents",
+        {"model": "liam", "targets": ("actions", "obs"), "action_loss": "cross-entropy"},
+    ),
+    "ippo": Preset("PPO with a critic that sees only its own seat", _IPPO),
+    "ippo-am": Preset("IPPO with an autoencoder model of the other agents", _IPPO | _AUTOENCODER),
+    "iql": Preset("Independent double Q-learning", _IQL),
+    "iql-am": Preset("IQL with an autoencoder model of the other agents", _IQL | _AUTOENCODER),
+    "maddpg": Preset("Deterministic policy gradient through a central critic", _MADDPG),
+    "atom": Preset("MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}),
+    "atom-ppo": Preset("ATOM's actor trained by MAPPO", {"actor": "atom"}),
+}

@@ -1,0 +1,100 @@
+"""A run's folder: what was asked for, the state to resume from, and the policies it gave."""
+
+import json
+import pickle
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from pydantic import NonNegativeInt
+
+from arena.errors import ArenaError
+from arena.files import Record, atomic_path, read_yaml, validate
+from arena.scenario import Scenario, load_scenario, scenario_from_dict
+from arena_agents.config import Config
+from arena_agents.exporting import export
+from arena_agents.networks.agent import Agent
+from arena_agents.networks.team import Team
+
+PLAN_FILE = "run.json"
+CHECKPOINT_FILE = "checkpoint.pt"
+
+
+class Plan(Record):
+    """Everything that decides a run's result."""
+
+    format: Literal[1] = 1
+    """The version of the whole folder, its checkpoint included."""
+    scenario: dict[str, Any]
+    engine: Literal["kernel", "reference"]
+    algorithm: str
+    seed: NonNegativeInt
+    config: Config
+
+
+def read_plan(folder: Path) -> Plan:
+    path = folder / PLAN_FILE
+    if not path.is_file():
+        raise ArenaError(f"{folder}: not a training run, as it holds no {PLAN_FILE}.")
+    data = read_yaml(path)
+    if data.get("format") != 1:
+        raise ArenaError(f"{path}: format {data.get('format')!r} is unknown. Upgrade marl-arena.")
+    return validate(Plan, data, path)
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    with atomic_path(folder / PLAN_FILE) as scratch:
+        scratch.write_text(json.dumps(plan.model_dump(mode="json"), indent=2) + "\n")
+
+
+def save_checkpoint(folder: Path, trainer: torch.nn.Module) -> None:
+    # Through a Python file, a full disk is an OSError and not one of torch's internal errors.
+    with atomic_path(folder / CHECKPOINT_FILE) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save(trainer.state_dict(), file)
+        except RuntimeError as error:
+            raise OSError(error.__context__ or error) from error
+
+
+def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> dict[str, Any]:
+    """Fill `module` from the entries that start with `prefix`, and return all entries."""
+    path = folder / CHECKPOINT_FILE
+    if not path.is_file():
+        raise ArenaError(f"{folder}: this run has not saved a checkpoint yet.")
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        part = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+        module.load_state_dict(part)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
+        raise ArenaError(
+            f"{path}: damaged, or not a checkpoint of the run in {PLAN_FILE}. "
+            f"The policies in {folder / 'snapshots'} can still be played."
+        ) from None
+    return state
+
+
+def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path: Path) -> Path:
+    learner = plan.config.learner
+    return export(
+        agent.split(),
+        scenario,
+        path,
+        memory_size=agent.memory_size,
+        roles=agent.team.roles,
+        algorithm=plan.algorithm,
+        hyperparameters=plan.config.model_dump(mode="json"),
+        seed=plan.seed,
+        steps=steps,
+        greedy=learner == "iql" or (learner == "maddpg" and scenario.spec.continuous),
+    )
+
+
+def export_run(run: Path | str, out: Path | str, trust_code: bool = False) -> Path:
+    """Write the latest weights of a run, finished or not, as a policy file."""
+    folder = Path(run)
+    plan = read_plan(folder)
+    stored = scenario_from_dict(plan.scenario, folder / PLAN_FILE)
+    scenario = load_scenario(stored, trust_code=trust_code)
+    agent = Agent(Team(scenario.spec, plan.config.trained_roles(scenario.spec)), plan.config)
+    state = load_checkpoint(folder, agent, prefix="learner.agent.")
+    return export_agent(agent, scenario, plan, state["_extra_state"]["steps"], Path(out))

@@ -1,0 +1,133 @@
+"""One iteration of training: play a batch of episodes on the arena's loop, then learn from them."""
+
+from collections.abc import Set
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from arena.errors import ArenaError
+from arena.policies.base import Inputs, Outputs, Policy
+from arena.rollout import Totals, rollout, tally
+from arena.scenario import Scenario
+from arena_agents.config import Config
+from arena_agents.episodes import Episodes, gather_episodes
+from arena_agents.learners.base import Learner
+from arena_agents.learners.iql import IQL
+from arena_agents.learners.maddpg import MADDPG
+from arena_agents.learners.modelling import Modelling
+from arena_agents.learners.ppo import PPO
+from arena_agents.lineups import LEARNER, Lineups
+from arena_agents.networks.agent import Agent
+from arena_agents.networks.team import Team
+
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG}
+
+# Far from the small seeds that people evaluate on, so that those are always fresh.
+TRAINING_SEEDS = (2**40, 2**62)
+
+
+class LearningPolicy(Policy):
+    """The agent in training, exploring, as the rollout loop sees it."""
+
+    name = "the policy in training"
+
+    def __init__(self, learner: Learner, progress: float) -> None:
+        self.learner, self.progress = learner, progress
+        self.memory_size = learner.agent.memory_size
+        self._seats = np.array(learner.team.seats)
+
+    @torch.inference_mode()
+    def act(
+        self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
+    ) -> tuple[Outputs, np.ndarray]:
+        learner, seats = self.learner, len(self._seats)
+        # Rows go into a grid [R, N], with a new line wherever the seat index starts again.
+        line = np.cumsum(np.diff(inputs.seat, prepend=inputs.seat[0] - 1) <= 0)
+        cells = line * seats + np.searchsorted(self._seats, inputs.seat)
+        size = (line[-1] + 1) * seats
+        full = len(cells) == size
+
+        def to_grid(rows: np.ndarray) -> Tensor:
+            grid = rows if full else np.zeros((size, *rows.shape[1:]), rows.dtype)
+            if not full:
+                grid[cells] = rows
+            return torch.from_numpy(grid).unflatten(0, (-1, seats)).to(learner.device)
+
+        def to_rows(grid: Tensor) -> np.ndarray:
+            rows = grid.flatten(0, 1).float().cpu().numpy()
+            return rows if full else rows[cells]
+
+        features = learner.perceive(to_grid(inputs.obs))
+        with learner.autocast():
+            grids = learner.agent(features, to_grid(inputs.last_action), to_grid(memory), wanted)
+        learner.explore(grids, to_grid(inputs.legal), self.progress)
+        outputs = {name: to_rows(grid) for name, grid in grids.items()}
+        return outputs, outputs.pop("next_state", memory)
+
+
+class Trainer(nn.Module):
+    """All randomness is keyed by the seed and the iteration, so resuming changes nothing."""
+
+    def __init__(self, scenario: Scenario, config: Config, seed: int, device: torch.device) -> None:
+        super().__init__()
+        self.env, self.config, self.seed, self.device = scenario.make_env(), config, seed, device
+        self.team = team = Team(scenario.spec, config.trained_roles(scenario.spec))
+        self.lineups = Lineups(scenario, team.roles, config)
+        self.iteration = self.steps = 0
+
+        torch.manual_seed(seed)
+        agent = Agent(team, config).to(device)
+        self.learner = LEARNERS[config.learner](agent, config, device)
+        self.modelling = Modelling(agent, config) if config.has_model else None
+        self.to(device)
+
+        anonymous = any(layout and layout.anonymous for layout in team.layouts)
+        needs = {"state": config.uses_state, "slots": config.has_model and anonymous}
+        self.wanted = {name for name, needed in needs.items() if needed}
+
+    def iterate(self) -> dict[str, float]:
+        """Play, learn, and return the metrics of both."""
+        random = np.random.default_rng([self.seed, self.iteration])
+        torch.manual_seed(int(random.integers(2**62)))
+        progress = min(1.0, self.steps / self.config.steps)
+        if self.iteration == 0:
+            self.learner.calibrate(self._play(random, progress)[0].of_seats(self.team.seats))
+
+        episodes, totals = self._play(random, progress)
+        learnt = self.modelling.update(episodes) if self.modelling else {}
+        learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
+        if not all(value.isfinite() for name, value in learnt.items() if name.endswith("loss")):
+            raise ArenaError("Training diverged: a loss is not finite. Try a lower learning_rate.")
+        self.iteration += 1
+        self.steps += int(totals.lengths.sum())
+        return self._describe(totals) | {name: float(value) for name, value in learnt.items()}
+
+    def _play(self, random: np.random.Generator, progress: float) -> tuple[Episodes, Totals]:
+        policies = [LearningPolicy(self.learner, progress), *self.lineups.co_players]
+        lineups = self.lineups.draw(random, self.config.episodes)
+        seeds = random.integers(*TRAINING_SEEDS, len(lineups))
+        steps = list(rollout(self.env, policies, lineups, seeds, self.wanted))
+        totals = tally(steps)
+        greedy = np.array([policy.card.greedy for policy in policies])[lineups]
+        episodes = gather_episodes(
+            steps, totals, self.team, lineups == LEARNER, greedy, self.config.has_model
+        )
+        return Episodes._make(part.to(self.device) for part in episodes), totals
+
+    def _describe(self, totals: Totals) -> dict[str, float]:
+        spec = self.team.spec
+        metrics = {"return": spec.team_return(totals.returns), "length": totals.lengths}
+        if len(spec.roles) > 1:
+            metrics |= {
+                f"return_{role}": totals.returns[:, seats] for role, seats in spec.roles.items()
+            }
+        if spec.has_outcome:
+            metrics["win_rate"] = totals.outcomes == 1
+        return {f"episode/{name}": float(values.mean()) for name, values in metrics.items()}
+
+    def get_extra_state(self) -> dict[str, int]:
+        return {"iteration": self.iteration, "steps": self.steps}
+
+    def set_extra_state(self, state: dict[str, int]) -> None:
+        self.iteration, self.steps = state["iteration"], state["steps"]

@@ -1,0 +1,182 @@
+"""A training run from start to finish: plan it, resume it, log it, and export what it learnt."""
+
+import ctypes
+import platform
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from torch.utils.tensorboard import SummaryWriter
+
+from arena.errors import ArenaError, suggest
+from arena.files import validate
+from arena.scenario import Scenario, load_scenario, scenario_from_dict
+from arena.terminal import make_progress
+from arena_agents import runs
+from arena_agents.config import Config
+from arena_agents.presets import PRESETS
+from arena_agents.trainer import Trainer
+
+CHECKPOINT_SECONDS = 20
+LOG_POINTS = 500
+
+
+def train(
+    scenario: Scenario | Path | str,
+    algo: str = "mappo",
+    *,
+    steps: int | None = None,
+    seed: int = 0,
+    out: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    threads: int = 1,
+    progress: bool = False,
+) -> Path:
+    """Train the preset `algo`, changed by `settings`, and return the path of its policy file.
+
+    If `out` already holds this run, it goes on from its last checkpoint, up to `steps`.
+    """
+    scenario = load_scenario(scenario)
+    asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
+    plan = make_plan(scenario, algo, seed, asked)
+    default_name = re.sub(r"[^\w.-]+", "-", f"{scenario.name}-{algo}-seed{seed}")
+    folder = Path("runs", default_name) if out is None else Path(out)
+    if (folder / runs.PLAN_FILE).exists():
+        plan = _continued(folder, plan, scenario, set(asked))
+
+    with _tuned_torch(threads):
+        trainer = Trainer(scenario, plan.config, seed, _device(device))
+        with _claimed(folder):
+            if (folder / runs.CHECKPOINT_FILE).exists():
+                runs.load_checkpoint(folder, trainer)
+            runs.write_plan(folder, plan)
+            return _run(trainer, scenario, plan, folder, progress)
+
+
+def make_plan(scenario: Scenario, algo: str, seed: int, settings: Mapping[str, Any]) -> runs.Plan:
+    """Check everything that can be checked before training starts."""
+    if algo not in PRESETS:
+        raise ArenaError(f"Unknown algorithm {algo!r}. {suggest(algo, PRESETS)}")
+    config = validate(Config, {**PRESETS[algo].settings, **settings}, "Settings")
+    if conflicts := config.conflicts(scenario.spec):
+        raise ArenaError(
+            "\n".join(f"Cannot train {algo} on {scenario.name}: {why}." for why in conflicts)
+        )
+    facts = {"scenario": scenario.to_dict(), "engine": scenario.engine, "algorithm": algo}
+    return validate(runs.Plan, facts | {"seed": seed, "config": config}, "Settings")
+
+
+def _continued(folder: Path, plan: runs.Plan, scenario: Scenario, asked: set[str]) -> runs.Plan:
+    """The stored plan, perhaps with more steps. It must agree with all that was `asked` for."""
+    stored = runs.read_plan(folder)
+    pairs = {
+        key: (getattr(stored, key), getattr(plan, key)) for key in ("algorithm", "seed", "engine")
+    }
+    pairs |= {key: (getattr(stored.config, key), getattr(plan.config, key)) for key in asked}
+    pairs.pop("steps", None)
+    differences = [f"{key} {old!r}, not {new!r}" for key, (old, new) in pairs.items() if old != new]
+    if scenario_from_dict(stored.scenario, folder).fingerprint != scenario.fingerprint:
+        differences.append(f"other rules ({stored.scenario.get('name')!r})")
+    if "steps" in asked and plan.config.steps < stored.config.steps:
+        differences.append(f"{stored.config.steps:,} steps, which can only be raised")
+    if differences:
+        raise ArenaError(
+            f"{folder} holds another run, with {'; '.join(differences)}. Choose another --out."
+        )
+    steps = (plan if "steps" in asked else stored).config.steps
+    return stored.model_copy(update={"config": stored.config.model_copy(update={"steps": steps})})
+
+
+def _run(
+    trainer: Trainer, scenario: Scenario, plan: runs.Plan, folder: Path, visible: bool
+) -> Path:
+    config, name, agent = plan.config, folder.resolve().name, trainer.learner.agent
+    saved_at = time.monotonic()
+    with (
+        SummaryWriter(str(folder / "tensorboard"), purge_step=trainer.steps + 1) as writer,
+        make_progress(visible) as bar,
+    ):
+        task = bar.add_task(name, total=config.steps, completed=trainer.steps)
+        while trainer.steps < config.steps:
+            before, started = trainer.steps, time.perf_counter()
+            metrics = trainer.iterate()
+            speed = (trainer.steps - before) / (time.perf_counter() - started)
+            status = f"{name}  return {metrics['episode/return']:.2f}  {speed:,.0f} steps/s"
+            bar.update(task, completed=trainer.steps, description=status)
+
+            if _passed_mark(before, trainer.steps, config.steps, LOG_POINTS):
+                for tag, value in (metrics | {"time/steps_per_second": speed}).items():
+                    writer.add_scalar(tag, value, trainer.steps)
+            if _passed_mark(before, trainer.steps, config.steps, config.snapshots):
+                path = folder / "snapshots" / f"{name}-{trainer.steps}.onnx"
+                runs.export_agent(agent, scenario, plan, trainer.steps, path)
+            if trainer.steps >= config.steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                writer.flush()
+                runs.save_checkpoint(folder, trainer)
+                saved_at = time.monotonic()
+    return runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
+
+
+def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:
+    """Whether one of `marks` evenly spaced points up to `total` lies between two step counts."""
+    return before * marks // total < after * marks // total
+
+
+def _device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise ArenaError(f"Cannot train on device {name!r}: {reason}. Try --device cpu.") from None
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Hold a folder that is new, empty or this run's own, against other processes."""
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / runs.PLAN_FILE).exists() and any(folder.glob("[!.]*")):
+            raise ArenaError(
+                f"{folder} holds files that are not a training run. Choose another --out."
+            )
+        lock.acquire()
+    except Timeout:
+        raise ArenaError(f"{folder}: another process is training there.") from None
+    except OSError as error:
+        raise ArenaError(f"Cannot write {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _tuned_torch(threads: int) -> Iterator[None]:
+    """Set torch up for small networks, and give the caller's threads and generator back after."""
+    keep_freed_memory()
+    previous = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(previous)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each freed tensor back to the kernel.
+
+    Faulting the pages in again makes an operation on a megabyte or more five times slower.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 1 << 30)
+        libc.mallopt(mmap_threshold, 1 << 25)
