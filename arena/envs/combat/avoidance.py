@@ -1,6 +1,7 @@
 """Collision avoidance: from the velocity that a unit wishes for to one that is safe."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,26 +12,53 @@ from arena.envs.combat.solver import LINE, append, solve
 from arena.envs.combat.walls import add_walls
 
 
-def make_lines(field: Field) -> np.ndarray:
-    """Room for one unit's constraints, of which a wall gives up to two, and as much for scratch."""
-    return np.empty(2 * (2 * len(field.walls) + len(field.strength)), LINE)
+class Scratch(NamedTuple):
+    """Working space, so that a tick allocates nothing."""
+
+    lines: np.ndarray
+    """`LINE` [L]: one unit's constraints, and as many again for the solver."""
+    living: np.ndarray
+    """int64 [2, U]: the living units, in the order in which each side avoids them."""
+    places: np.ndarray
+    """complex128 [2, U]: their positions."""
+    neighbours: np.ndarray
+    """int64 [U]."""
+
+
+def make_scratch(field: Field) -> Scratch:
+    living = np.zeros_like(field.everyone)
+    most_lines = 2 * len(field.walls) + living.shape[1]  # two edges of a wall can face a unit
+    places = np.zeros(living.shape, np.complex128)
+    return Scratch(np.zeros(2 * most_lines, LINE), living, places, living[0].copy())
 
 
 @inlined
-def avoid_collisions(units: np.ndarray, field: Field, lines: np.ndarray) -> None:
+def avoid_collisions(units: np.ndarray, field: Field, scratch: Scratch) -> None:
     """Give each unit its safe velocity. One that wishes to stand is never pushed."""
-    for number in range(len(units)):
+    lines, living, places, neighbours = scratch
+    alive = 0
+    for view in range(2 if field.duel else 1):
+        alive = 0
+        for number in field.everyone[view]:
+            living[view, alive], places[view, alive] = number, units[number].position
+            alive += units[number].alive
+
+    for number in living[0, :alive]:
         unit = units[number]
         unit.safe_velocity = 0j
-        if not unit.alive or unit.wish == 0:
+        if unit.wish == 0:
             continue
+        # Gathered without a branch, which in a crowd would be mispredicted again and again.
+        view, found = int(unit.facing < 0), 0
+        position, noticed = unit.position, (unit.radius + field.largest_radius) ** 2
+        for rank in range(alive):
+            neighbours[found] = living[view, rank]
+            found += squared(places[view, rank] - position) <= noticed
+
         walls = count = _add_own_walls(lines, unit, field) if unit.plane == GROUND else 0
-        noticed = (unit.radius + field.largest_radius) ** 2
-        for neighbour in field.everyone[unit.side]:
-            other = units[neighbour]
-            near = squared(other.position - unit.position) <= noticed
-            if near and neighbour != number and other.alive and other.plane == unit.plane:
-                count = _add_neighbour(lines, count, unit, other)
+        for neighbour in neighbours[:found]:
+            if neighbour != number and units[neighbour].plane == unit.plane:
+                count = _add_neighbour(lines, count, unit, units[neighbour])
         unit.safe_velocity = solve(lines, walls, count, unit.speed, unit.wish)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from arena.envs.base import BatchEnv, Feedback, Observation
 from arena.envs.combat import observation
-from arena.envs.combat.avoidance import make_lines
+from arena.envs.combat.avoidance import make_scratch
 from arena.envs.combat.battle import (
     HEAL,
     NO_OP,
@@ -36,7 +36,7 @@ class CombatEnv(BatchEnv):
         self.roster = Roster(rules, self.field)
         self.spec = self.roster.spec
         self._recruits = make_units(rules)
-        self._lines = make_lines(self.field)
+        self._scratch = make_scratch(self.field)
         self._walls = tuple(find_walls(rules.rows))
         enemies = self._recruits[self.field.foes[0]]
         worth = WIN_REWARD + (KILL_REWARD + enemies["max_hp"] + enemies["max_shield"]).sum()
@@ -79,7 +79,7 @@ class CombatEnv(BatchEnv):
     def run_ticks(self, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each side's raw reward, and whether it has a unit left: float64 and bool [B, 2]."""
         earned, standing = np.zeros((len(turns), 2)), np.zeros((len(turns), 2), bool)
-        run_ticks(self.battles, self._rows, self.field, turns, self._lines, earned, standing)
+        run_ticks(self.battles, self._rows, self.field, turns, self._scratch, earned, standing)
         return earned, standing
 
     def keep(self, rows: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from arena import noise
-from arena.envs.combat.avoidance import avoid_collisions
+from arena.envs.combat.avoidance import Scratch, avoid_collisions
 from arena.envs.combat.battle import NOBODY, Field
 from arena.envs.combat.compiled import inlined, kernel
 from arena.envs.combat.movement import make_wishes, move
@@ -47,7 +47,7 @@ def run_ticks(
     rows: np.ndarray,
     field: Field,
     turns: np.ndarray,
-    lines: np.ndarray,
+    scratch: Scratch,
     earned: np.ndarray,
     standing: np.ndarray,
 ) -> None:
@@ -63,7 +63,7 @@ def run_ticks(
             if not field.duel:
                 choose_targets(units, field)
             make_wishes(units, field.attack_point)
-            avoid_collisions(units, field, lines)
+            avoid_collisions(units, field, scratch)
             _take_turns(units, field, turns[index, tick], earned[index])
             for unit in units:
                 unit.alive &= unit.hp != 0
