@@ -1,0 +1,85 @@
+"""From places in a scene to places on the canvas, and from whole steps to the time between."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pygame import FRect, Vector2
+
+from arena.envs.scene import Entity, Rectangle, Scene
+
+MIN_RADIUS = 4.0
+"""In points. Nothing is drawn smaller."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    area: FRect
+    origin: Vector2
+    """Where the scene's (0, 0) falls."""
+    unit: float
+    """Points per unit of the scene."""
+
+    @classmethod
+    def fit(cls, scene: Scene, area: FRect, zoom: float = 1, follow: int = 0) -> "Camera":
+        """Show all of the scene's bounds, or with a `zoom` the part around entity `follow`."""
+        west, south, east, north = scene.bounds
+        unit = zoom * min(area.width / (east - west), area.height / (north - south))
+        x, y = (west + east) / 2, (south + north) / 2
+        if zoom > 1 and scene.entities:
+            slack_x = max(east - west - area.width / unit, 0) / 2
+            slack_y = max(north - south - area.height / unit, 0) / 2
+            x = min(max(scene.entities[follow].x, x - slack_x), x + slack_x)
+            y = min(max(scene.entities[follow].y, y - slack_y), y + slack_y)
+        return cls(area, Vector2(area.centerx - x * unit, area.centery + y * unit), unit)
+
+    def point(self, x: float, y: float) -> Vector2:
+        return Vector2(self.origin.x + x * self.unit, self.origin.y - y * self.unit)
+
+    def points(self, places: np.ndarray) -> np.ndarray:
+        """`point` for an array [..., 2]."""
+        return places * (self.unit, -self.unit) + tuple(self.origin)
+
+    def rectangle(self, box: Rectangle) -> FRect:
+        west, south, east, north = box
+        size = ((east - west) * self.unit, (north - south) * self.unit)
+        return FRect(self.point(west, north), size)
+
+    def radius(self, entity: Entity) -> float:
+        return max(entity.radius * self.unit, MIN_RADIUS)
+
+    def place(self, entity: Entity) -> Vector2:
+        """Where to draw an entity. One that has left the picture stays on its edge."""
+        x, y = self.point(entity.x, entity.y)
+        area = self.area
+        return Vector2(
+            min(max(x, area.left + MIN_RADIUS), area.right - MIN_RADIUS),
+            min(max(y, area.top + MIN_RADIUS), area.bottom - MIN_RADIUS),
+        )
+
+
+def _between(old: Entity, new: Entity, share: float) -> Entity:
+    if old == new or not old.present:
+        return old
+
+    def blend(start: float | None, end: float | None) -> float | None:
+        return start if start is None or end is None else start + (end - start) * share
+
+    goal = new if new.present else old  # what is gone may have no meaningful place
+    return replace(
+        old,
+        x=old.x + (goal.x - old.x) * share,
+        y=old.y + (goal.y - old.y) * share,
+        radius=old.radius * (1 if new.present else 1 - share**3),
+        health=blend(old.health, new.health),
+        shield=blend(old.shield, new.shield),
+    )
+
+
+def between(old: Scene, new: Scene, share: float) -> Scene:
+    """The scene `share` of the way through the step from `old` to `new`."""
+    if old.grid:  # pieces on a board settle in their cells
+        share = share * share * (3 - 2 * share)
+    pairs = zip(old.entities, new.entities, strict=True)
+    return replace(
+        old, entities=tuple(_between(*pair, share) for pair in pairs), effects=new.effects
+    )

@@ -1,0 +1,125 @@
+"""From the entrants that someone names to a policy for every seat."""
+
+from collections.abc import Iterable, Sequence
+
+from arena.envs.spec import Spec
+from arena.errors import ArenaError, suggest
+from arena.policies.base import Policy
+from arena.policies.entrants import Source, load_entrants, load_policy
+from arena.policies.random import RandomPolicy
+from arena.policies.scripted import scripted_policy
+from arena.policies.zoo import zoo
+from arena.scenario import Scenario
+
+Lineup = Iterable[Source] | Source | None
+
+WATCHED_FIRST = ("atom", "atom-ppo", "mappo-am", "mappo")
+PLAYED_FIRST = ("mappo-am", "atom", "atom-ppo", "mappo")
+
+
+def find_seat(spec: Spec, seat: int | str) -> int:
+    """The index of a seat, given its number, its name or its role."""
+    known = {role: seats[0] for role, seats in spec.roles.items()}
+    known |= {own.name: index for index, own in enumerate(spec.seats)}
+    known |= {str(index): index for index in range(len(spec.seats))}
+    if str(seat) not in known:
+        names = suggest(str(seat), (own.name for own in spec.seats))
+        raise ArenaError(
+            f"There is no seat {seat!r}. Give a number from 0 to {len(spec.seats) - 1}, "
+            f"or a name. {names}"
+        )
+    return known[str(seat)]
+
+
+def _script(scenario: Scenario) -> Policy:
+    try:
+        return scripted_policy(scenario)
+    except ArenaError:  # outside environments have none
+        return RandomPolicy(scenario.spec)
+
+
+def _stand_in(scenario: Scenario, role: str, favourites: Sequence[str]) -> Policy:
+    """The best thing at hand for a role that nobody asked for."""
+    spec = scenario.spec
+    files = zoo(scenario) if role in spec.open_roles else {}
+    for name in sorted(files, key=lambda name: (*favourites, name).index(name)):
+        if role in (policy := load_policy(files[name], scenario)).roles(spec):
+            return policy
+    return _script(scenario)
+
+
+def _load(scenario: Scenario, lineup: Lineup) -> list[Policy]:
+    """Unlike a tournament, a line-up may name an entrant twice."""
+    if isinstance(lineup, str) or not isinstance(lineup, Iterable):
+        lineup = [] if lineup is None else [lineup]
+    sources = list(lineup)
+    loaded = {source: load_entrants(scenario, [source]) for source in dict.fromkeys(sources)}
+    return [policy for source in sources for policy in loaded[source]]
+
+
+def _deal(spec: Spec, entrants: list[Policy], seats: list[int]) -> dict[int, Policy]:
+    """Share `seats` out: a role (in a duel, a side) to each entrant, or else a seat each."""
+    free = [seat for seat in seats if not spec.seats[seat].scripted]
+    if len(entrants) == 1:
+        roles = entrants[0].roles(spec)
+        return {seat: entrants[0] for seat in free or seats if spec.seats[seat].role in roles}
+    for offered in (free, seats):
+        groups = [(spec.seats[seat].side, spec.seats[seat].role) for seat in offered]
+        order = list(dict.fromkeys(groups))
+        if len(entrants) == len(order):
+            return {
+                seat: entrants[order.index(group)]
+                for seat, group in zip(offered, groups, strict=True)
+            }
+    if len(entrants) > len(seats):
+        raise ArenaError(f"{len(entrants)} entrants were named for {len(seats)} free seats.")
+    offered = free if len(entrants) <= len(free) else seats
+    return {seat: entrants[min(turn, len(entrants) - 1)] for turn, seat in enumerate(offered)}
+
+
+def fill_seats(
+    scenario: Scenario, lineup: Lineup = None, taken: dict[int, Policy] | None = None
+) -> list[Policy]:
+    """A policy for each seat. The entrants in `lineup` share those that are not `taken`."""
+    spec, taken = scenario.spec, taken or {}
+    seats = [seat for seat in range(len(spec.seats)) if seat not in taken]
+    entrants = _load(scenario, lineup)
+    holders = _deal(spec, entrants, seats) if entrants else {}
+    for entrant in entrants:
+        if entrant not in holders.values():
+            roles = " and ".join(entrant.roles(spec))
+            raise ArenaError(f"Entrant {entrant.name!r} plays {roles}, and no such seat is free.")
+    stand_ins: dict[str, Policy] = {}
+    for seat in seats:
+        name, role = spec.seats[seat].name, spec.seats[seat].role
+        if seat not in holders:
+            if role not in stand_ins:
+                stand_ins[role] = _stand_in(
+                    scenario, role, PLAYED_FIRST if taken else WATCHED_FIRST
+                )
+            holders[seat] = stand_ins[role]
+        elif role not in (roles := holders[seat].roles(spec)):
+            raise ArenaError(
+                f"Entrant {holders[seat].name!r} plays {' and '.join(roles)}, not seat {name}. "
+                f"Name the entrants in the order of the roles: {', '.join(spec.roles)}."
+            )
+    return [(holders | taken)[seat] for seat in range(len(spec.seats))]
+
+
+def distinct(holders: Sequence[Policy]) -> tuple[list[Policy], list[int]]:
+    """The policies among `holders` and each seat's index into them, as `rollout` takes them."""
+    policies = list(dict.fromkeys(holders))
+    return policies, [policies.index(holder) for holder in holders]
+
+
+def seat_names(holders: Sequence[Policy]) -> tuple[str, ...]:
+    """Each seat's entrant. Different policies of one name are numbered."""
+    namesakes: dict[str, list[object]] = {}
+    names = []
+    for policy in holders:
+        known, identity = namesakes.setdefault(policy.name, []), policy.digest or policy
+        if identity not in known:
+            known.append(identity)
+        rank = known.index(identity)
+        names.append(f"{policy.name} ({rank + 1})" if rank else policy.name)
+    return tuple(names)

@@ -1,0 +1,159 @@
+"""Predicted actions: drawn at the agents that they are about, and scored as the episode goes."""
+
+import numpy as np
+from pygame import FRect, Vector2
+
+from arena.view import theme
+from arena.view.canvas import Canvas
+from arena.view.guesses import STILL, Guesses, guesses_about, guesses_by
+from arena.view.overlays.base import Lens, Overlay
+from arena.view.theme import Colour
+from arena.view.widgets import Card, action_label, compass, directions, paragraph, push, rows
+from arena.view.world import draw_token
+
+REACH = 34
+"""The length in points of the arrow for a certain move, or a full force."""
+UNLIKELY = 0.06
+MOST_ROWS = 7
+
+
+def _draw_move(
+    canvas: Canvas, lens: Lens, seat: int, way: Vector2, colour: Colour, width: float
+) -> None:
+    """An arrow out of the agent, longer for a longer `way`, which is in the scene's axes."""
+    if (length := way.length()) > 0.02:
+        heading = Vector2(way.x, -way.y) / length
+        tail = lens.place(seat) + heading * (lens.radius(seat) + 3)
+        tip = tail + heading * (7 + REACH * min(length, 1.2))
+        canvas.arrow(tail, tip, colour, width, 0.9)
+
+
+def _draw_discrete(
+    canvas: Canvas, lens: Lens, seat: int, odds: np.ndarray, colour: Colour, width: float
+) -> None:
+    """Moves as arrows, attacks as lines to their target, and the rest as a ring."""
+    at, radius, in_place = lens.place(seat), lens.radius(seat), 0.0
+    for action, chance in zip(lens.episode.spec.seats[seat].actions, odds.tolist(), strict=False):
+        if action.target is None and action.direction is None:
+            in_place += chance
+        elif chance < UNLIKELY:
+            continue
+        elif action.target is not None:
+            end = lens.place(action.target)
+            tip = end.move_towards(at, lens.radius(action.target) + 2)
+            canvas.arrow(
+                at.move_towards(end, radius + 2), tip, colour, width / 2, 0.15 + 0.6 * chance
+            )
+        elif action.direction:
+            _draw_move(canvas, lens, seat, Vector2(action.direction) * chance, colour, width)
+    if in_place >= UNLIKELY:
+        canvas.shape(at, radius + 5, colour, 0.15 + 0.75 * in_place, width=width * 0.8)
+
+
+def _draw_guess(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) -> None:
+    """The prediction, broad and pink, under the action that was taken, thin and white."""
+    spec, taken = lens.episode.spec, lens.episode.actions[lens.step, seat]
+    if not lens.scene.entities[seat].present:
+        return
+    if spec.continuous:
+        _draw_move(canvas, lens, seat, push(spec, seat, predicted), theme.PREDICTION, 5.5)
+        _draw_move(canvas, lens, seat, push(spec, seat, taken), theme.TEXT, 1.5)
+    else:
+        _draw_discrete(canvas, lens, seat, predicted, theme.PREDICTION, 5.5)
+        _draw_discrete(canvas, lens, seat, np.arange(len(predicted)) == taken, theme.TEXT, 1.5)
+
+
+def _guesses(lens: Lens) -> Guesses:
+    """A person makes no predictions, so theirs are the ones that the others make of them."""
+    personal = lens.seat == lens.episode.person
+    return (guesses_about if personal else guesses_by)(lens.episode, lens.seat)
+
+
+def _arrows(canvas: Canvas, lens: Lens) -> None:
+    guesses = _guesses(lens)
+    now = guesses.where(guesses.step == lens.step)
+    for subject in np.unique(now.subject).tolist():
+        _draw_guess(canvas, lens, subject, now.predicted[now.subject == subject].mean(axis=0))
+
+
+def _describe(lens: Lens, seat: int, action: np.ndarray) -> str:
+    """An action, or the likeliest of a prediction, in a few characters."""
+    spec, actions = lens.episode.spec, lens.episode.spec.seats[seat].actions
+    if not spec.continuous:
+        if action.ndim == 0:
+            return action_label(actions[int(action)])
+        likeliest = int(action[: len(actions)].argmax())
+        return f"{action_label(actions[likeliest])} {action[likeliest]:.0%}"
+    if not directions(actions).any():
+        return " ".join(f"{value:z.1f}" for value in action[: len(actions)])
+    force = push(spec, seat, action)
+    return "still" if force.length() < STILL else f"{compass(force)} {force.length():.1f}"
+
+
+def _draw_tally(canvas: Canvas, area: FRect, guesses: Guesses, lens: Lens) -> None:
+    """A bar for each step so far, as tall as the share of its predictions that were right."""
+    episode = lens.episode
+    steps = max(episode.length, min(episode.spec.horizon, 25))
+    made = np.bincount(guesses.step, minlength=steps)
+    right = np.bincount(guesses.step, guesses.right, minlength=steps)
+    width = area.width / steps
+    canvas.fill(area, theme.BACKDROP)
+    for step in np.flatnonzero(right[: lens.step + 1]).tolist():
+        height = area.height * right[step] / made[step]
+        column = FRect(area.left + step * width, area.bottom - height, width - (width > 4), height)
+        canvas.fill(column, theme.PREDICTION)
+
+
+def _card(lens: Lens) -> Card:
+    episode, guesses = lens.episode, _guesses(lens)
+    personal = lens.seat == episode.person
+    others = guesses.observer if personal else guesses.subject
+    now = np.flatnonzero(guesses.step == lens.step)
+    shown = sorted(sorted(now, key=lambda g: others[g] != lens.focus)[:MOST_ROWS], key=others.item)
+
+    def draw(canvas: Canvas, area: FRect) -> None:
+        if not len(guesses.step):
+            paragraph(canvas, area, _why_none(lens))
+            return
+        _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), guesses, lens)
+        header, *lines = rows(FRect(area.topleft, (area.width, area.height - 17)), len(shown) + 1)
+        expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.45
+        canvas.text("expected", (expected, header.centery - 2), 10, theme.PREDICTION)
+        canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
+        canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
+        for guess, row in zip(shown, lines, strict=True):
+            other, subject, y = int(others[guess]), int(guesses.subject[guess]), row.centery
+            if not personal:
+                canvas.hotspots.append((row, ("focus", other)))
+                if other == lens.focus:
+                    canvas.fill(row.inflate(10, 0), theme.LINE, 5)
+            draw_token(canvas, lens.looks[other], (row.left + 9, y), min(row.height / 2 - 0.5, 8))
+            forecast = _describe(lens, subject, guesses.predicted[guess])
+            canvas.text(forecast, (expected, y), 11, room=did - expected - 6)
+            mark, ink = ("✓", theme.HEALTH) if guesses.right[guess] else ("✗", theme.SIDES[1])
+            canvas.text(mark, (did, y), 11, ink, bold=True)
+            taken = _describe(lens, subject, episode.actions[lens.step, subject])
+            canvas.text(taken, (did + 13, y), 11, room=area.right - did - 49)
+            accuracy = guesses.where(others == other).accuracy(lens.step)
+            canvas.text(f"{accuracy:.0%}", (area.right, y), 11, theme.MUTED, "right")
+
+    accuracy = guesses.accuracy(lens.step)
+    verdict = "within 45°" if episode.spec.continuous else "right"
+    remark = "" if accuracy is None else f"{accuracy:.0%} {verdict}"
+    most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
+    title = "They predict you" if personal else "Predicted actions"
+    return Card(title, 38 + 20 * most, draw, remark, theme.PREDICTION)
+
+
+def _why_none(lens: Lens) -> str:
+    episode = lens.episode
+    if lens.step < 0:
+        return "After each move, see what the others expected you to do."
+    if "predicted_actions" in episode.outputs:
+        return "No prediction about this seat yet." if lens.seat == episode.person else "None yet."
+    return "Nobody here predicts actions. An entrant such as mappo-am does."
+
+
+PREDICTIONS = Overlay(
+    "predictions", "p", theme.PREDICTION, "predicted_actions", below=_arrows, card=_card
+)

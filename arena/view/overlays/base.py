@@ -1,0 +1,97 @@
+"""What an overlay is, and what it is given to draw with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pygame import Vector2
+
+from arena.envs.scene import Scene
+from arena.view.camera import Camera
+from arena.view.canvas import Canvas
+from arena.view.episode import Episode
+from arena.view.guesses import modelled
+from arena.view.theme import Colour
+from arena.view.widgets import Card
+from arena.view.world import Look
+
+
+@dataclass(frozen=True)
+class Lens:
+    """One seat of an episode, at one time."""
+
+    episode: Episode
+    time: float
+    seat: int
+    focus: int | None
+    """The entity whose row was picked in a panel."""
+    scene: Scene
+    """The scene at `time`, which may lie between two moments."""
+    looks: list[Look]
+    camera: Camera
+    hidden: set[int]
+    """The entities that the fog hides."""
+
+    @property
+    def moment(self) -> int:
+        return min(int(self.time), self.episode.length)
+
+    @property
+    def step(self) -> int:
+        """The step under way, or at the end the last one."""
+        return min(int(self.time), self.episode.length - 1)
+
+    @property
+    def acting(self) -> bool:
+        return self.step >= 0 and bool(self.episode.active[self.step, self.seat])
+
+    def now(self, name: str) -> np.ndarray:
+        """The seat's output in this step."""
+        values = self.episode.output(name, self.seat)
+        assert values is not None, "an overlay is drawn only if the seat gives what it needs"
+        return values[self.step]
+
+    @cached_property
+    def slots(self) -> dict[int, int]:
+        """The slot in which the seat observes each entity in this step: itself, then in order."""
+        entities = self.episode.slots[self.step, self.seat].tolist()
+        filled = sorted((entity != self.seat, entity, slot) for slot, entity in enumerate(entities))
+        return {entity: slot for _, entity, slot in filled if entity >= 0}
+
+    @cached_property
+    def modelled(self) -> np.ndarray:
+        """int64 [T, K]: the seat that each prediction is about, or -1 for none that acts."""
+        return modelled(self.episode, self.seat)
+
+    @property
+    def subject(self) -> int | None:
+        """The seat whose predictions to show in detail: the one picked, or else the first."""
+        seats = [seat for seat in self.modelled[self.step].tolist() if seat >= 0]
+        return self.focus if self.focus in seats else min(seats, default=None)
+
+    def place(self, entity: int) -> Vector2:
+        return self.camera.place(self.scene.entities[entity])
+
+    def radius(self, entity: int) -> float:
+        return self.camera.radius(self.scene.entities[entity])
+
+
+@dataclass(frozen=True)
+class Overlay:
+    name: str
+    key: str
+    """The letter that toggles it."""
+    colour: Colour
+    needs: str | None = None
+    """The policy's output that it draws. Where that is missing, the panel says so instead."""
+    below: Callable[[Canvas, Lens], None] | None = None
+    above: Callable[[Canvas, Lens], None] | None = None
+    """These two draw in the scene, under and over the entities."""
+    card: Callable[[Lens], Card | None] | None = None
+    default: bool = True
+
+    def available(self, lens: Lens) -> bool:
+        if self.needs == "predicted_actions" and lens.seat == lens.episode.person:
+            return True  # the others' predictions of a person stand in for the person's own
+        return self.needs is None or lens.episode.output(self.needs, lens.seat) is not None

@@ -1,0 +1,87 @@
+"""What an agent takes another to see, as ghosts, and to earn, against what it does earn."""
+
+import numpy as np
+from pygame import FRect, Vector2
+
+from arena.view import theme
+from arena.view.canvas import Canvas
+from arena.view.overlays.base import Lens, Overlay
+from arena.view.widgets import Card, chart, number, paragraph
+
+
+def ghosts(lens: Lens) -> dict[int, np.ndarray]:
+    """Where, in the scene, the seat takes its subject to see each entity that it really sees."""
+    episode, subject = lens.episode, lens.subject
+    if subject is None or (layout := episode.spec.seats[subject].layout) is None:
+        return {}
+    predicted = lens.now("predicted_obs")[lens.modelled[lens.step].tolist().index(subject)]
+    places = episode.positions[lens.step, subject] + layout.offsets(predicted)
+    entities = episode.slots[lens.step, subject].tolist()
+    return {
+        entity: place
+        for entity, place in zip(entities[1:], places[1:], strict=False)
+        if entity >= 0 and not np.isnan(place).any()
+    }
+
+
+def _draw_ghosts(canvas: Canvas, lens: Lens) -> None:
+    if lens.subject is None:
+        return
+    canvas.shape(lens.place(lens.subject), lens.radius(lens.subject) + 9, theme.PREDICTION, 0.22)
+    for entity, place in ghosts(lens).items():
+        at = Vector2(*lens.camera.points(place).clip(-1e4, 1e4))
+        look, radius = lens.looks[entity], max(lens.radius(entity), 7)
+        canvas.line(
+            [at.move_towards(lens.place(entity), radius), lens.place(entity)],
+            theme.PREDICTION,
+            1,
+            0.5,
+        )
+        canvas.shape(at, radius, theme.PREDICTION, 0.12, outline=look.outline)
+        canvas.shape(at, radius, theme.PREDICTION, 0.9, 1.2, dashed=True, outline=look.outline)
+        canvas.text(look.tag, at, 10, theme.PREDICTION, "centre", True)
+
+
+def _ghosts_card(lens: Lens) -> Card:
+    places, truth = ghosts(lens), lens.episode.positions[lens.step]
+    errors = [np.linalg.norm(place - truth[entity]) for entity, place in places.items()]
+    if places:
+        text = f"Dashed: where it takes agent {lens.subject} to see things."
+    else:
+        text = "No place can be read from its predictions in this step."
+    remark = f"{number(float(np.mean(errors)))} off on average" if errors else ""
+    return Card(
+        "Ghosts", 32, lambda canvas, area: paragraph(canvas, area, text), remark, theme.PREDICTION
+    )
+
+
+def _rewards_card(lens: Lens) -> Card | None:
+    episode, subject = lens.episode, lens.subject
+    outputs = episode.output("predicted_rewards", lens.seat)
+    if subject is None or outputs is None:
+        return None
+    steps, places = np.nonzero(lens.modelled == subject)
+    predicted = np.full(episode.length, np.nan)
+    predicted[steps] = outputs[steps, places]
+    truth = episode.rewards[:, subject]
+
+    def draw(canvas: Canvas, area: FRect) -> None:
+        chart(canvas, area, [(truth, theme.TEXT), (predicted, theme.PREDICTION)], lens.step)
+
+    remark = f"expected {number(predicted[lens.step])}, got {number(truth[lens.step])}"
+    return Card(f"Reward of {subject}", 60, draw, remark, theme.PREDICTION)
+
+
+def return_card(lens: Lens) -> Card:
+    returns, colour = lens.episode.returns[:, lens.seat], lens.looks[lens.seat].colour
+
+    def draw(canvas: Canvas, area: FRect) -> None:
+        chart(canvas, area, [(returns, colour)], lens.moment)
+
+    return Card("Return", 70, draw, number(returns[lens.moment]), theme.TEXT, filler=True)
+
+
+GHOSTS = Overlay(
+    "ghosts", "g", theme.PREDICTION, "predicted_obs", above=_draw_ghosts, card=_ghosts_card
+)
+REWARDS = Overlay("rewards", "r", theme.PREDICTION, "predicted_rewards", card=_rewards_card)

@@ -1,0 +1,142 @@
+"""Overlays that any policy has: how it chooses, what it can see, and where everyone has been."""
+
+import numpy as np
+from pygame import FRect
+from scipy.special import softmax
+
+from arena.view import theme
+from arena.view.canvas import Canvas
+from arena.view.episode import Episode
+from arena.view.overlays.base import Lens, Overlay
+from arena.view.widgets import Card, action_label, bar, number, rows
+
+MOST_ACTIONS = 8
+TRAIL_STEPS = 12
+
+
+def _probabilities_card(lens: Lens) -> Card:
+    episode, seat = lens.episode, lens.seat
+    actions, taken = episode.spec.seats[seat].actions, int(episode.actions[lens.step, seat])
+    legal = episode.legal[lens.step, seat, : len(actions)]
+    odds = softmax(np.where(legal, np.nan_to_num(lens.now("logits"), nan=-1e30), -3e38))
+    ranked = sorted(range(len(actions)), key=lambda a: (a != taken, not legal[a], -odds[a]))
+    shown = sorted(ranked[:MOST_ACTIONS])
+
+    def draw(canvas: Canvas, area: FRect) -> None:
+        for action, row in zip(shown, rows(area, len(shown)), strict=True):
+            ink = theme.TEXT if action == taken else theme.MUTED if legal[action] else theme.FAINT
+            size = min(11, row.height * 0.85)
+            canvas.text(action_label(actions[action]), row.midleft, size, ink, room=74)
+            if legal[action]:
+                colour = theme.mix(
+                    theme.CARD, lens.looks[seat].colour, 1 if action == taken else 0.5
+                )
+                track = FRect(row.left + 78, row.top, row.width - 116, row.height)
+                bar(canvas, track, odds[action], colour)
+            canvas.text(
+                f"{odds[action]:.0%}" if legal[action] else "illegal",
+                row.midright,
+                size,
+                ink,
+                "right",
+            )
+
+    remark = "greedy; softmax of scores" if episode.greedy[seat] else "action probabilities"
+    return Card("Choice", 17 * len(shown), draw, remark)
+
+
+def _forces_card(lens: Lens) -> Card:
+    episode, seat, bounds = lens.episode, lens.seat, lens.episode.spec.bounds
+    assert bounds is not None
+    actions = episode.spec.seats[seat].actions[:MOST_ACTIONS]
+    taken = episode.actions[lens.step, seat]
+    spreads = None if episode.greedy[seat] else episode.output("action_std", seat)
+    low, high = np.nan_to_num(bounds, posinf=1, neginf=-1)
+
+    def draw(canvas: Canvas, area: FRect) -> None:
+        for index, row in enumerate(rows(area, len(actions))):
+            left, width = row.left + 66, row.width - 112
+            values = [low[index], high[index], 0, taken[index]]
+            if spreads is not None:
+                values += list(
+                    lens.now("action")[index] + spreads[lens.step, index] * np.array([-1, 1])
+                )
+            shares = np.interp(np.nan_to_num(values), (low[index], high[index]), (0, 1))
+            start, end, zero, value, *band = (
+                (left + width * s, row.centery) for s in shares.tolist()
+            )
+            canvas.text(action_label(actions[index]), row.midleft, 11, theme.MUTED, room=60)
+            canvas.line([start, end], theme.LINE, 4)
+            if band:
+                canvas.line(band, lens.looks[seat].colour, 10, 0.25)
+            canvas.line([zero, value], lens.looks[seat].colour, 4)
+            canvas.shape(value, 4.5, theme.TEXT)
+            canvas.text(number(taken[index]), row.midright, 11, align="right", room=40)
+
+    remark = "action taken" if spreads is None else "action taken; mean ± spread"
+    return Card("Choice", 18 * len(actions), draw, remark)
+
+
+def _choice_card(lens: Lens) -> Card | None:
+    if lens.episode.spec.continuous:
+        return _forces_card(lens)
+    return None if lens.episode.output("logits", lens.seat) is None else _probabilities_card(lens)
+
+
+def unseen(episode: Episode, seat: int, moment: int) -> set[int]:
+    """The entities that are not in the seat's observation. Without a layout, nobody can tell."""
+    if episode.spec.seats[seat].layout is None:
+        return set()
+    seen = {seat, *episode.slots[moment, seat].tolist()}
+    return set(range(len(episode.scenes[moment].entities))) - seen
+
+
+def draw_sight(canvas: Canvas, lens: Lens) -> None:
+    """Light up as far as the seat can see."""
+    own = lens.scene.entities[lens.seat]
+    if own.sight is None or not own.present:
+        return
+    if lens.scene.grid:
+        reach = own.sight + 0.5
+        window = lens.camera.rectangle((own.x - reach, own.y - reach, own.x + reach, own.y + reach))
+        box = window.clip(lens.camera.rectangle(lens.scene.bounds))
+        corners = [box.topleft, box.topright, box.bottomright, box.bottomleft, box.topleft]
+        canvas.polygon(corners, theme.SHIELD, 0.07)
+        canvas.line(corners, theme.SHIELD, 1, 0.4)
+    else:
+        centre, radius = lens.camera.point(own.x, own.y), own.sight * lens.camera.unit
+        canvas.shape(centre, radius, theme.SHIELD, 0.06)
+        canvas.shape(centre, radius, theme.SHIELD, 0.4, width=1)
+
+
+def _sight_lines(canvas: Canvas, lens: Lens) -> None:
+    draw_sight(canvas, lens)
+    if lens.scene.entities[lens.seat].sight is None:
+        seen = set(lens.episode.slots[lens.moment, lens.seat].tolist())
+        for entity in sorted(seen - {lens.seat, -1} - lens.hidden):
+            canvas.line([lens.place(lens.seat), lens.place(entity)], theme.SHIELD, 1, 0.3, True)
+
+
+def _veil(canvas: Canvas, lens: Lens) -> None:
+    for entity in unseen(lens.episode, lens.seat, lens.moment) - lens.hidden:
+        if lens.scene.entities[entity].present:
+            reach = lens.radius(entity) * (
+                1.6 if lens.scene.entities[entity].kind == "landmark" else 1.2
+            )
+            canvas.shape(lens.place(entity), reach, theme.GROUND, 0.7)
+
+
+def _trails(canvas: Canvas, lens: Lens) -> None:
+    """Each agent's last few steps, fading with age."""
+    past = lens.episode.positions[max(lens.moment - TRAIL_STEPS, 0) : lens.moment + 1]
+    for index, entity in enumerate(lens.scene.entities):
+        if entity.kind == "agent" and entity.present and index not in lens.hidden:
+            points = lens.camera.points(np.vstack([past[:, index], (entity.x, entity.y)]))
+            width = min(max(lens.radius(index) / 4, 1.5), 4)
+            for steps in (TRAIL_STEPS + 2, TRAIL_STEPS // 2):
+                canvas.line(points[-steps:], lens.looks[index].colour, width, 0.17)
+
+
+CHOICE = Overlay("choice", "c", theme.SIDES[0], card=_choice_card)
+VISION = Overlay("vision", "v", theme.SHIELD, below=_sight_lines, above=_veil, default=False)
+TRAILS = Overlay("trails", "k", theme.SIDES[0], below=_trails)

@@ -1,0 +1,226 @@
+"""The whole picture: a title bar, one or two stages, a panel of cards and a timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pygame import FRect
+
+from arena.view import theme
+from arena.view.canvas import Canvas
+from arena.view.episode import Episode
+from arena.view.overlays import OVERLAYS
+from arena.view.overlays.base import Lens
+from arena.view.overlays.outcomes import return_card
+from arena.view.stage import LEGEND_HEIGHT, SCORES_HEIGHT, View, draw_stage, make_lens
+from arena.view.widgets import (
+    GAP,
+    PADDING,
+    TITLE_HEIGHT,
+    Card,
+    bar,
+    draw_card,
+    keycap,
+    paragraph,
+    wrap,
+)
+from arena.view.world import draw_token
+
+DEFAULT_SIZE = (1280, 720)
+DESIGN = (1120, 630)
+"""The least room, in points, that the layout is given. Windows differ only in scale and spare."""
+TOP_HEIGHT = 46
+BOTTOM_HEIGHT = 44
+COLUMN_WIDTH = 280
+HEADING_HEIGHT = 30
+SQUEEZE, STRETCH = 0.66, 1.5
+
+
+def make_canvas(size: tuple[int, int]) -> Canvas:
+    return Canvas(size, min(size[0] / DESIGN[0], size[1] / DESIGN[1]))
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Where everything goes."""
+
+    top: FRect
+    stages: list[FRect]
+    panel: FRect
+    columns: int
+    bottom: FRect
+
+    @classmethod
+    def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Screen":
+        """The panel gets a second column if the scene cannot use the width."""
+        whole = canvas.area.inflate(-2 * GAP, 0)
+        height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
+        west, south, east, north = episodes[0].scenes[0].bounds
+        needed = (height - SCORES_HEIGHT - LEGEND_HEIGHT) * (east - west) / (north - south)
+        spare = whole.width - len(episodes) * (needed + GAP)
+        columns = 2 if spare >= 2 * COLUMN_WIDTH + GAP else 1
+        panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
+        panel.right = whole.right
+        width = (whole.width - panel.width) / len(episodes)
+        return cls(
+            top=FRect(whole.left + 4, 0, whole.width - 4, TOP_HEIGHT),
+            stages=[
+                FRect(whole.left + pane * width, TOP_HEIGHT, width - GAP, height)
+                for pane in range(len(episodes))
+            ],
+            panel=panel,
+            columns=columns,
+            bottom=FRect(whole.left + 4, panel.bottom, whole.width - 8, BOTTOM_HEIGHT),
+        )
+
+
+def draw_title(canvas: Canvas, area: FRect, episode: Episode, room: float = 260) -> float:
+    """The scenario and the seed. Gives where they end."""
+    seed = f"seed {episode.seed}"
+    room -= canvas.measure(seed, 11) + 10
+    x = area.left + 10 + canvas.text(episode.scenario, area.midleft, 17, bold=True, room=room)
+    return x + canvas.text(seed, (x, area.centery + 2), 11, theme.MUTED)
+
+
+def draw_toggles(
+    canvas: Canvas, area: FRect, view: View, lens: Lens, names: Sequence[str] = ()
+) -> float:
+    """From the right, a button for each overlay, or each of `names`. Gives where they begin."""
+    x = area.right
+    for overlay in OVERLAYS[::-1]:
+        if names and overlay.name not in names:
+            continue
+        on, available = overlay.name in view.overlays, overlay.available(lens)
+        x = draw_button(
+            canvas,
+            (x, area.centery),
+            overlay.key,
+            overlay.name,
+            on,
+            overlay.colour if available else None,
+        )
+    return x
+
+
+def draw_button(
+    canvas: Canvas,
+    right: tuple[float, float],
+    key: str,
+    label: str,
+    on: bool = False,
+    colour: theme.Colour | None = theme.TEXT,
+) -> float:
+    """A key and its purpose, ending at `right`, faint with no `colour`. Gives the next one's end."""
+    cap = max(canvas.measure(key.upper(), 10, True) + 8, 17)
+    button = FRect(0, right[1] - 13, cap + canvas.measure(label, 11) + 18, 26)
+    button.right = right[0]
+    if on:
+        canvas.fill(button, theme.LINE if colour else theme.CARD, 6)
+    ink = theme.FAINT if colour is None else theme.TEXT if on else theme.MUTED
+    keycap(canvas, key.upper(), (button.left + 5, right[1]), colour if colour and on else ink)
+    canvas.text(label, (button.left + cap + 10, right[1]), 11, ink)
+    canvas.hotspots.append((button, ("key", key)))
+    return button.left - 4
+
+
+def draw_timeline(canvas: Canvas, area: FRect, time: float, length: int) -> FRect:
+    """How far the episode has got. Gives the track."""
+    width = canvas.measure(f"step {length} / {length}", 11) + 16
+    track = FRect(area.left, area.top, area.width - width, area.height)
+    share = time / max(length, 1)
+    bar(canvas, track, share, theme.SIDES[0], 5)
+    canvas.shape((track.left + 2.5 + (track.width - 5) * share, track.centery), 6, theme.TEXT)
+    canvas.text(f"step {int(time)} / {length}", area.midright, 11, theme.MUTED, "right")
+    return track
+
+
+def agent_cards(lens: Lens, view: View) -> tuple[list[Card], str]:
+    """The cards of the overlays that are on, and a note on those that have nothing to show."""
+    personal = lens.seat == lens.episode.person
+    if not lens.acting and not personal:
+        return [return_card(lens)], "This agent is out of play."
+    made = (
+        overlay.card(lens)
+        for overlay in view.shown(lens)
+        if overlay.card and not (personal and overlay.name == "choice")
+    )
+    cards = [card for card in (*made, return_card(lens)) if card]
+    missing = [
+        str(overlay.needs).replace("_", " ").replace(" obs", " observations")
+        for overlay in OVERLAYS
+        if overlay.name in view.overlays and not overlay.available(lens)
+    ]
+    if personal or not missing:
+        return cards, ""
+    listed = " or ".join(filter(None, (", ".join(missing[:-1]), missing[-1])))
+    return cards, f"This policy gives no {listed}."
+
+
+def _height(cards: Sequence[Card], factor: float = 1) -> float:
+    return sum(card.height * factor + TITLE_HEIGHT + PADDING + GAP for card in cards) - GAP
+
+
+def _split(cards: list[Card], columns: int) -> list[list[Card]]:
+    """The cards in order, in columns of as equal a height as can be."""
+    if columns == 1:
+        return [cards]
+    cuts = ([cards[:cut], cards[cut:]] for cut in range(len(cards), -1, -1))
+    return min(cuts, key=lambda parts: max(map(_height, parts)))
+
+
+def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], note: str) -> None:
+    """The selected agent's name, as many cards as can be read, and the note."""
+    panel, episode = screen.panel, lens.episode
+    middle = panel.top + HEADING_HEIGHT / 2 - 3
+    draw_token(canvas, lens.looks[lens.seat], (panel.left + 14, middle), 10)
+    x = panel.left + 32
+    x += 8 + canvas.text(
+        episode.names[lens.seat], (x, middle), 14, bold=True, room=panel.width - 120
+    )
+    canvas.text(
+        episode.spec.seats[lens.seat].name, (x, middle + 1), 11, theme.MUTED, room=panel.right - x
+    )
+
+    cards, left_out = list(cards), list[str]()
+    while True:
+        text = note + (f" No room for: {', '.join(left_out).lower()}." if left_out else "")
+        footer = 16 * len(wrap(canvas, text, 11, panel.width - 8)) + 6 * bool(text)
+        room, columns = panel.height - HEADING_HEIGHT - footer, _split(cards, screen.columns)
+        squeeze = 1 if cards and cards[-1].filler else SQUEEZE
+        if all(_height(column, squeeze) <= room for column in columns):
+            break
+        if not (dropped := cards.pop()).filler:
+            left_out.insert(0, dropped.title)
+
+    columns = [column for column in columns if column]
+    lowest = panel.top + HEADING_HEIGHT - GAP
+    for index, column in enumerate(columns):
+        width = (panel.width + GAP) / len(columns)
+        factor = min((room - _height(column, 0)) / sum(card.height for card in column), STRETCH)
+        y = panel.top + HEADING_HEIGHT
+        for card in column:
+            area = FRect(panel.left + index * width, y, width - GAP, _height([card], factor))
+            draw_card(canvas, card, area)
+            y, lowest = area.bottom + GAP, max(lowest, area.bottom)
+    paragraph(canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, footer), text)
+
+
+def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tuple[Screen, Lens]:
+    """Start a picture. Gives its layout, and the lens that the panel is about."""
+    canvas.clear()
+    screen, lenses = Screen.lay_out(canvas, episodes), []
+    for pane, (episode, area) in enumerate(zip(episodes, screen.stages, strict=True)):
+        if len(episodes) > 1:
+            canvas.hotspots.append((area, (f"select-{pane}", view.seat)))
+            if pane == view.pane:
+                canvas.fill(area.inflate(3, 3), theme.FAINT, 9)
+        lenses.append(make_lens(episode, view, area))
+        draw_stage(canvas, lenses[-1], view, area, pane)
+    return screen, lenses[view.pane]
+
+
+def draw_still(canvas: Canvas, episodes: Sequence[Episode], view: View) -> None:
+    """The screen without its buttons, for pictures and videos."""
+    screen, lens = draw_stages(canvas, episodes, view)
+    draw_title(canvas, screen.top, episodes[0], screen.top.width)
+    draw_panel(canvas, screen, lens, *agent_cards(lens, view))
+    draw_timeline(canvas, screen.bottom, view.time, max(episode.length for episode in episodes))

@@ -1,0 +1,182 @@
+"""One episode's box on the screen: scores above, the scene with its overlays, a legend below."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pygame import FRect, Vector2
+
+from arena.view import theme
+from arena.view.camera import Camera
+from arena.view.canvas import Canvas
+from arena.view.episode import Episode
+from arena.view.overlays import OVERLAYS, choose_overlays
+from arena.view.overlays.base import Lens, Overlay
+from arena.view.overlays.senses import draw_sight, unseen
+from arena.view.widgets import CORNER, PADDING, number
+from arena.view.world import (
+    Look,
+    draw_body,
+    draw_effects,
+    draw_entities,
+    draw_ground,
+    draw_picture,
+    looks_of,
+    unit_kind,
+)
+
+SCORES_HEIGHT = 42
+LEGEND_HEIGHT = 26
+NARROWEST_SCORE = 92
+
+
+@dataclass
+class View:
+    """What the viewer has chosen to look at."""
+
+    time: float = 0
+    """In steps, with a fraction while one is under way."""
+    seat: int = 0
+    pane: int = 0
+    """Which of two episodes side by side the panel is about."""
+    focus: int | None = None
+    overlays: set[str] = field(default_factory=choose_overlays)
+    zoom: float = 1
+    fog: bool = False
+    """Whether to show only what the selected seat observes."""
+
+    def shown(self, lens: Lens) -> list[Overlay]:
+        return [o for o in OVERLAYS if o.name in self.overlays and o.available(lens)]
+
+
+def make_lens(episode: Episode, view: View, area: FRect) -> Lens:
+    """The selected seat, as a stage that fills `area` shows it."""
+    time = min(view.time, episode.length)
+    scene = episode.scene(time)
+    looks = looks_of(episode.scenes[0], episode.person) or [
+        Look(str(index), theme.PERSON if index == episode.person else theme.side_colour(seat.side))
+        for index, seat in enumerate(episode.spec.seats)
+    ]
+    height = area.height - SCORES_HEIGHT - LEGEND_HEIGHT
+    window = FRect(area.left, area.top + SCORES_HEIGHT, area.width, height)
+    camera = Camera.fit(scene, window, view.zoom, view.seat)
+    hidden: set[int] = set()
+    if view.fog:
+        hidden = unseen(episode, view.seat, min(-int(-time // 1), episode.length))
+    return Lens(episode, time, view.seat, view.focus, scene, looks, camera, hidden)
+
+
+def verdict(episode: Episode, seat: int) -> str:
+    """How a finished episode went for a seat's side. Nothing, if the game has no winner."""
+    if episode.outcome is None:
+        return ""
+    own = episode.outcome if episode.spec.seats[seat].side == 0 else 1 - episode.outcome
+    return "drew" if own == 0.5 else "won" if own > 0.5 else "lost"
+
+
+def _seat_list(seats: Sequence[int]) -> str:
+    if len(seats) > 2 and seats[-1] - seats[0] == len(seats) - 1:
+        return f"{seats[0]}\N{EN DASH}{seats[-1]}"
+    return ",".join(map(str, seats))
+
+
+def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
+    """Each entrant's name, seats and return so far."""
+    episode, spec = lens.episode, lens.episode.spec
+    teams: dict[tuple[int, str, bool], list[int]] = {}
+    for seat, name in enumerate(episode.names):
+        teams.setdefault((spec.seats[seat].side, name, seat == episode.person), []).append(seat)
+    room = max(int(area.width // NARROWEST_SCORE), 1)
+    shown = sorted(sorted(teams.values(), key=lambda seats: lens.seat not in seats)[:room])
+    width = min(area.width / len(shown), 250)
+    for column, seats in enumerate(shown):
+        box = FRect(area.left + column * width, area.top, width - 14, area.height)
+        returns = episode.returns[lens.moment, seats]
+        score = number(returns[0] if spec.common_reward else returns.sum())
+        result = verdict(episode, seats[0]) if lens.moment == episode.length else ""
+        name, left = episode.names[seats[0]], box.left + 10
+        where = f"seat{'s' * (len(seats) > 1)} {_seat_list(seats)}"
+        stripe = [(box.left + 1.5, box.top + 9), (box.left + 1.5, box.bottom - 9)]
+        canvas.line(stripe, lens.looks[seats[0]].colour, 3)
+        if width >= 165:
+            used = canvas.text(name, (left, box.top + 14), 13, bold=True, room=box.width - 74)
+            detail = f"{where} · {result}" if result else where
+            under = canvas.text(detail, (left, box.top + 30), 10, theme.MUTED, room=box.width - 74)
+            canvas.text(score, (left + max(used, under) + 10, box.centery), 17, room=64)
+        else:
+            canvas.text(name, (left, box.top + 14), 11, bold=True, room=box.width - 4)
+            detail = f"{result or score} · {_seat_list(seats)}"
+            canvas.text(detail, (left, box.top + 29), 10, theme.MUTED, room=box.width - 4)
+        canvas.hotspots.append((box, (f"select-{pane}", seats[0])))
+
+
+def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
+    """One of each kind of entity, for as long as there is room."""
+    episode, seats = lens.episode, lens.episode.spec.seats
+    kinds: dict[str, int] = {}
+    for index, entity in enumerate(episode.scenes[0].entities):
+        name = seats[index].role if index < len(seats) else entity.kind
+        if entity.kind == "agent" and (unit_kind(entity) or index >= len(seats)):
+            name = unit_kind(entity).lower().replace("_", " ") or "enemy"
+        kinds.setdefault("you" if index == episode.person else name, index)
+    x = area.left
+    for name, index in kinds.items():
+        entity, look = episode.scenes[0].entities[index], lens.looks[index]
+        if x + 18 + canvas.measure(name, 10) > area.right:
+            return
+        if unit_kind(entity) and name != "you":  # either side may field this kind
+            look = Look(look.tag, theme.LANDMARK, outline=look.outline)
+        draw_body(
+            canvas,
+            entity,
+            look,
+            Vector2(x + 6, area.centery),
+            4.5 if entity.kind == "landmark" else 5.5,
+        )
+        x += 32 + canvas.text(name, (x + 18, area.centery), 10, theme.MUTED)
+    for gauge, colour in (("health", theme.HEALTH), ("shield", theme.SHIELD)):
+        if any(getattr(e, gauge) is not None for e in lens.scene.entities) and x + 56 < area.right:
+            canvas.fill(FRect(x, area.centery - 1.5, 13, 3), colour)
+            x += 32 + canvas.text(gauge, (x + 18, area.centery), 10, theme.MUTED)
+
+
+def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
+    scene, camera = lens.scene, lens.camera
+    overlays = [o for o in view.shown(lens) if lens.step >= 0 and (lens.acting or not o.needs)]
+    draw_ground(canvas, camera, scene, theme.mix(theme.GROUND, theme.BACKDROP, 0.55 * view.fog))
+    if view.fog:
+        draw_sight(canvas, lens)
+    for overlay in overlays[::-1]:  # the first is drawn last, and so on top
+        if overlay.below:
+            overlay.below(canvas, lens)
+    draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
+    draw_entities(canvas, camera, scene, lens.looks, lens.hidden)
+    for overlay in overlays:
+        if overlay.above:
+            overlay.above(canvas, lens)
+    if scene.entities[lens.seat].present:
+        at, reach = lens.place(lens.seat), lens.radius(lens.seat) + 4
+        for corner in ((1, 1), (1, -1), (-1, 1), (-1, -1)):  # brackets, as rings mean other things
+            tip = at + Vector2(corner) * reach
+            arms = [tip - (corner[0] * reach * 0.4, 0), tip, tip - (0, corner[1] * reach * 0.4)]
+            canvas.line(arms, theme.TEXT, 1.5)
+    for index, entity in sorted(enumerate(scene.entities), key=lambda row: row[1].kind == "agent"):
+        if entity.present and index not in lens.hidden:
+            spot = FRect((0, 0), (2 * max(lens.radius(index), 8),) * 2)
+            spot.center = tuple(lens.place(index))
+            canvas.hotspots.append((spot.clip(camera.area), (f"entity-{pane}", index)))
+
+
+def draw_stage(canvas: Canvas, lens: Lens, view: View, area: FRect, pane: int = 0) -> None:
+    window, inner = lens.camera.area, area.inflate(-2 * PADDING, 0)
+    canvas.fill(area, theme.CARD, CORNER)
+    canvas.fill(window, theme.WALL)
+    _draw_scores(canvas, lens, FRect(inner.topleft, (inner.width, SCORES_HEIGHT)), pane)
+    _draw_legend(canvas, lens, FRect(inner.left, window.bottom, inner.width, LEGEND_HEIGHT))
+    with canvas.clipped(window):
+        if lens.scene.image is not None:
+            draw_picture(canvas, window, lens.scene.image)
+        elif lens.scene.entities:
+            _draw_scene(canvas, lens, view, pane)
+        else:
+            message = "This environment gives no picture."
+            canvas.text(message, window.center, 13, theme.MUTED, "centre")

@@ -1,0 +1,207 @@
+"""The one renderer: a scene's ground, its entities and what they do to each other."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+import numpy as np
+from matplotlib.path import Path
+from pygame import FRect, Vector2
+
+from arena.envs.scene import Entity, Scene
+from arena.view import theme
+from arena.view.camera import Camera
+from arena.view.canvas import Canvas, Point, regular_polygon
+from arena.view.theme import Colour
+
+MAX_GRID_LINES = 200
+_UNIT_SHAPES = (None, *map(regular_polygon, (4, 6, 4, 5, 3, 6, 8), (0, 0, 0.5, 0, 0, 0.5, 0.5)))
+
+
+@dataclass(frozen=True)
+class Look:
+    """How an entity is told from the others, in the scene and in the panels."""
+
+    tag: str
+    colour: Colour
+    agent: bool = True
+    outline: Path | None = None
+
+
+def unit_kind(entity: Entity) -> str:
+    """The entity's label, unless that is a level."""
+    return "" if entity.label.isdigit() else entity.label
+
+
+def looks_of(scene: Scene, person: int | None = None) -> list[Look]:
+    """Agents are numbered, and shaped by their kind. Other things are lettered."""
+    kinds = sorted({unit_kind(entity) for entity in scene.entities if entity.kind == "agent"})
+    colours = {"landmark": theme.LANDMARK, "obstacle": theme.LANDMARK, "food": theme.FOOD}
+    looks, things = [], 0
+    for index, entity in enumerate(scene.entities):
+        if entity.kind == "agent":
+            colour = theme.PERSON if index == person else theme.side_colour(entity.side)
+            outline = _UNIT_SHAPES[kinds.index(unit_kind(entity)) % len(_UNIT_SHAPES)]
+            looks.append(Look(str(index), colour, outline=outline))
+        else:
+            lap, letter = divmod(things, len(ascii_uppercase))
+            looks.append(Look(f"{ascii_uppercase[letter]}{lap or ''}", colours[entity.kind], False))
+            things += 1
+    return looks
+
+
+def draw_token(canvas: Canvas, look: Look, at: Point, radius: float = 9) -> None:
+    """An entity in small, with its tag."""
+    if look.agent:
+        canvas.shape(at, radius, look.colour, outline=look.outline)
+    if radius >= 5.5:
+        size = min(radius * (1.25 if len(look.tag) == 1 else 1.0), 11 + radius / 4)
+        canvas.text(
+            look.tag, at, size, theme.BACKDROP if look.agent else look.colour, "centre", True
+        )
+
+
+def draw_ground(
+    canvas: Canvas, camera: Camera, scene: Scene, colour: Colour = theme.GROUND
+) -> None:
+    """The floor, its lines and its walls. A world with no edge fills the whole area."""
+    bounded = scene.grid or scene.walls
+    floor = camera.rectangle(scene.bounds).clip(camera.area) if bounded else camera.area
+    canvas.fill(floor, colour)
+    west, south, east, north = scene.bounds
+    spacing = 1 if scene.grid else 2.0 ** round(np.log2(max(east - west, north - south) / 12))
+    gap, hair = spacing * camera.unit, max(round(canvas.scale), 1) / canvas.scale
+    corner = camera.point(west, south) if scene.grid else camera.origin
+    ink = theme.mix(colour, theme.STONE, 0.4 if scene.grid else 0.14)
+    if max(floor.size) < gap * MAX_GRID_LINES:
+        for x in np.arange(floor.left + (corner.x - floor.left) % gap, floor.right, gap).tolist():
+            canvas.fill(FRect(x, floor.top, hair, floor.height), ink)
+        for y in np.arange(floor.top + (corner.y - floor.top) % gap, floor.bottom, gap).tolist():
+            canvas.fill(FRect(floor.left, y, floor.width, hair), ink)
+    walls = [camera.rectangle(wall) for wall in scene.walls]
+    for wall in walls:  # all rims first, so that none shows where two walls meet
+        canvas.fill(wall.inflate(3, 3).clip(floor), theme.mix(colour, theme.STONE, 0.8))
+    for wall in walls:
+        canvas.fill(wall.clip(floor), theme.WALL)
+
+
+def draw_picture(canvas: Canvas, area: FRect, image: np.ndarray) -> None:
+    """An outside environment's own picture, as large as fits."""
+    canvas.image(FRect((0, 0), image.shape[1::-1]).fit(area), image, smooth=True)
+
+
+def draw_body(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
+    """An entity without its tag."""
+    if entity.kind == "landmark":
+        canvas.shape(at, radius * 1.45, look.colour, 0.12)
+        canvas.shape(at, radius * 1.45, look.colour, 0.75, width=1.3)
+        canvas.shape(at, radius * 0.35, look.colour)
+    elif entity.kind == "obstacle":
+        canvas.shape(at, radius, theme.mix(theme.GROUND, theme.STONE, 0.6))
+        canvas.shape(at, radius, theme.STONE, width=1.5)
+    elif entity.kind == "food":
+        leaf = [(0, -0.8), (0.1, -1.2), (0.55, -1.3), (0.42, -0.92)]
+        canvas.polygon([at + Vector2(corner) * radius for corner in leaf], look.colour, 0.7)
+        for lobe in (-0.22, 0.22):
+            canvas.shape(at + Vector2(lobe, 0.03) * radius, radius * 0.82, look.colour)
+    else:
+        canvas.shape(at, radius, look.colour, outline=look.outline)
+
+
+def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
+    if look.agent:
+        canvas.shape(at, radius + 1.2, theme.BACKDROP, 0.8, outline=look.outline)
+    corner = at + Vector2(0.92, 0.92) * radius
+    if entity.label.isdigit():
+        draw_body(canvas, entity, look, at, radius)
+        if radius >= 13:
+            canvas.text(f"Lv{entity.label}", at, radius * 0.62, theme.BACKDROP, "centre", True)
+            canvas.shape(corner, 7.5, theme.BACKDROP)
+            canvas.text(look.tag, corner, 10, look.colour, "centre", True)
+        else:
+            canvas.text(entity.label, at, radius * 1.2, theme.BACKDROP, "centre", True)
+    elif look.agent:
+        draw_token(canvas, look, at, radius)
+    else:
+        draw_body(canvas, entity, look, at, radius)
+        spot = at if entity.kind == "obstacle" else at + Vector2(1, 1) * (radius + 7)
+        canvas.text(look.tag, spot, 11, theme.MUTED, "centre", True)
+
+
+def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> None:
+    height = min(max(radius / 4, 2), 4)
+    bar = FRect(at.x - radius, at.y - radius - height - 3, 2 * radius, height)
+    for level, colour in ((entity.health, theme.HEALTH), (entity.shield, theme.SHIELD)):
+        if level is not None:
+            canvas.fill(bar.inflate(2, 2), theme.BACKDROP)
+            canvas.fill(FRect(bar.topleft, (bar.width * min(max(level, 0), 1), height)), colour)
+            bar.y -= height + 1
+
+
+def draw_effects(
+    canvas: Canvas, camera: Camera, scene: Scene, phase: float, hidden: Container[int] = ()
+) -> None:
+    """Shots and healing, `phase` of the way from their source to their target."""
+    for effect in scene.effects:
+        if effect.source in hidden or effect.target in hidden:
+            continue
+        source, target = scene.entities[effect.source], scene.entities[effect.target]
+        start, end = camera.place(source), camera.place(target)
+        bolt = start.lerp(end, phase)
+        if effect.kind == "heal":
+            canvas.line([start, end], theme.HEALTH, 2, 0.8, dashed=True)
+            for arm in (Vector2(4, 0), Vector2(0, 4)):
+                canvas.line([bolt - arm, bolt + arm], theme.HEALTH, 3)
+        else:
+            colour = theme.mix(theme.side_colour(source.side), theme.TEXT, 0.35)
+            canvas.line([start, end], colour, 1, 0.35)
+            canvas.line([bolt.move_towards(start, 11), bolt], colour, 2.6)
+            canvas.shape(end, camera.radius(target) + 5 * phase, colour, 0.3 * phase)
+
+
+def draw_entities(
+    canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
+) -> None:
+    """Things, then agents, then their gauges. An agent out of the picture is a pointer to it."""
+    shown = [
+        (entity, looks[index], camera.place(entity), camera.radius(entity))
+        for index, entity in enumerate(scene.entities)
+        if index not in hidden
+    ]
+    gauges = []
+    for entity, look, at, radius in sorted(shown, key=lambda row: (row[0].present, row[1].agent)):
+        away = camera.point(entity.x, entity.y) - at
+        if away.length() > 0.01:
+            if entity.present and look.agent:
+                away.scale_to_length(12)
+                canvas.arrow(at - away, at, look.colour, 4)
+                canvas.text(look.tag, at - away * 1.8, 11, look.colour, "centre", True)
+        elif entity.present:
+            _draw_entity(canvas, entity, look, at, radius)
+            gauges.append((entity, at, radius))
+        elif look.agent:
+            for arm in (Vector2(radius, radius) / 2, Vector2(radius, -radius) / 2):
+                canvas.line([at - arm, at + arm], look.colour, 2, 0.3)
+    for gauge in gauges:
+        _draw_gauges(canvas, *gauge)
+
+
+def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
+    """A picture of `scene`, uint8 [H, W, 3]. `size` is (width, height), or the longer side."""
+    if isinstance(size, int):
+        west, south, east, north = scene.bounds
+        shape = (east - west, north - south) if scene.image is None else scene.image.shape[1::-1]
+        size = (
+            max(round(size * shape[0] / max(shape)), 1),
+            max(round(size * shape[1] / max(shape)), 1),
+        )
+    canvas = Canvas(size, scale=max(max(size) / 600, 0.75))
+    canvas.clear(theme.WALL)
+    if scene.image is not None:
+        draw_picture(canvas, canvas.area, scene.image)
+    else:
+        camera = Camera.fit(scene, canvas.area)
+        draw_ground(canvas, camera, scene)
+        draw_effects(canvas, camera, scene, 0.6)
+        draw_entities(canvas, camera, scene, looks_of(scene))
+    return canvas.pixels()
