@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 import torch
-from onnx import ModelProto
+from onnx import ModelProto, NodeProto
 from torch import nn
 
 from arena.errors import ArenaError
@@ -110,6 +110,10 @@ def trace(adapter: Adapter, example: Tensors) -> ModelProto:
         },
     )
     graph.prune(model.graph, outputs)
+    read = {name for node in graph.find(model, NodeProto) for name in node.input}
+    for value in list(model.graph.input):
+        if value.name in {"seat", "last_action"} - read:
+            model.graph.input.remove(value)
     return model
 
 

@@ -30,7 +30,7 @@ class Builder:
         """The graph of a builder that goes inside another's needs a `prefix` of its own."""
         self._graph = GraphProto(name="policy")
         self._names = (f"{prefix}{number}" for number in count())
-        self._opsets = {"": OPSET}
+        self.opsets = {"": OPSET}
 
     def op(self, kind: str, *operands: Any, **attributes: Any) -> str:
         """Add an operation with one result."""
@@ -70,7 +70,7 @@ class Builder:
                 part.name = renamed(part.name)
         self._graph.node.extend(inner.node)
         self._graph.initializer.extend(inner.initializer)
-        self._opsets |= {opset.domain: opset.version for opset in model.opset_import}
+        self.opsets |= {opset.domain: opset.version for opset in model.opset_import}
         return {value.name: renamed(value.name) for value in model.graph.output}
 
     def finish(
@@ -81,7 +81,7 @@ class Builder:
         for name, (value, tensor) in outputs.items():
             self._graph.node.append(helper.make_node("Identity", [value], [name]))
             self._graph.output.append(declare(name, tensor))
-        opsets = [helper.make_opsetid(*opset) for opset in self._opsets.items()]
+        opsets = [helper.make_opsetid(*opset) for opset in self.opsets.items()]
         return helper.make_model(
             self._graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="marl-arena"
         )

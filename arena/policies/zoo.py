@@ -17,8 +17,7 @@ def own_fingerprints(scenario: Scenario) -> set[str]:
     rules = scenario.rules
     if not getattr(rules, "duel", False):
         return {scenario.fingerprint}
-    duel_only = {name for name in type(rules).model_fields if name == "duel" or "jitter" in name}
-    battle = type(rules).model_validate(rules.model_dump(exclude=duel_only))
+    battle = type(rules).model_validate(rules.model_dump(exclude={"duel", "jitter"}))
     return {scenario.fingerprint, Scenario(scenario.name, battle).fingerprint}
 
 
