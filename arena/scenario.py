@@ -1,9 +1,10 @@
-"""From a name or a YAML file to a frozen, validated scenario."""
+"""From a name, a file or an upstream id to a frozen, validated scenario."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
@@ -11,9 +12,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_args
 
+from pydantic import ConfigDict, Field, field_validator
+
+from arena.envs.ids import upstream_fields
 from arena.envs.rules import Engine, Rules
 from arena.errors import ArenaError, suggest
-from arena.files import read_yaml, validate
+from arena.files import Record, read_yaml, validate
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
@@ -29,7 +33,25 @@ FAMILIES = {
     "predator-prey": "arena.envs.particles.rules:PredatorPrey",
     "foraging": "arena.envs.foraging.rules:Foraging",
     "combat": "arena.envs.combat.rules:Combat",
+    "pettingzoo": "arena.envs.adapters.rules:PettingZoo",
+    "gymnasium": "arena.envs.adapters.rules:Gymnasium",
 }
+
+
+class _Header(Record):
+    """The keys of a scenario file that are no part of the rules."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str = Field(min_length=1, max_length=255)
+    description: str | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_no_path(cls, name: str) -> str:
+        if re.search(r"[/\\\0]", name) or not name.strip("."):
+            raise ValueError("folders are named after it, so it cannot be a path.")
+        return name
 
 
 @dataclass(frozen=True)
@@ -66,13 +88,16 @@ class Scenario:
     def to_dict(self) -> dict[str, Any]:
         """What a self-contained scenario file would hold. `scenario_from_dict` reads it back."""
         header = {"format": FORMAT, "name": self.name, "description": self.description}
-        return header | self.rules.model_dump(mode="json")
+        fields = header | self.rules.model_dump(mode="json")
+        if self.rules.foreign_code:
+            fields["folder"] = getattr(self.rules, "folder", None)
+        return fields
 
 
 def builtin_files() -> dict[str, Path]:
     """The files of the built-in scenarios, by name."""
     folder = Path(str(files("arena.scenarios")))
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=lambda path: path.stem)}
 
 
 def scenario_from_dict(
@@ -85,21 +110,24 @@ def scenario_from_dict(
     fields = dict(data)
     if (version := fields.pop("format", FORMAT)) != FORMAT:
         raise ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
-    name = str(fields.pop("name", Path(source).stem))
-    description = str(fields.pop("description", ""))
+    given = {key: fields.pop(key) for key in _Header.model_fields if key in fields}
+    header = validate(_Header, {"name": Path(source).stem} | given, source)
     family = str(fields.get("family", ""))
     if family not in FAMILIES:
         problem = f"unknown family {family!r}" if family else "the key 'family' is missing"
         raise ArenaError(f"{source}: {problem}. {suggest(family, FAMILIES)}")
     context = {"folder": folder} if folder else None
     rules = validate(resolve_name(FAMILIES[family]), fields, source, context)
-    return Scenario(name, rules, description)
+    return Scenario(header.name, rules, header.description or "")
 
 
 def load_scenario(
     source: Scenario | Path | str, engine: Engine | None = None, trust_code: bool = False
 ) -> Scenario:
-    """Resolve a built-in name or a YAML file."""
+    """Resolve a built-in name, a YAML file, a SMAClite JSON file or an upstream id.
+
+    A scenario that names Python code outside the known packages runs it only with `trust_code`.
+    """
     if engine not in (None, *get_args(Engine)):
         raise ArenaError(f"Unknown engine {engine!r}. {suggest(str(engine), get_args(Engine))}")
     scenario = source if isinstance(source, Scenario) else _resolve(str(source))
@@ -108,9 +136,30 @@ def load_scenario(
     return replace(scenario, engine=engine) if engine not in (None, scenario.engine) else scenario
 
 
-def _resolve(source: str) -> Scenario:
-    builtins = builtin_files()
-    path = builtins.get(source.lower(), Path(source))
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        raise ArenaError(f"Unknown scenario {source!r}. {suggest(source.lower(), builtins)}")
+def _read(path: Path) -> Scenario:
     return scenario_from_dict(read_yaml(path), path, path.parent)
+
+
+def _resolve(source: str) -> Scenario:
+    builtins, name, path = builtin_files(), source.lower(), Path(source)
+    if name in builtins:
+        return _read(builtins[name])
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return _read(path)
+    if path.suffix.lower() == ".json":
+        from arena.envs.combat.files import read_scenario
+
+        return Scenario(path.stem, read_scenario(path))
+    if (battle := name.removesuffix("-duel")) in builtins:
+        fields = {"name": name, "family": "combat", "map": battle, "duel": True}
+        return scenario_from_dict(fields, source)
+    if (upstream := upstream_fields(source)) is None:
+        raise ArenaError(f"Unknown scenario {source!r}. {suggest(name, builtins)}")
+
+    scenario = scenario_from_dict({"name": upstream["family"]} | upstream, source)
+    # The same game as a built-in goes by its name.
+    for known, file in builtins.items():
+        related = known.startswith(scenario.rules.family) or known == scenario.name
+        if related and (builtin := _read(file)).fingerprint == scenario.fingerprint:
+            return builtin
+    return scenario

@@ -56,6 +56,7 @@ class Adapter(BatchEnv):
         self.instances: list[Any] = []
         """Those of the running episodes."""
         self._pool: list[Any] = []
+        self._has_state = True
         with self._outside():
             self._pool.append(self._new_instance())
             self.agents = self._agents(self._pool[0])
@@ -73,12 +74,9 @@ class Adapter(BatchEnv):
     def _new_instance(self) -> Any:
         return self._build()
 
-    def _state(self, instance: Any) -> np.ndarray | None:
-        """The instance's own global state. None: the observations are joined instead."""
-        try:
-            return instance.state() if callable(getattr(instance, "state", None)) else None
-        except NotImplementedError:
-            return None
+    def _state(self, instance: Any) -> np.ndarray:
+        """The instance's own global state. If it has none, the observations are joined."""
+        return instance.state()
 
     def _outcome(self, instance: Any, report: Report) -> float:
         """Who won an episode that ends with `report`. Asked only if the spec has outcomes."""
@@ -90,8 +88,10 @@ class Adapter(BatchEnv):
         """Play one step, to learn what the spaces do not tell."""
         seats, bounds = make_seats(self.agents, sides), action_bounds(self.agents)
         start = self._restart(instance, 0)
-        state = self._state(instance)
-        state_size = sum(seat.obs_size for seat in seats) if state is None else np.size(state)
+        try:
+            state_size = _flat(self._state(instance)).size
+        except Exception:  # environments have many ways of not offering one
+            state_size, self._has_state = sum(seat.obs_size for seat in seats), False
         actions = [
             None if obs is None else agent.native(_any_action(agent, obs, mask))
             for agent, obs, mask in zip(self.agents, start.obs, start.masks, strict=True)
@@ -107,7 +107,8 @@ class Adapter(BatchEnv):
             yield
         except Exception as error:
             cause = error if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"
-            raise ArenaError(f"Environment {self.name!r}: {cause}") from error
+            remedy = ". Install it, or correct the name." if isinstance(error, ImportError) else ""
+            raise ArenaError(f"Environment {self.name!r}: {cause}{remedy}") from error
         finally:
             if saved:
                 random.setstate(saved[0])
@@ -185,13 +186,12 @@ class Adapter(BatchEnv):
         return self._now
 
     def state(self) -> np.ndarray:
-        states = np.empty((len(self.instances), self.spec.state_size), np.float32)
-        real = np.arange(self.spec.obs_size) < [[agent.obs_size] for agent in self.agents]
+        if not self._has_state:
+            real = np.arange(self.spec.obs_size) < [[agent.obs_size] for agent in self.agents]
+            return np.ascontiguousarray(self._now.obs[:, real])
         with self._outside():
-            for row, instance in enumerate(self.instances):
-                own = self._state(instance)
-                states[row] = self._now.obs[row][real] if own is None else np.ravel(own)
-        return states
+            states = np.stack([_flat(self._state(instance)) for instance in self.instances])
+            return states.reshape(len(states), self.spec.state_size)
 
     def slots(self) -> np.ndarray:
         return np.empty((len(self.instances), len(self.agents), 0), np.int64)
@@ -209,6 +209,12 @@ class Adapter(BatchEnv):
             for index, seat in enumerate(self.spec.seats)
         )
         return Scene((0, -count / 2, count, count / 2), tuple(entities))
+
+
+def _flat(state: Any) -> np.ndarray:
+    if state is None:
+        raise ValueError("its state is None")
+    return np.asarray(state, np.float32).ravel()
 
 
 def _any_action(agent: Agent, obs: Any, mask: Any) -> np.ndarray:

@@ -39,9 +39,9 @@ class TupleAdapter(Adapter):
         """bool [N]: who is still in the game, apart from what `terminated` says."""
         return True
 
-    def _state(self, instance: Any) -> np.ndarray | None:
+    def _state(self, instance: Any) -> np.ndarray:
         inner = instance.unwrapped
-        return inner.get_state() if hasattr(inner, "get_state") else super()._state(inner)
+        return inner.get_state() if hasattr(inner, "get_state") else inner.state()
 
     def _report(self, instance: Any, obs: Sequence[Any], info: Any, playing: np.ndarray) -> Report:
         masks = self._masks(instance, info)
