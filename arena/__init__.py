@@ -9,9 +9,12 @@ _HOMES = {
     "FunctionPolicy": "arena.policies.function",
     "Policy": "arena.policies.base",
     "evaluate": "arena.tournament",
+    "import_onnx": "arena.policies.foreign",
+    "inspect_policy": "arena.policies.inspection",
     "load_policy": "arena.policies.entrants",
     "load_scenario": "arena.scenario",
     "make_env": "arena.parallel_env",
+    "open_results": "arena.tournament",
     "run_tournament": "arena.tournament",
 }
 

@@ -8,16 +8,13 @@ import numpy as np
 from arena import accuracy as predictions
 from arena.accuracy import Accuracy, AccuracyMeter
 from arena.envs.rules import Engine
-from arena.errors import ArenaError
 from arena.files import Record, validate
-from arena.policies.base import Policy
 from arena.policies.entrants import Source, load_policy, other_rules
-from arena.policies.random import RandomPolicy
-from arena.policies.scripted import scripted_policy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import Blamed, batch_size, checked_tally, joint_return
+from arena.tournament.field import stand_in
 from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
 from arena.tournament.settings import FirstSeed, SeedCount
 
@@ -78,7 +75,7 @@ def evaluate(
     fits = policy.roles(spec)
     roles = [role for role in fits if role in spec.open_roles] or fits
     held = np.array([seat.role in roles for seat in spec.seats])
-    players = [Blamed(each) for each in ([policy] if held.all() else [policy, _stand_in(game)])]
+    players = [Blamed(each) for each in ([policy] if held.all() else [policy, stand_in(game)])]
     meter = AccuracyMeter(spec, policy.name)
     wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()
 
@@ -104,7 +101,7 @@ def evaluate(
         player = players[role not in roles].name
         by_role[role] = RoleReturn(player=player, mean_return=earned.mean(), stderr=_stderr(earned))
     notes = [OTHER_RULES.format(names=policy.name)] if other_rules(policy, game) else []
-    if repeats_one_battle(game, policy, totals):
+    if repeats_one_battle(game, policy.card.greedy, totals):
         notes.append(REPEATED_BATTLE.format(names=policy.name))
     wins = draws = None
     if spec.has_outcome:
@@ -130,13 +127,6 @@ def evaluate(
         prediction=meter.result(),
         notes=notes,
     )
-
-
-def _stand_in(scenario: Scenario) -> Policy:
-    try:
-        return scripted_policy(scenario)
-    except ArenaError:  # outside environments have no script
-        return RandomPolicy(scenario.spec)
 
 
 def _stderr(values: np.ndarray) -> float | None:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from arena.policies.base import Policy
 from arena.rollout import Totals
 from arena.scenario import Scenario
 
@@ -11,13 +10,18 @@ REPEATED_BATTLE = (
     "Every seed starts alike here, so a greedy team repeats nearly one battle, and its figures "
     "say little about any other: {names}. Set `jitter` in the scenario to vary the starts."
 )
+MUTE = "Its seats exchange messages, so it is mute when alone among other policies: {names}."
+MIXED_PLATFORMS = (
+    "Episodes were played on more than one platform ({names}). They are all valid, but one may "
+    "not replay bit for bit on another."
+)
 
 
-def repeats_one_battle(scenario: Scenario, policy: Policy, self_play: Totals) -> bool:
+def repeats_one_battle(scenario: Scenario, greedy: bool, self_play: Totals) -> bool:
     """Whether starts are fixed and the policy is greedy, by its card or by how it played."""
     if getattr(scenario.rules, "jitter", None) != 0:
         return False
     # Turn order alone moves the end of a battle by a few steps; sampled actions move it by more.
     lengths = self_play.lengths[self_play.lengths < scenario.spec.horizon]
     alike = len(lengths) >= 32 and np.std(lengths) < 0.05 * np.mean(lengths)
-    return policy.card.greedy or bool(alike)
+    return greedy or bool(alike)

@@ -20,7 +20,7 @@ class Settings(Record):
     budget: Annotated[int, Field(ge=1)] | None = None
     """The most episodes to spend on a scenario, stored ones included."""
     tolerance: Annotated[float, Field(ge=0)] | None = None
-    """A difference in score too small to matter. None: a twentieth of an episode's spread."""
+    """A difference in score too small to matter. None: a tenth of its spread over seeds."""
     accuracy: bool = False
     """Whether to test modelling policies' predictions about each co-player."""
 

@@ -1,0 +1,80 @@
+"""Everything that `arena report` writes."""
+
+import json
+import re
+from functools import partial
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.report import exports, figures, page, tables
+from arena.report.tables import BoardText
+from arena.report.videos import Video, make_videos
+from arena.tournament.results import Results
+
+
+def write_report(
+    results: Results, out: Path | str | None = None, videos: bool = True, episodes: bool = False
+) -> Path:
+    """Write the page, tables and figures to `out`, and return the page's path.
+
+    `out` is by default `report` in the results' folder. `episodes` adds them all as CSV.
+    """
+    if out is None and results.folder is None:
+        raise ArenaError("These results have no folder, so say where to write the report.")
+    folder = Path(out).expanduser() if out else Path(results.folder or "", "report")
+    summary, texts = results.summary, tables.board_texts(results.summary)
+    notes = [f"> {exports.markdown_text(note)}\n" for note in tables.all_notes(summary)]
+    sections, markdown = [], []
+
+    if overall := tables.overall(summary):
+        markdown.append(exports.markdown(overall))
+        exports.write_text(folder / "overall.tex", exports.latex(overall))
+        rows = [
+            row.model_dump(include={"name", "runs", "other_rules"})
+            | {f"iqm_{key}": value for key, value in row.iqm}
+            | {f"mean_{key}": value for key, value in row.mean}
+            for row in summary.groups
+        ]
+        exports.write_csv(folder / "overall.csv", rows)
+        figures.save(partial(figures.overall, summary), folder / "overall")
+    for number, text in enumerate(texts, 1):
+        own = folder / _slug(number, text.title) if len(texts) > 1 else folder
+        markdown += _write_board(text, own)
+        clips: list[Video] = []
+        problem = ""
+        try:
+            clips += make_videos(results.only(text.contest.name), text) if videos else []
+        except ArenaError as error:
+            problem = str(error)
+        sections.append(page.Section(text, clips, problem))
+    for number, name in enumerate(results.scenario_names if episodes else (), 1):
+        part = f"-{_slug(number, name)}" if len(summary.contests) > 1 else ""
+        exports.write_episodes(folder / f"episodes{part}.csv", results.only(name))
+
+    exports.write_text(folder / "tables.md", "\n".join(markdown + notes))
+    exports.write_text(folder / "results.json", json.dumps(results.to_dict()))
+    exports.write_text(folder / "index.html", page.render(summary, sections))
+    return folder / "index.html"
+
+
+def _slug(number: int, title: str) -> str:
+    """A file name that is safe and unique, whatever the title."""
+    return "-".join([str(number), *re.findall(r"[a-z0-9]+", title.lower())])[:80]
+
+
+def _write_board(text: BoardText, folder: Path) -> list[str]:
+    """Write one leaderboard's files, and return its Markdown."""
+    lead = exports.markdown_text(f"{text.meaning} {text.verdict}")
+    markdown = [f"## {exports.markdown_text(text.title)}\n\n{lead}\n"]
+    for name, records in exports.records(text.contest, text.board).items():
+        if records:
+            exports.write_csv(folder / f"{name}.csv", records)
+    for table in (text.leaderboard(), text.cross_play(), text.partnership(), text.predictions()):
+        if table:
+            markdown.append(exports.markdown(table))
+            caption = f"{table.caption.removesuffix(text.legend).strip()} {text.legend}".strip()
+            alone = table._replace(title=f"{table.title} on {text.title}", caption=caption)
+            exports.write_text(folder / f"{table.title.lower()}.tex", exports.latex(alone))
+    for draw in (figures.leaderboard, figures.cross_play, figures.distributions):
+        figures.save(partial(draw, text), folder / draw.__name__.replace("_", "-"))
+    return markdown + [f"Cycle: {exports.markdown_text(cycle)}.\n" for cycle in text.cycles]

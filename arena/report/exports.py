@@ -1,0 +1,144 @@
+"""Tables for other programs: CSV with every digit, and Markdown and LaTeX as a paper shows them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.files import atomic_path
+from arena.report.tables import Table
+from arena.tournament.results import Results
+from arena.tournament.summary import Contest, Leaderboard
+
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}  # after a line break they would be read as options
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "²": r"$^2$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "–": "--",  # noqa: RUF001
+    }
+)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#!@:])", r"\\\1", text)
+
+
+def markdown(table: Table) -> str:
+    rule = ["---" if index in table.text_columns else "---:" for index in range(len(table.header))]
+    header, *rows = ([markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+    return f"### {table.title}\n\n{lines}\n\n{markdown_text(table.caption)}\n"
+
+
+def latex(table: Table) -> str:
+    """A float that needs the booktabs package."""
+
+    def line(row: list[str]) -> str:
+        cells = (cell.translate(_LATEX) for cell in row)
+        return " & ".join(re.sub(r"^-(?=[\d.]+( |$))", "$-$", cell) for cell in cells) + r" \\"
+
+    columns = "".join(
+        "l" if index in table.text_columns else "r" for index in range(len(table.header))
+    )
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{f'{table.title}. {table.caption}'.translate(_LATEX)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value
+
+
+def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    with atomic_path(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def write_csv(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    _write_rows(path, list(records[0]), (map(_inert, record.values()) for record in records))
+
+
+def write_episodes(path: Path, results: Results) -> None:
+    marked = {player.name: player.other_rules for player in results.contest.players}
+
+    def rows() -> Iterator[tuple]:
+        for chunk in results.chunks():
+            other_rules = marked[chunk["entrant"][0]]
+            for name in ("role", "entrant", "partner"):  # each is the same throughout a chunk
+                chunk[name] = _inert(chunk[name][0])
+            for part in np.array_split(chunk, 1 + len(chunk) // 50_000):
+                yield from ((*row, other_rules) for row in part.tolist())
+
+    _write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
+
+
+def records(contest: Contest, board: Leaderboard) -> dict[str, list[dict[str, Any]]]:
+    """A leaderboard's figures in long form, by the name of their file."""
+    standings, lows = board.standings, board.lead_low
+    marked = {player.name: player.other_rules for player in contest.players}
+
+    def pair(entrant: str, column: str, other: str, **figures: Any) -> dict[str, Any]:
+        marks = {"other_rules": marked[entrant], f"{column}_other_rules": marked[other]}
+        return {"entrant": entrant, column: other} | figures | marks
+
+    return {
+        "leaderboard": [row.model_dump() | {"copies": "; ".join(row.copies)} for row in standings],
+        "cross-play": [
+            pair(row.name, "partner", partner, mean_score=mean, margin=width)
+            for row, *cells in zip(
+                standings, board.cross_play, board.cross_play_margin, strict=True
+            )
+            for partner, mean, width in zip(board.panel, *cells, strict=True)  # type: ignore[call-overload]
+        ],
+        "pairs": [
+            pair(
+                row.name,
+                "rival",
+                rival.name,
+                lead_low=lows[own][other],
+                lead_high=None if (low := lows[other][own]) is None else -low,
+                beats=board.beats[own][other],
+            )
+            for own, row in enumerate(standings)
+            for other, rival in enumerate(standings)
+            if own < other
+        ],
+        "prediction": [
+            pair(
+                each.entrant,
+                "partner",
+                each.partner,
+                **each.model_dump(exclude={"entrant", "partner"}),
+            )
+            for each in board.predictions
+        ],
+    }

@@ -1,0 +1,80 @@
+"""A tournament in the terminal."""
+
+from collections.abc import Iterator
+
+import rich.table
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+
+from arena.report.tables import BoardText, Table, all_notes, board_texts, overall
+from arena.tournament.summary import Summary
+
+MATRIX_ROWS = 20
+MOST_CYCLES = 5
+GAP = 2
+
+
+def print_summary(summary: Summary, console: Console) -> None:
+    for text in board_texts(summary):
+        console.print(f"\n{text.title}", style="bold underline")
+        console.print(text.meaning)
+        _print(text.leaderboard(), console)
+        console.print(text.verdict, style="yellow" if text.board.open_pairs else "green")
+        for table in _matrix_parts(text, console.width):
+            _print(table, console)
+        if text.board.league.adversarial:
+            _print(text.partnership(), console)
+        for cycle in text.cycles[:MOST_CYCLES]:
+            console.print(f"Cycle: {cycle}.", style="yellow")
+        if predictions := text.predictions():
+            _print(predictions, console)
+    if groups := overall(summary):
+        _print(groups, console)
+    console.print()
+    for note in all_notes(summary):
+        console.print(note, style="yellow")
+    episodes = sum(contest.episodes for contest in summary.contests)
+    stored = episodes - summary.new_episodes
+    played = f"{summary.new_episodes:,} episodes played in {summary.play_seconds:.1f} s"
+    console.print(played + (f"; {stored:,} were already stored." if stored > 0 else "."))
+
+
+def _widths(table: Table) -> list[int]:
+    return [
+        max(map(cell_len, column)) + GAP for column in zip(table.header, *table.rows, strict=True)
+    ]
+
+
+def _print(table: Table, console: Console) -> None:
+    """At its full width: a line that the terminal wraps is better than a figure cut short."""
+    grid = rich.table.Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+    grid.width = sum(_widths(table)) - 1
+    for index, name in enumerate(table.header):
+        grid.add_column(name, justify="left" if index in table.text_columns else "right")
+    for row in table.rows:
+        grid.add_row(*row)
+    console.print(f"\n{table.title}", style="bold")
+    console.print(grid, crop=False)
+    if table.caption:
+        console.print(table.caption, style="dim")
+
+
+def _matrix_parts(text: BoardText, width: int) -> Iterator[Table]:
+    """The cross-play matrix, with numbers for column names and in parts if it is too wide."""
+    table = text.cross_play(margins=False)
+    if len(table.rows) > MATRIX_ROWS:
+        more = f" These are the best {MATRIX_ROWS}; the report has all."
+        table = table._replace(rows=table.rows[:MATRIX_ROWS], caption=table.caption + more)
+    if sum(_widths(table)) > width:
+        key = ", ".join(f"{number} {name}" for number, name in enumerate(table.header) if number)
+        header = [table.header[0], *map(str, range(1, len(table.header)))]
+        table = table._replace(header=header, caption=f"{table.caption} Columns: {key}.")
+    names, *cells = _widths(table)
+    step = max((width - names) // max(cells), 1)
+    for start in range(1, len(table.header), step):
+        header, *rows = (
+            [row[0], *row[start : start + step]] for row in [table.header, *table.rows]
+        )
+        title = table.title if start == 1 else f"{table.title}, continued"
+        yield Table(title, table.caption if start + step > len(cells) else "", header, rows)

@@ -1,0 +1,201 @@
+"""Playing one scenario's leagues to the end, and summing them up."""
+
+import time
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from rich.progress import Progress
+
+from arena.accuracy import Accuracy, predicts
+from arena.errors import ArenaError
+from arena.scenario import Scenario
+from arena.terminal import printable
+from arena.tournament import notes
+from arena.tournament.analysis import analyse, names_by_key
+from arena.tournament.field import Field
+from arena.tournament.intervals import FIRST_LOOK, RISK, race
+from arena.tournament.jobs import Predict, pack
+from arena.tournament.league import League, Match
+from arena.tournament.settings import Settings
+from arena.tournament.store import Block, Store
+from arena.tournament.summary import Contest, Leaderboard, Prediction
+from arena.tournament.workers import Crew
+
+DEFAULT_BUDGET_SEEDS = 2048
+"""The default budget is what this many seeds for every entrant would cost."""
+ACCURACY_SEEDS = 128
+
+
+def game_id(scenario: Scenario) -> str:
+    return f"{scenario.fingerprint}/{scenario.engine}"
+
+
+def _needs(matches: Iterable[list[Match]], seeds: Iterable[int]) -> dict[Match, int]:
+    """How many seeds of each match are needed if each player plays its `matches` on `seeds`."""
+    needs: dict[Match, int] = {}
+    for own, count in zip(matches, seeds, strict=True):
+        needs |= {match: max(needs.get(match, 0), int(count)) for match in own}
+    return needs
+
+
+def check_budget(field: Field, settings: Settings) -> None:
+    if settings.budget is None:
+        return
+    counts = [
+        len({match for player in league.players for match in league.matches(player)})
+        for league in field.leagues
+    ]
+    if settings.budget < (least := FIRST_LOOK * max(counts) * len(counts)):
+        raise ArenaError(
+            f"A budget of {settings.budget:,} episodes is too small for {field.scenario.name!r}: "
+            f"the first {FIRST_LOOK} seeds need {least:,}. Raise it, or fix the number of seeds."
+        )
+
+
+class Referee:
+    """Sees to it that each episode that a league needs is in the store."""
+
+    def __init__(
+        self, field: Field, settings: Settings, store: Store, crew: Crew, bar: Progress, batch: int
+    ) -> None:
+        self._field, self._settings, self._store, self._crew = field, settings, store, crew
+        self._bar, self._batch = bar, batch
+        self._task = bar.add_task(printable(field.scenario.name), total=None)
+        self._game = game_id(field.scenario)
+        self._fetch = partial(store.read, self._game)
+        self._used: dict[Match, int] = {}
+        self._planned = 0
+        self.new_episodes = self.new_env_steps = 0
+        self.play_seconds = self.rating_seconds = 0.0
+
+    def conduct(self) -> Contest:
+        boards = [self._leaderboard(league) for league in self._field.leagues]
+        scenario, steps, platforms = self._field.scenario, 0, set[str]()
+        for match, count in self._used.items():
+            steps += int(self._fetch(match, self._seeds(0, count)).lengths.sum())
+            platforms |= self._store.platforms(self._game, match, self._seeds(0, count))
+        self._show(f"{self.new_episodes:,} episodes played")
+        self._bar.update(self._task, total=1, completed=1)
+        return Contest(
+            name=scenario.name,
+            scenario=scenario.to_dict(),
+            engine=scenario.engine,
+            fingerprint=scenario.fingerprint,
+            game=self._game,
+            team_seats=sorted(
+                seat for seats in scenario.spec.open_roles.values() for seat in seats
+            ),
+            players=sorted(self._field.players.values(), key=lambda player: player.name),
+            leaderboards=boards,
+            episodes=sum(self._used.values()),
+            env_steps=steps,
+            platforms=sorted(platforms),
+            notes=self._notes(boards, platforms),
+        )
+
+    def _seeds(self, start: int, stop: int) -> range:
+        return range(self._settings.seed + start, self._settings.seed + stop)
+
+    def _show(self, text: str) -> None:
+        self._bar.update(self._task, description=printable(f"{self._field.scenario.name}: {text}"))
+
+    def _leaderboard(self, league: League) -> Leaderboard:
+        keys, settings = league.players, self._settings
+        matches = [league.matches(key) for key in keys]
+        if settings.budget is None:
+            budget = DEFAULT_BUDGET_SEEDS * len({match for own in matches for match in own})
+        else:
+            budget = settings.budget // len(self._field.leagues)
+
+        def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
+            waiting = "" if self._crew.workers() else ", waiting for workers"
+            self._show(f"{len(players)} of {len(keys)} entrants play to {stop:,} seeds{waiting}")
+            needed = dict.fromkeys(match for player in players for match in matches[player])
+            self._play(needed, self._seeds(start, stop))
+            return [
+                league.scores(self._fetch, keys[player], self._seeds(start, stop))
+                for player in players
+            ]
+
+        started, played_before = time.perf_counter(), self.play_seconds
+        evidence = race(
+            len(keys),
+            play,
+            seeds=settings.seeds,
+            tolerance=settings.tolerance,
+            affordable=lambda seeds: sum(_needs(matches, seeds).values()) <= budget,
+            risk=RISK / len(self._field.leagues),
+        )
+        for match, count in _needs(matches, map(len, evidence.scores)).items():
+            self._used[match] = max(self._used.get(match, 0), count)
+        board = analyse(league, evidence, self._fetch, settings.seed, self._field.players)
+        self.rating_seconds += time.perf_counter() - started - (self.play_seconds - played_before)
+        if settings.accuracy:
+            return board.model_copy(update={"predictions": self._predictions(league)})
+        return board
+
+    def _play(self, matches: Iterable[Match], seeds: range) -> None:
+        started = time.perf_counter()
+        pieces = [
+            (match, gap)
+            for match in matches
+            for gap in self._store.missing(self._game, match, seeds)
+        ]
+        self._planned += sum(len(gap) for _, gap in pieces)
+        self._bar.update(self._task, total=self._planned)
+        try:
+            jobs = pack(self._game, pieces, self._batch, max(self._crew.workers(), 1))
+            self._crew.run(jobs, self._keep)
+        finally:
+            self._store.commit()
+        self.play_seconds += time.perf_counter() - started
+
+    def _keep(self, blocks: list[Block]) -> None:
+        self._store.add(blocks)
+        self.new_episodes += sum(len(block.seeds) for block in blocks)
+        self.new_env_steps += sum(int(block.totals.lengths.sum()) for block in blocks)
+        self._bar.update(self._task, completed=self.new_episodes)
+
+    def _predictions(self, league: League) -> list[Prediction]:
+        """Replay the first seeds with the explanatory outputs that ranking does not pay for."""
+        self._show("testing predictions")
+        seeds = self._seeds(0, min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
+        jobs = [
+            Predict(self._game, key, partner, *league.pairings(key, partner)[0], seeds, self._batch)
+            for key in league.players
+            if predicts(self._field.policies[key])
+            for partner in league.partners(key)
+        ]
+        measured: list[tuple[str, str, Accuracy | None]] = []
+        self._crew.run(jobs, measured.append)
+        called = names_by_key(self._field.players)
+        predictions = [
+            Prediction(entrant=called[key], partner=called[partner], **dict(accuracy))
+            for key, partner, accuracy in measured
+            if accuracy
+        ]
+        return sorted(predictions, key=lambda each: (each.entrant, each.partner))
+
+    def _notes(self, boards: list[Leaderboard], platforms: set[str]) -> list[str]:
+        players, repeating = self._field.players, set()
+        for board in boards:
+            for row in board.standings:
+                if (key := players[row.name].key) in board.league.soloists:
+                    ((match, _), *_) = board.league.pairings(key, key)
+                    alone = self._fetch(match, self._seeds(0, min(row.seeds, FIRST_LOOK)))
+                    if notes.repeats_one_battle(
+                        self._field.scenario, players[row.name].greedy, alone
+                    ):
+                        repeating.add(row.name)
+        concerned = {
+            notes.OTHER_RULES: {name for name, player in players.items() if player.other_rules},
+            notes.MUTE: {row.name for board in boards for row in board.standings if row.mute},
+            notes.REPEATED_BATTLE: repeating,
+            notes.MIXED_PLATFORMS: platforms if len(platforms) > 1 else set(),
+        }
+        return [
+            note.format(names=", ".join(sorted(names)))
+            for note, names in concerned.items()
+            if names
+        ]

@@ -1,0 +1,129 @@
+"""Units of work. They are the same in this process, in another, and on a cluster."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
+from llvmlite.binding import get_host_cpu_name
+
+from arena.accuracy import WANTED, Accuracy, AccuracyMeter
+from arena.envs.base import BatchEnv
+from arena.policies.base import Policy
+from arena.rollout import Totals, rollout
+from arena.scenario import Scenario
+from arena.tournament.batches import Blamed, checked_tally
+from arena.tournament.league import Match
+from arena.tournament.store import Block
+
+SMALLEST_SHARE = 128
+"""Episodes. Splitting work finer than this for the sake of idle workers gains nothing."""
+
+Piece = tuple[Match, range]
+
+
+class Cast(NamedTuple):
+    scenario: Scenario
+    policies: dict[str, Policy]
+
+
+class Stage:
+    """What a worker is sent once: each game's scenario and policies."""
+
+    def __init__(self, casts: dict[str, Cast]) -> None:
+        self.casts = casts
+        self._envs: dict[tuple[int, str], BatchEnv] = {}
+
+    def env(self, game: str) -> BatchEnv:
+        key = threading.get_ident(), game  # a cluster's worker may have several threads
+        if key not in self._envs:
+            self._envs[key] = self.casts[game].scenario.make_env()
+        return self._envs[key]
+
+    def policies(self, game: str, keys: Sequence[str]) -> list[Policy]:
+        return [Blamed(self.casts[game].policies[key]) for key in keys]
+
+
+@cache
+def platform() -> str:
+    """Episodes repeat bit for bit wherever this is the same."""
+    return f"{get_host_cpu_name()}, onnxruntime {version('onnxruntime')}"
+
+
+@dataclass(frozen=True)
+class Play:
+    """Several matches in one batch, so that each network is called once a step for them all."""
+
+    game: str
+    pieces: list[Piece]
+
+    def __call__(self, stage: Stage) -> list[Block]:
+        index: dict[str, int] = {}
+        seeds, lineups = [], []
+        for match, span in self.pieces:
+            players = np.array([index.setdefault(key, len(index)) for key in match.players])
+            seeds.append(np.arange(span.start, span.stop))
+            lineups.append(players[match.lineups(seeds[-1])])
+        policies, batch = stage.policies(self.game, list(index)), np.concatenate(seeds)
+        steps = rollout(stage.env(self.game), policies, np.concatenate(lineups), batch)
+        totals = checked_tally(steps, batch)
+
+        blocks, first = [], 0
+        for match, span in self.pieces:
+            own = Totals._make(part[first : first + len(span)] for part in totals)
+            blocks.append(Block(self.game, match, span, own, platform()))
+            first += len(span)
+        return blocks
+
+
+def pack(game: str, pieces: Sequence[Piece], batch: int, workers: int) -> Iterator[Play]:
+    """Cut `pieces` into equal jobs of at most `batch` episodes, as many for each worker.
+
+    Neighbouring pieces should share a player, which then gets all their rows in one call.
+    """
+    if not (total := sum(len(seeds) for _, seeds in pieces)):
+        return
+    jobs = -(-total // (batch * workers)) * workers
+    size = min(batch, max(-(-total // jobs), SMALLEST_SHARE))
+    held: list[Piece] = []
+    room = size
+    for match, seeds in pieces:
+        while seeds:
+            held.append((match, seeds[:room]))
+            seeds, room = seeds[room:], room - len(held[-1][1])
+            if not room:
+                yield Play(game, held)
+                held, room = [], size
+    if held:
+        yield Play(game, held)
+
+
+@dataclass(frozen=True)
+class Predict:
+    """Test what `player` predicts of `partner`, in the first seats that it takes beside it."""
+
+    game: str
+    player: str
+    partner: str
+    match: Match
+    stations: Sequence[tuple[int, ...]]
+    seeds: range
+    batch: int
+
+    def __call__(self, stage: Stage) -> tuple[str, str, Accuracy | None]:
+        env, policies = stage.env(self.game), stage.policies(self.game, self.match.players)
+        meter = AccuracyMeter(env.spec, stage.casts[self.game].policies[self.player].name)
+        seats = np.arange(len(env.spec.seats))
+        held = np.array([np.isin(seats, station) for station in self.stations])
+        for first in range(0, len(self.seeds), self.batch):
+            seeds = np.array(self.seeds[first : first + self.batch])
+            lineups, observers = self.match.lineups(seeds), held[seeds % len(held)]
+            # In a duel a policy predicts its own side; the opponent only shapes the battle.
+            theirs = ~observers & (lineups == self.match.players.index(self.partner))
+            steps = rollout(env, policies, lineups, seeds, WANTED)
+            targets = observers if env.spec.mirrored else theirs
+            checked_tally(meter.watch(steps, observers, targets), seeds)
+        return self.player, self.partner, meter.result()

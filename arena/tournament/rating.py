@@ -1,0 +1,83 @@
+"""From scores on shared seeds to ratings and ranks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from openskill.models import BradleyTerryFull
+
+ROUNDS = 32
+
+
+class Luck(NamedTuple):
+    """Corrects the means of a player that stopped early for the luck of the seeds that it saw.
+
+    The players that went on show how much easier or harder the later seeds were. This is the
+    regression estimator for a two-phase sample.
+    """
+
+    weights: np.ndarray
+    """[B]. They sum to zero, and are all zero for a player that saw every seed."""
+
+    def mean(self, values: np.ndarray) -> float:
+        plain = values.mean()
+        return float(plain + (self.weights * (values - plain)).sum())
+
+
+def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
+    """Each player's luck, and its mean score in each round, [M, R].
+
+    In the rounds that it sat out, a player has the score expected of it on those seeds.
+    """
+    longest = max(map(len, scores))
+    count = min(ROUNDS, longest)
+    edges = np.arange(count + 1) * longest // count
+    lucks, rounds = [Luck(np.empty(0))] * len(scores), np.empty((len(scores), count))
+    everyone = np.zeros(longest)
+    for seen in sorted(set(map(len, scores)), reverse=True):
+        ease = everyone - everyone[:seen].mean()  # by the scores of all who played longer
+        spread = np.square(ease[:seen]).sum()
+        varies = spread > 1e-18 * np.square(everyone).sum()
+        slope_weights = ease[:seen] / spread if varies else np.zeros(seen)
+        luck = Luck(ease.mean() * slope_weights)
+        for player, own in enumerate(scores):
+            if len(own) == seen:
+                slope = (slope_weights * (own - own.mean())).sum()
+                completed = np.concatenate([own, own.mean() + slope * ease[seen:]])
+                rounds[player] = np.add.reduceat(completed, edges[:-1]) / np.diff(edges)
+                lucks[player] = luck
+                everyone += completed
+    return lucks, rounds
+
+
+def rate(rounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """OpenSkill's mu and sigma [M], with each column of `rounds` [M, R] as one match.
+
+    Its defaults suit people, whose skill drifts: they weigh the last matches most, and let one
+    match among many players decide everything. So there is no drift (tau), sigma shrinks by all
+    that a match tells (gamma), and a larger match is taken as noisier (beta). What little then
+    depends on the order cancels between playing the rounds forwards and backwards.
+    """
+    default = BradleyTerryFull()
+    if len(rounds) == 1:
+        return np.array([default.mu]), np.array([default.sigma])
+    model = BradleyTerryFull(
+        tau=0, gamma=lambda *_: 1.0, beta=default.beta * (len(rounds) - 1) ** 0.5
+    )
+    passes = []
+    for order in (rounds.T, rounds.T[::-1]):
+        teams = [[model.rating()] for _ in rounds]
+        for scores in order:
+            teams = model.rate(teams, ranks=(-scores).tolist())
+        passes.append([(rating.mu, rating.sigma) for (rating,) in teams])
+    mu, sigma = np.mean(passes, axis=0).T
+    return mu, sigma
+
+
+def order(mu: np.ndarray, means: np.ndarray, better: np.ndarray) -> list[int]:
+    """The players by mu, best first, except that none comes before one shown to be `better`."""
+    waiting = np.lexsort((-means, -mu)).tolist()
+    superiors, placed = better.sum(axis=0), []
+    while waiting:
+        placed.append(waiting.pop(int(superiors[waiting].argmin())))
+        superiors -= better[placed[-1]]
+    return placed

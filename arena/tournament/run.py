@@ -1,0 +1,146 @@
+"""A whole tournament, from what the user asked for to stored results."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from loky import cpu_count
+
+from arena.envs.rules import Engine
+from arena.errors import ArenaError
+from arena.policies.entrants import Source
+from arena.policies.onnx_policy import OnnxPolicy
+from arena.scenario import Scenario
+from arena.terminal import make_progress
+from arena.tournament.batches import batch_size
+from arena.tournament.contest import Referee, check_budget, game_id
+from arena.tournament.field import Field, gather
+from arena.tournament.groups import compare_groups
+from arena.tournament.jobs import Cast
+from arena.tournament.plan import Plan, make_plan
+from arena.tournament.results import Results
+from arena.tournament.store import Store
+from arena.tournament.summary import Summary
+from arena.tournament.workers import Crew
+
+PACKAGES = ("marl-arena", "onnxruntime", "numpy", "numba", "scipy", "openskill")
+
+
+def run_tournament(
+    scenario: Scenario | Path | str | Mapping[str, Any],
+    entrants: Iterable[Source] | Source | None = None,
+    *,
+    seeds: int | None = None,
+    seed: int | None = None,
+    budget: int | None = None,
+    tolerance: float | None = None,
+    panel: Iterable[Source] | Source | None = None,
+    accuracy: bool | None = None,
+    out: Path | str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    batch: int | None = None,
+    engine: Engine | None = None,
+    trust_code: bool = False,
+    progress: bool = False,
+    command: str | None = None,
+) -> Results:
+    """Rank `entrants`, by default the zoo, by how they play with or against a panel.
+
+    `scenario` may also be a tournament file, or its content. `Settings` explains the arguments
+    from `seeds` to `accuracy`. Episodes that are already in the folder `out` are not played again;
+    without one, nothing is kept. `workers` (all cores), `cluster` (a dask scheduler's address) and
+    `batch` (episodes at once) change only the speed. `command` is recorded in the results.
+    """
+    if (workers is not None and workers < 1) or (batch is not None and batch < 1):
+        raise ArenaError("'workers' and 'batch' must be at least 1.")
+    given = {
+        "seeds": seeds,
+        "seed": seed,
+        "budget": budget,
+        "tolerance": tolerance,
+        "accuracy": accuracy,
+    }
+    overrides = {key: value for key, value in given.items() if value is not None}
+    plan = make_plan(scenario, _listed(entrants), _listed(panel), overrides, engine, trust_code)
+    fields = _gather_all(plan)
+    command = command or _call(scenario, fields, overrides)
+
+    casts: dict[str, Cast] = {}
+    for field in fields:  # two scenarios of a suite may be one game
+        cast = casts.setdefault(game_id(field.scenario), Cast(field.scenario, {}))
+        cast.policies.update(field.policies)
+    files = [
+        (key, policy.name, policy.data)
+        for cast in casts.values()
+        for key, policy in cast.policies.items()
+        if isinstance(policy, OnnxPolicy)
+    ]
+    contests, referees = [], []
+    with (
+        closing(Crew(casts, workers or cpu_count(), cluster)) as crew,
+        make_progress(progress) as bar,
+    ):
+        store = Store(None if out is None else Path(out).expanduser(), create=True)
+        run = store.begin_run(command, files)
+        for field in fields:
+            size = batch or batch_size(field.scenario.make_env())
+            referees.append(Referee(field, plan.settings, store, crew, bar, size))
+            contests.append(referees[-1].conduct())
+
+    tasks = [
+        (board, fixture.groups)
+        for contest, fixture in zip(contests, plan.fixtures, strict=True)
+        for board in contest.leaderboards
+    ]
+    overall = len(contests) > 1 or plan.fixtures[0].groups
+    groups, notes = compare_groups(tasks) if overall else ([], [])
+    summary = Summary(
+        command=command,
+        finished=datetime.now(UTC).isoformat(timespec="seconds"),
+        versions={name: version(name) for name in PACKAGES} | {"python": python_version()},
+        settings=plan.settings,
+        contests=contests,
+        groups=groups,
+        notes=notes,
+        new_episodes=sum(referee.new_episodes for referee in referees),
+        new_env_steps=sum(referee.new_env_steps for referee in referees),
+        play_seconds=sum(referee.play_seconds for referee in referees),
+        rating_seconds=sum(referee.rating_seconds for referee in referees),
+    )
+    store.finish_run(run, summary.model_dump_json())
+    return Results(store, summary, {field.scenario.name: field for field in fields})
+
+
+def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
+    if isinstance(sources, Iterable) and not isinstance(sources, str):
+        return list(sources)
+    return [] if sources is None else [sources]
+
+
+def _gather_all(plan: Plan) -> list[Field]:
+    """Check every scenario's entrants before any is played, and report all problems together."""
+    fields, problems = [], []
+    for scenario, entrants, panel, _ in plan.fixtures:
+        try:
+            fields.append(gather(scenario, entrants, panel))
+            check_budget(fields[-1], plan.settings)
+        except ArenaError as error:
+            problems.append(f"In {scenario.name!r}: {error}" if plan.fixtures[1:] else str(error))
+    if problems:
+        raise ArenaError("\n".join(problems))
+    return fields
+
+
+def _call(source: object, fields: list[Field], overrides: Mapping[str, Any]) -> str:
+    """The call in Python, as far as text can tell it."""
+    subject = fields[0].scenario.name if isinstance(source, Scenario) else source
+    arguments = [repr(str(subject) if isinstance(subject, Path) else subject)]
+    if len(fields) == 1:
+        arguments.append(str(sorted(name for name, it in fields[0].players.items() if it.entered)))
+    arguments += [f"{key}={value}" for key, value in overrides.items()]
+    return f"arena.run_tournament({', '.join(arguments)})"

@@ -1,0 +1,154 @@
+"""A finished tournament as plain data. It is stored as JSON, and every output is made from it.
+
+Fields may be added, with defaults. None may be removed or change its meaning.
+"""
+
+from typing import Any, Literal
+
+from arena.accuracy import Accuracy
+from arena.envs.rules import Engine
+from arena.files import Record
+from arena.tournament.league import League
+from arena.tournament.settings import Settings
+
+PlayerKind = Literal["file", "random", "scripted", "object"]
+Stop = Literal["settled", "budget", "seeds"]
+Matrix = list[list[float | None]]
+"""None stands for a bound that a single seed cannot give, or a cell that has no meaning."""
+
+
+class Player(Record):
+    name: str
+    key: str
+    """What its results are stored under: for a file, the hash of its graph and weights."""
+    kind: PlayerKind
+    entered: bool
+    """False if it only serves on the panel, or in scripted seats."""
+    roles: tuple[str, ...]
+    other_rules: bool
+    team_shaped: bool
+    predicts: bool
+    """Whether it predicts the others' actions."""
+    greedy: bool
+    algorithm: str | None
+    seed: int | None
+    steps: int | None
+
+
+class Standing(Record):
+    """One row of a leaderboard."""
+
+    name: str
+    role: str
+    rank: int
+    rank_low: int
+    rank_high: int
+    """The true ranks of all entrants lie in their ranges together, at the 95% level."""
+    mu: float
+    sigma: float
+    mean_score: float
+    margin: float | None
+    """Half the width of a 95% interval on `mean_score`, the luck of the seeds included."""
+    seeds: int
+    mean_return: float
+    win_rate: float | None
+    draw_rate: float | None
+    self_play: float | None
+    cross_play: float | None
+    """Its mean score with the members of the panel other than itself."""
+    self_play_gap: float | None
+    as_partner: float | None
+    """For a member of the panel, others' mean score with it, less that with other strangers."""
+    worst_partner: str | None
+    worst_score: float | None
+    nash_rank: int | None = None
+    nash_score: float | None = None
+    """Its score against the mixture of the panel that is hardest to beat."""
+    on_panel: bool
+    copies: tuple[str, ...]
+    """The other entrants with the same content."""
+    other_rules: bool
+    mute: bool
+
+
+class Prediction(Accuracy):
+    entrant: str
+    partner: str
+
+
+class Leaderboard(Record):
+    """The rows of every matrix follow `standings`."""
+
+    league: League
+    standings: list[Standing]
+    stop: Stop
+    tolerance: float
+    open_pairs: int
+    """The pairs that are neither separated nor shown to be within the tolerance."""
+    panel: list[str]
+    cross_play: list[list[float]]
+    """Each entrant's mean score with each member of `panel`."""
+    cross_play_margin: Matrix
+    lead_low: Matrix
+    """Simultaneous lower bounds on a row's score less a column's. Negate and transpose for the
+    upper ones."""
+    beats: list[list[float]]
+    """How often a row outscores a column on the same board. A tie counts half."""
+    bin_edges: list[float]
+    histograms: list[list[int]]
+    cycles: list[tuple[str, str, str]] = []  # noqa: RUF012 - pydantic copies defaults
+    """Each beats the next head to head, and the last beats the first."""
+    nash_weights: list[float] | None = None
+    predictions: list[Prediction] = []  # noqa: RUF012
+
+
+class Contest(Record):
+    """One scenario's part of a tournament."""
+
+    name: str
+    scenario: dict[str, Any]
+    engine: Engine
+    fingerprint: str
+    game: str
+    """What its episodes are stored under."""
+    team_seats: tuple[int, ...]
+    """The seats whose returns make up the team's."""
+    players: list[Player]
+    leaderboards: list[Leaderboard]
+    episodes: int
+    env_steps: int
+    platforms: list[str]
+    notes: list[str]
+
+
+class Interval(Record):
+    value: float
+    low: float
+    high: float
+
+
+class GroupStanding(Record):
+    name: str
+    runs: int
+    """The fewest training seeds that it has on any leaderboard."""
+    other_rules: bool = False
+    """Whether any of its runs was made for other rules than it played."""
+    iqm: Interval
+    mean: Interval
+    improvement: dict[str, Interval]
+    """The probability that one of its runs outscores one of another group's, for the best few."""
+
+
+class Summary(Record):
+    command: str
+    finished: str
+    versions: dict[str, str]
+    settings: Settings
+    contests: list[Contest]
+    groups: list[GroupStanding]
+    notes: list[str]
+    new_episodes: int
+    new_env_steps: int
+    """What this run had to play, in `play_seconds`. The rest was already stored."""
+    play_seconds: float
+    rating_seconds: float
