@@ -99,9 +99,7 @@ class CombatEnv(BatchEnv):
         return state
 
     def slots(self) -> np.ndarray:
-        layout = self.spec.seats[0].layout
-        assert layout is not None
-        return np.where(layout.filled(self.observe().obs), self.roster.slots, NOBODY)
+        return self.roster.filled_slots(self.observe().obs)
 
     def scene(self, row: int) -> Scene:
         units, entities, effects = self.battles[self._rows[row]], [], []

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,28 @@ def read_scenario(path: Path) -> Combat:
         if (stated := getattr(given, key)) != (counted := rules.army_size(faction)):
             raise ArenaError(f"{path}: {key} is {stated}, but the groups hold {counted}.")
     return rules
+
+
+def write_scenario(rules: Combat, folder: Path) -> Path:
+    """Write the map as SMAClite's files into an empty `folder`, and return the scenario's."""
+    stems = {name: f"unit_{index}" for index, name in enumerate(rules.custom_units)}
+    for name, unit in rules.custom_units.items():
+        (folder / f"{stems[name]}.json").write_text(unit.model_dump_json(exclude_defaults=True))
+
+    def renamed(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
+        return {stems.get(name, name): value for name, value in pairs}
+
+    fields = rules.model_dump(include=set(_ScenarioFile.model_fields), exclude_none=True) | {
+        "name": "custom",
+        "num_allied_units": rules.army_size("ALLY"),
+        "num_enemy_units": rules.army_size("ENEMY"),
+        "groups": [group.model_dump() | {"units": renamed(group.units)} for group in rules.groups],
+        "unit_type_ids": renamed(rules.unit_type_ids.items()),
+        "custom_unit_path": str(folder.resolve()),
+    }
+    path = folder / "scenario.json"
+    path.write_text(json.dumps(fields))
+    return path
 
 
 def read_unit(path: Path) -> UnitType:
@@ -150,7 +173,8 @@ def _read_units(fields: dict[str, Any], folders: list[Path]) -> dict[str, UnitTy
             if not (found := [path for path in paths if os.path.isfile(path)]):  # noqa: PTH113
                 raise ValueError(
                     f"groups.{index}.units: {name!r} is no stock unit, and there is no file "
-                    f"{paths[-1]}. {suggest(name.upper(), stock_units())}"
+                    f"{' or '.join(map(str, dict.fromkeys(paths)))}. "
+                    f"{suggest(name.upper(), stock_units())}"
                 )
             units[name] = read_unit(found[0])
     return units

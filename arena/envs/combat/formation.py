@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from arena.envs.combat.units import UnitType
 from arena.envs.rules import MAX_ENTITIES
@@ -35,6 +35,13 @@ class Group(Record):
         tuple[tuple[str, Annotated[int, Field(ge=0, strict=True)]], ...], BeforeValidator(_as_pairs)
     ]
     """Names and counts, in order of creation."""
+
+    @field_validator("units")
+    @classmethod
+    def _each_kind_once(cls, units: tuple[tuple[str, int], ...]) -> tuple[tuple[str, int], ...]:
+        if len(dict(units)) < len(units):
+            raise ValueError("a kind of unit appears twice. Start another group for it")
+        return units
 
 
 class Recruit(NamedTuple):

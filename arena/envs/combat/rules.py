@@ -66,6 +66,10 @@ class Combat(Rules):
         return sum(count for group in groups for _, count in group.units)
 
     def make_env(self, engine: Engine) -> BatchEnv:
+        if engine == "reference":
+            from arena.envs.combat.reference import ReferenceCombat
+
+            return ReferenceCombat(self)
         from arena.envs.combat.env import CombatEnv
 
         return CombatEnv(self)

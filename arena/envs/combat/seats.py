@@ -31,9 +31,14 @@ class Roster:
             PurePath(recruit.name).name.removesuffix(".json").lower().replace("_", " ")
             for recruit in self._recruits
         ]
-        self.slots = np.array([self._slot_entities(number) for number in field.seats])
-        """int64 [N, M]: the entity that each slot of each seat's layout is kept for."""
+        self._slots = np.array([self._slot_entities(number) for number in field.seats])
         self.spec = self._make_spec()
+
+    def filled_slots(self, obs: np.ndarray) -> np.ndarray:
+        """int64 [B, N, M]: the entity in each slot of `obs` [B, N, O], or -1 if it is unseen."""
+        layout = self.spec.seats[0].layout
+        assert layout is not None
+        return np.where(layout.filled(obs), self._slots, NOBODY)
 
     def _slot_entities(self, number: int) -> np.ndarray:
         side = self._recruits[number].side
