@@ -6,7 +6,7 @@ import io
 import logging
 import pickle
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
@@ -24,7 +24,7 @@ Tensors = dict[str, torch.Tensor]
 
 _OUTPUTS = (*ACTING_OUTPUTS, *sorted(EXPLANATIONS))
 
-_templates: dict[Hashable, ModelProto] = {}
+_templates: dict[tuple | None, ModelProto] = {}
 """Graphs without their weights, by architecture. Tracing takes seconds, and filling one in none."""
 
 
@@ -152,7 +152,7 @@ def _template(adapter: Adapter, example: Tensors) -> ModelProto:
     return model
 
 
-def _architecture(adapter: Adapter, example: Tensors) -> Hashable | None:
+def _architecture(adapter: Adapter, example: Tensors) -> tuple | None:
     """Equal for modules that differ in their weights alone. None if there is no telling."""
     names = {id(weight): name for name, weight in _weights(adapter).items()}
 

@@ -1,5 +1,6 @@
 """Any torch module to a policy file, which is checked against the module before it is written."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from itertools import islice
@@ -63,13 +64,18 @@ def export(
     spec = scenario.spec
     groups, played = _groups(network, spec, roles)
     card = Card.for_scenario(scenario, played, networks=len(groups))
-    card = validate(Card, dict(card) | card_facts, "export")
+    card = validate(Card, dict(card) | json.loads(json.dumps(card_facts, default=_plain)), "export")
     with _evaluating(list(groups.values())):
         parts = [_part(seats, module, spec, memory_size) for seats, module in groups.items()]
         policy = OnnxPolicy(graph.with_card(_model(parts), card), path.stem)
         _check(policy, parts, scenario)
     graph.write_policy(policy.data, path)
     return path
+
+
+def _plain(value: Any) -> Any:
+    """Training configs hold NumPy numbers, devices and classes, and a card holds JSON."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
 def _groups(
@@ -192,7 +198,7 @@ class _Compared(Policy):
             own = Inputs._make(each[rows] for each in inputs)
             for name, expected in _run(part, own, memory[rows]).items() if len(rows) else ():
                 if name in found:
-                    actual = found[name][(rows, *map(slice, expected.shape[1:]))]
+                    actual = found[name][rows][tuple(map(slice, expected.shape))]
                     _compare(actual, expected, f"{part.adapter.title}'s {name!r}")
         return outputs, next_memory
 

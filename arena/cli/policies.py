@@ -126,19 +126,19 @@ def import_epymarl(
         raise ArenaError(
             "Reading torch files needs torch. Install marl-arena with its `train` extra."
         )
-    from arena.scenario import load_scenario
     from arena_agents.importers import epymarl
 
     imported = epymarl.import_epymarl(
         path,
         out,
-        load_scenario(scenario, trust_code=trust_code) if scenario else None,
+        scenario,
         step=step,
         config=config,
         greedy=greedy,
         agent_id=agent_id,
         last_action=last_action,
         roles=roles,
+        trust_code=trust_code,
         progress=True,
     )
     _report(imported.notes, imported.files, scenario or imported.scenario.name, out)

@@ -1,8 +1,8 @@
 """The interface of every policy: files, scripts, actors in training and people."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Set
-from typing import NamedTuple
+from collections.abc import Callable, Set
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,12 @@ class Policy(ABC):
     def roles(self, spec: Spec) -> list[str]:
         """The roles it can play. Raises `ArenaError`, with the reason, if there are none."""
         return list(spec.roles)
+
+    def start(self, env: Any, seed: int | None = None) -> Callable[[Any, Any], dict[Any, Any]]:
+        """For one episode of a PettingZoo loop: a function of observations and infos to actions."""
+        from arena.policies.controller import Controller
+
+        return Controller(self, env, seed)
 
     @abstractmethod
     def act(

@@ -93,7 +93,8 @@ def _looped(model: ModelProto, inputs: Row, outputs: Row) -> ModelProto:
 def _attempts(model: ModelProto, inputs: Row) -> Iterator[tuple[ModelProto, dict[str, int | None]]]:
     """Ways to free the batch, each with the batch axis of every input; None if it has none."""
     shapes = sorted({row.shape for row in inputs.values()})
-    choices = [[axis for axis, size in enumerate(shape) if size == 1] or [None] for shape in shapes]
+    ones = [[axis for axis, size in enumerate(shape) if size == 1] for shape in shapes]
+    choices: list[list[int | None]] = [[*axes] or [None] for axes in ones]
     variants = [_freed(model, which) for which in (None, 0, -1)]
     for chosen, freed in product(product(*choices), variants):
         yield freed, {name: chosen[shapes.index(row.shape)] for name, row in inputs.items()}

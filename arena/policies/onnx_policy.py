@@ -151,8 +151,6 @@ class OnnxPolicy(Policy):
 
     def _pruned(self, outputs: list[str]) -> bytes:
         model = ModelProto.FromString(self.data)
-        if len(outputs) == len(model.graph.output):
-            return self.data  # a session holds on to its bytes, so share them
         graph.prune(model.graph, outputs)
         return model.SerializeToString()
 

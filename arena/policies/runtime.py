@@ -25,7 +25,11 @@ def _options() -> ort.SessionOptions:
 
 def open_session(data: bytes) -> ort.InferenceSession:
     """A single-threaded session for a self-contained model."""
-    return ort.InferenceSession(data, _options(), ["CPUExecutionProvider"], enable_fallback=False)
+    session = ort.InferenceSession(
+        data, _options(), ["CPUExecutionProvider"], enable_fallback=False
+    )
+    session._model_bytes = None  # a third of its memory, kept only to change provider
+    return session
 
 
 def cause(error: Exception) -> str:

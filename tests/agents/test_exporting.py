@@ -54,7 +54,11 @@ def test_the_package_loads_without_torch():
 def test_a_sequential_exports_quietly_and_is_left_as_it_was(path, capfd):
     network = nn.Sequential(nn.Linear(18, 8), nn.Dropout(), nn.Tanh(), nn.Linear(8, 5))
     random_state = torch.get_rng_state()
-    export(network, "spread", path, algorithm="mine", steps=7, greedy=True)
+    settings = {"device": torch.device("cpu"), "width": np.int64(8)}
+    export(
+        network, "spread", path, algorithm="mine", steps=7, greedy=True, hyperparameters=settings
+    )
+    assert load_policy(path).card.hyperparameters == {"device": "cpu", "width": 8}
     assert capfd.readouterr() == ("", "")
     assert network[1].training and torch.equal(torch.get_rng_state(), random_state)
     assert list(path.parent.iterdir()) == [path] and b".py" not in path.read_bytes()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
@@ -80,6 +80,7 @@ def import_epymarl(
     agent_id: bool | None = None,
     last_action: bool | None = None,
     roles: Sequence[str] | None = None,
+    trust_code: bool = False,
     progress: bool = False,
 ) -> Imported:
     """Convert an `agent.th`, a step's folder or a run's folder. `step` may be `last` or `all`.
@@ -97,7 +98,7 @@ def import_epymarl(
     _check_parts(run)
 
     notes = [f"Config: {run.config_path}" if run.config else "No Sacred config was found."]
-    game = _scenario(run, scenario, path, notes)
+    game = _scenario(run, scenario, trust_code, path, notes)
     if (greedy := run.greedy if greedy is None else greedy) is None:
         raise ArenaError(
             f"{path}: nothing says how it chooses actions. Add --greedy for IQL, VDN and QMIX, "
@@ -121,8 +122,8 @@ def import_epymarl(
         for number, team in bar.track(teams.items(), description="Importing"):
             agent = next(iter(team.values()))
             target = out / _file_name(run, number) if to_folder else out
-            facts = {"algorithm": run.name, "seed": run.seed, "steps": number, "greedy": greedy}
-            facts |= {"hyperparameters": run.hyperparameters}
+            facts: dict[str, Any] = {"algorithm": run.name, "seed": run.seed, "steps": number}
+            facts |= {"greedy": greedy, "hyperparameters": run.hyperparameters}
             files.append(
                 export(team, game, target, memory_size=agent.memory_size, roles=roles, **facts)
             )
@@ -165,14 +166,14 @@ def _check_parts(run: Run) -> None:
 
 
 def _scenario(
-    run: Run, asked: Scenario | Path | str | None, path: Path, notes: list[str]
+    run: Run, asked: Scenario | Path | str | None, trust_code: bool, path: Path, notes: list[str]
 ) -> Scenario:
     """The game for the card. A config outranks the user, so that other rules get marked."""
-    given = None if asked is None else load_scenario(asked)
+    given = None if asked is None else load_scenario(asked, trust_code=trust_code)
     if given and not run.config:
         return given
     try:
-        trained = run.scenario()
+        trained = run.scenario(trust_code)
     except ArenaError as error:
         if given:
             return given

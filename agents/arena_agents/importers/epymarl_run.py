@@ -1,12 +1,14 @@
 """What EPyMARL's folders and Sacred's config say about a set of weights."""
 
+import json
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError
-from arena.files import read_yaml, validate
+from arena.files import MAX_YAML_BYTES, read_bytes, validate
 from arena.scenario import Scenario, builtin_files, load_scenario
 
 WEIGHTS = "agent.th"
@@ -60,21 +62,23 @@ class Run:
         }
         return selectors.get(str(self.config.get("action_selector")))
 
-    def scenario(self) -> Scenario:
+    def scenario(self, trust_code: bool) -> Scenario:
         """The game that it trained on. Raises `ArenaError` if that is not settled."""
         if not self.env:
             raise ArenaError("Neither a Sacred config nor the folder's name gives the environment.")
         if unknown := sorted(self.env_args.keys() - _HARMLESS_ENV_ARGS):
             raise ArenaError(f"The run changed {self.env} with {', '.join(unknown)}.")
-        scenario = load_scenario(self.env)
-        rules = scenario.rules.model_dump()
-        if "common_reward" in rules and "common_reward" in self.config:
-            rules["common_reward"] = self.config["common_reward"]
-        if "horizon" in rules and isinstance(limit := self.env_args.get("time_limit"), int):
-            # Other environments also have a limit of their own, and the earlier one counts.
-            own_limit = "map_name" not in self.env_args and rules["horizon"]
-            rules["horizon"] = min(limit, own_limit or limit)
-        trained = Scenario(scenario.name, validate(type(scenario.rules), rules, self.config_path))
+        scenario = load_scenario(self.env, trust_code=trust_code)
+        changes, own_limit = {}, scenario.spec.horizon
+        if scenario.rules.family == "foraging" and "common_reward" in self.config:
+            changes["common_reward"] = self.config["common_reward"]
+        # SMAClite has no limit but EPyMARL's. Elsewhere the earlier of the two counts.
+        limit = self.env_args.get("time_limit")
+        if isinstance(limit, int) and (limit < own_limit or scenario.rules.family == "combat"):
+            changes["horizon"] = limit
+        fields = scenario.rules.model_dump() | changes
+        rules = validate(type(scenario.rules), fields, self.config_path)
+        trained = replace(scenario, name=self.env, rules=rules)
         builtins = map(load_scenario, builtin_files())
         return next((each for each in builtins if each.fingerprint == trained.fingerprint), trained)
 
@@ -125,8 +129,11 @@ def describe_run(weights: Path, config: Path | None) -> Run:
 
 
 def _from_config(path: Path) -> Run:
-    config = read_yaml(path)
-    env_args = config.get("env_args")
+    try:
+        config = json.loads(read_bytes(path, MAX_YAML_BYTES))
+    except (ValueError, RecursionError):
+        raise ArenaError(f"{path}: not valid JSON. Give Sacred's own config.json.") from None
+    env_args = config.get("env_args") if isinstance(config, dict) else None
     if not isinstance(env_args, dict):
         raise ArenaError(f"{path}: not an EPyMARL config, as it has no 'env_args'.")
     name, seed = config.get("name"), config.get("seed")
@@ -143,7 +150,10 @@ def _with_config(run: Run, step: Path, sacred: Path) -> Run:
         step.parent / "config.json",
         *sorted(sacred.rglob("config.json")),
     ]
-    candidates = [_from_config(path) for path in paths if path.is_file()]
+    candidates = []
+    for path in paths:
+        with suppress(ArenaError):  # absent, or left damaged by a run that was killed
+            candidates.append(_from_config(path))
     matches = [each for each in candidates if _identity(each) == _identity(run)]
     if not matches:
         return run

@@ -1,0 +1,231 @@
+import json
+import tarfile
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from arena import ArenaError, evaluate, load_policy, load_scenario, run_tournament
+from arena_agents import import_epymarl
+from tests.policies.rows import act, noise, rows
+
+SPREAD = "pz-mpe-simple-spread-v3"
+
+
+@pytest.fixture(scope="module")
+def real_runs(shared, tmp_path_factory):
+    """EPyMARL's own runs, with what it computed and scored on each."""
+    folder = tmp_path_factory.mktemp("epymarl")
+    with tarfile.open(shared / "epymarl/results.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    runs = json.loads((shared / "epymarl/index.json").read_text())
+    return [run | {"run": folder / run["run"]} for run in runs]
+
+
+@pytest.mark.parametrize("index", range(3))
+def test_a_real_run_gives_epymarls_logits_and_return(real_runs, shared, tmp_path, index):
+    run, out = real_runs[index], tmp_path / "imported.onnx"
+    imported = import_epymarl(run["run"], out)
+    policy, memory = load_policy(out), None
+    assert (imported.scenario.name, policy.card.steps) == (run["scenario"], run["step"])
+    assert policy.card.greedy == run["run"].name.startswith("iql")
+
+    episode = np.load(shared / "epymarl" / run["expected"])
+    seats, actions = episode["logits"].shape[1:]
+    last = np.full(seats, -1)
+    for obs, taken, logits in zip(
+        episode["obs"], episode["actions"], episode["logits"], strict=True
+    ):
+        outputs = act(policy, rows(obs, actions, seat=np.arange(seats), last_action=last), memory)
+        np.testing.assert_allclose(outputs["logits"], logits, rtol=0, atol=1e-4)
+        memory, last = outputs["next_state"], taken.astype(np.int64)
+
+    score = evaluate(run["scenario"], out, episodes=2 * run["episodes"])
+    assert abs(score.mean_return - run["mean_return"]) < 3 * np.hypot(score.stderr, run["stderr"])
+
+
+def test_a_real_runs_history_is_ranked(real_runs, tmp_path):
+    files = import_epymarl(real_runs[2]["run"], tmp_path / "history", step="all").files
+    results = run_tournament(
+        "foraging", [tmp_path / "history"], seeds=96, workers=1, out=tmp_path / "out"
+    )
+    ranked = [row.name for row in results.leaderboard]
+    assert sorted(ranked) == sorted(file.stem for file in files) and len(files) == 5
+    assert ranked[0] in ("mappo-seed1-401619", "mappo-seed1-301388")
+    assert ranked[-1] in ("mappo-seed1-500", "mappo-seed1-100953")
+
+
+def network(inputs, recurrent=True, actions=5):
+    rnn = nn.GRUCell(8, 8) if recurrent else nn.Linear(8, 8)
+    return nn.ModuleDict({"fc1": nn.Linear(inputs, 8), "rnn": rnn, "fc2": nn.Linear(8, actions)})
+
+
+def save_run(root, module, name="mappo", env=SPREAD, steps=(10,), **settings):
+    """A run as EPyMARL lays it out. It has a Sacred config only if there are `settings`."""
+    run = root / "results/models" / f"{name}_seed7_{env}_2025-03-01 09:30:00.123456"
+    for step in steps:
+        (run / str(step)).mkdir(parents=True, exist_ok=True)
+        torch.save(module.state_dict(), run / str(step) / "agent.th")
+    if settings:
+        sacred = root / "results/sacred" / name / env
+        folder = sacred / str(len(list(sacred.glob("*"))) + 1)
+        folder.mkdir(parents=True)
+        config = {"name": name, "seed": 7, "action_selector": "soft_policies"}
+        config["env_args"] = {"key": env, "time_limit": 100, "pretrained_wrapper": None}
+        (folder / "config.json").write_text(json.dumps(config | settings))
+    return run
+
+
+@pytest.fixture
+def out(tmp_path):
+    torch.manual_seed(0)
+    return tmp_path / "out.onnx"
+
+
+@pytest.mark.parametrize(
+    ("per_agent", "recurrent", "last_action", "agent_id"),
+    [(False, True, True, True), (False, False, True, False), (True, True, False, False)],
+)
+def test_the_shapes_settle_the_network(tmp_path, out, per_agent, recurrent, last_action, agent_id):
+    agents = [network(18 + 5 * last_action + 3 * agent_id, recurrent) for _ in range(3)]
+    module = nn.ModuleDict({"agents": nn.ModuleList(agents)}) if per_agent else agents[0]
+    import_epymarl(save_run(tmp_path, module), out)
+
+    obs, memory, last = noise(3, 18), noise(3, 8), [4, -1, 0]
+    inputs = rows(obs, seat=[0, 1, 2], last_action=last)
+    logits = act(load_policy(out), inputs, memory if recurrent else None)["logits"]
+    for seat in range(3):
+        agent = agents[seat if per_agent else 0]
+        parts = (
+            [obs[seat]] + [np.eye(6, 5)[last[seat]]] * last_action + [np.eye(3)[seat]] * agent_id
+        )
+        x = agent.fc1(torch.tensor(np.concatenate(parts)).float()).relu()
+        h = agent.rnn(x, torch.tensor(memory[seat])) if recurrent else agent.rnn(x).relu()
+        np.testing.assert_allclose(logits[seat], agent.fc2(h).detach(), atol=1e-5)
+
+
+def test_steps_sort_as_numbers(tmp_path, out):
+    run = save_run(tmp_path, network(18), steps=(900, 10_000, 50))
+
+    def step(path, **options):
+        return load_policy(import_epymarl(path, out, **options).files[0]).card.steps
+
+    assert [step(run), step(run, step=50), step(run / "900")] == [10_000, 50, 900]
+    assert step(run / "900/agent.th") == 900
+    files = import_epymarl(run, tmp_path / "all", step="all").files
+    assert [file.stem for file in files] == [f"mappo-seed7-{step}" for step in (50, 900, 10_000)]
+    with pytest.raises(ArenaError, match="Choose from: 50, 900, 10000, last, all"):
+        import_epymarl(run, out, step=51)
+    with pytest.raises(ArenaError, match="3 steps need a folder"):
+        import_epymarl(run, out, step="all")
+    with pytest.raises(ArenaError, match=r"Name one of these runs:\n.*mappo_seed7"):
+        import_epymarl(tmp_path / "results", out)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "greedy"),
+    [
+        ("qmix_ns", {}, True),
+        ("maddpg", {}, False),
+        ("mine", {"test_greedy": True}, False),
+        ("mappo", {"action_selector": "epsilon_greedy"}, True),
+        ("mine", {"action_selector": "epsilon_greedy", "mac": "maddpg_mac"}, False),
+    ],
+)
+def test_the_config_or_else_the_name_settles_the_action_mode(tmp_path, out, name, settings, greedy):
+    import_epymarl(save_run(tmp_path, network(18), name, **settings), out)
+    assert load_policy(out).card.greedy == greedy
+
+
+def test_bare_weights_from_a_gpu_need_the_scenario_and_action_mode(tmp_path, out, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.serialization, "location_tag", lambda storage: "cuda:0")
+        torch.save(network(18).state_dict(), tmp_path / "copied.th")
+    assert b"cuda:0" in (tmp_path / "copied.th").read_bytes()
+    with pytest.raises(ArenaError, match="name the scenario with --scenario"):
+        import_epymarl(tmp_path / "copied.th", out)
+    with pytest.raises(ArenaError, match=r"Add --greedy .* or --sample"):
+        import_epymarl(tmp_path / "copied.th", out, "spread")
+    assert import_epymarl(tmp_path / "copied.th", out, "spread", greedy=True).files == [out]
+
+
+def test_as_many_agents_as_actions_is_never_guessed(tmp_path, out):
+    (five := tmp_path / "five.yaml").write_text("family: spread\nagents: 5\n")
+    run = save_run(tmp_path, network(30 + 5))
+    with pytest.raises(ArenaError, match="Add --agent-id or --last-action"):
+        import_epymarl(run, out, five)
+    import_epymarl(run, out, five, agent_id=True)
+    assert list(load_policy(out).signature.inputs) == ["obs", "seat", "state"]
+
+
+def test_configs_that_disagree_are_asked_about(tmp_path, out):
+    save_run(tmp_path, network(18), lr=1, seed=8, action_selector="epsilon_greedy")
+    (tmp_path / "results/sacred/mappo/config.json").write_text('{"na')
+    save_run(tmp_path, network(18), lr=1, gamma=0.9, checkpoint_path="/home/someone")
+    run = save_run(tmp_path, network(18), lr=2, gamma=0.9, checkpoint_path="/home/someone")
+    import_epymarl(run, out)
+    settings = load_policy(out).card.hyperparameters
+    assert settings["gamma"] == 0.9 and not settings.keys() & {"lr", "checkpoint_path"}
+
+    save_run(tmp_path, network(18), action_selector="epsilon_greedy")
+    with pytest.raises(ArenaError, match=r"3 Sacred configs .* differ in action_selector"):
+        import_epymarl(run, out)
+    import_epymarl(run, out, config=tmp_path / f"results/sacred/mappo/{SPREAD}/4/config.json")
+    assert load_policy(out).card.greedy
+
+
+@pytest.mark.parametrize(("common", "name"), [(True, "foraging"), (False, "foraging-rivals")])
+def test_the_card_records_the_rules_in_the_config(tmp_path, out, common, name):
+    env = "lbforaging:Foraging-10x10-3p-3f-v3"
+    run = save_run(tmp_path, network(18, actions=6), env=env, common_reward=common)
+    run = run.rename(run.with_name(run.name.replace(":", "_")))  # as a copy to Windows does
+    assert import_epymarl(run, out, "foraging").scenario.name == name
+    assert load_policy(out).card.fingerprint == load_scenario(name).fingerprint
+
+
+def test_a_pretrained_runner_leaves_the_chasers(tmp_path, out):
+    env = "pz-mpe-simple-tag-v3"
+    env_args = {"key": env, "time_limit": 25, "pretrained_wrapper": "PretrainedTag"}
+    import_epymarl(save_run(tmp_path, network(16 + 3), env=env, env_args=env_args), out)
+    assert load_policy(out).roles(load_scenario("tag").spec) == ["adversary"]
+
+
+@pytest.mark.parametrize(
+    ("module", "settings", "problem"),
+    [
+        (network(19), {}, "19 inputs and 5 actions, which do not fit 'spread'"),
+        (network(21), {"obs_agent_id": False}, "3 agents, without agent id"),
+        (network(18), {"agent": "transformer"}, "not one of EPyMARL's own"),
+        (network(18), {"env_args": {"key": SPREAD, "N": 3}}, "--scenario. The run changed .* N"),
+        (nn.Linear(18, 5), {}, "not the network of an EPyMARL agent"),
+        (nn.ModuleDict({"agents": nn.ModuleList([network(18)] * 2)}), {}, "holds 2 agents'"),
+    ],
+)
+def test_what_does_not_fit_is_refused(tmp_path, out, module, settings, problem):
+    with pytest.raises(ArenaError, match=problem):
+        import_epymarl(save_run(tmp_path, module, **settings), out)
+    assert not out.exists()
+
+
+def test_code_in_a_checkpoint_is_not_run(tmp_path, out):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    torch.save({"fc1.weight": Trap()}, tmp_path / "agent.th")
+    with pytest.raises(ArenaError, match="never loaded"):
+        import_epymarl(tmp_path, out, "spread", greedy=True)
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [(b"PK\x03\x04", "truncated"), (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS")],
+)
+def test_one_damaged_step_stops_the_import_before_it_writes(tmp_path, content, problem):
+    run = save_run(tmp_path, network(18), steps=(1, 2))
+    (run / "2/agent.th").write_bytes(content)
+    with pytest.raises(ArenaError, match=f"2/agent.th: .*{problem}"):
+        import_epymarl(run, tmp_path / "all", step="all")
+    assert not (tmp_path / "all").exists()
