@@ -1,5 +1,6 @@
 """Users' own scenario, unit and terrain files, in SMAClite's formats."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -66,9 +67,12 @@ def read_scenario(path: Path) -> Combat:
 
 def write_scenario(rules: Combat, folder: Path) -> Path:
     """Write the map as SMAClite's files into an empty `folder`, and return the scenario's."""
-    stems = {name: f"unit_{index}" for index, name in enumerate(rules.custom_units)}
+    stems = {}
     for name, unit in rules.custom_units.items():
-        (folder / f"{stems[name]}.json").write_text(unit.model_dump_json(exclude_defaults=True))
+        # Named by content, as SMAClite remembers a unit by its name for as long as it runs.
+        content = unit.model_dump_json(exclude_defaults=True)
+        stems[name] = hashlib.sha256(f"{name!r}{content}".encode()).hexdigest()
+        (folder / f"{stems[name]}.json").write_text(content)
 
     def renamed(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
         return {stems.get(name, name): value for name, value in pairs}

@@ -158,7 +158,7 @@ class Combat(Rules):
         elif (len(rows[0]), len(rows)) != (self.width, self.height):
             reason = f"the terrain is not width by height ({self.width} by {self.height}) cells"
         elif rows != tuple(row[::-1] for row in reversed(rows)):
-            reason = "the terrain changes"
+            reason = "the terrain differs"
         else:
             return
         raise ValueError(f"duel: the map must look the same after a half turn, but {reason}")
