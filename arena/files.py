@@ -52,7 +52,7 @@ def validate(
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML lets a repeated key win silently, and reads `3e-4` as text."""
+    """PyYAML lets a repeated key win silently, and reads `3e-4` as text and `010` as 8."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -66,9 +66,19 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+_INT, _FLOAT, _DATE = (f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "timestamp"))
+_DIGITS = r"[0-9]+(_[0-9]+)*"
+_Loader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag not in (_INT, _FLOAT, _DATE)]
+    for first, resolvers in _Loader.yaml_implicit_resolvers.items()
+}
+_Loader.add_implicit_resolver(_INT, re.compile(rf"[-+]?{_DIGITS}$"), "-+0123456789")
 _Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+    _FLOAT,
+    re.compile(rf"[-+]?(({_DIGITS}(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|\.inf|\.nan)$", re.I),
+    "-+.0123456789",
 )
+_Loader.add_constructor(_INT, lambda _, node: int(node.value))
 
 
 def _check_limits(text: str | bytes) -> None:
@@ -77,6 +87,11 @@ def _check_limits(text: str | bytes) -> None:
     anchored: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, _Loader):
+        if tag := getattr(event, "tag", None):
+            raise yaml.MarkedYAMLError(
+                problem=f"only plain data is read. Remove the tag {tag!r}.",
+                problem_mark=event.start_mark,
+            )
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
             anchored[event.anchor] = MAX_YAML_VALUES  # used inside itself, it never ends
