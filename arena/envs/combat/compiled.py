@@ -4,6 +4,7 @@ A point or a vector is a complex number: x + iy.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -11,11 +12,13 @@ from numba.extending import register_jitable
 
 # Nothing here allocates, so Numba's runtime is left out, and with it the counting of references
 # to every array at every call.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+kernel = njit(cache=True, nogil=True, **_OPTIONS)
 """An entry point, called from Python and kept on disk."""
-routine = register_jitable(error_model="numpy", _nrt=False)
+routine = register_jitable(**_OPTIONS)
 """A part of a kernel. Called from Python it stays Python."""
-inlined = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+inlined = register_jitable(forceinline=True, **_OPTIONS)
 """A part of a kernel that costs less than passing it its arguments would."""
 
 
@@ -62,7 +65,7 @@ def single(a: complex) -> complex:
 def within(offset: complex, limit: float) -> bool:
     """Whether `offset` is no longer than `limit`, worked out in float32 as SMAClite does."""
     x, y = np.float32(offset.real), np.float32(offset.imag)
-    return x * x + y * y <= np.float32(limit * limit)
+    return bool(x * x + y * y <= np.float32(limit * limit))
 
 
 @inlined

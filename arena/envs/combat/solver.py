@@ -104,7 +104,7 @@ def solve(lines: np.ndarray, walls: int, total: int, speed: float, wish: complex
 
     Failing that, it meets the first `walls` of them and violates the others as little as it can.
     """
-    velocity, met = _optimise(lines[:total], speed, wish, np.bool_(False))
+    velocity, met = _optimise(lines[:total], speed, wish, farthest=False)
     tolerated, spare = 0.0, lines[total:]
     for index in range(met, total):
         line = lines[index]
@@ -115,7 +115,7 @@ def solve(lines: np.ndarray, walls: int, total: int, speed: float, wish: complex
             for other in lines[walls:index]:
                 count = _add_bisector(spare, count, line, other)
             inwards = turned(line.direction)
-            best, solved = _optimise(spare[:count], speed, inwards, np.bool_(True))
+            best, solved = _optimise(spare[:count], speed, inwards, farthest=True)
             if solved == count:
                 velocity = best
             tolerated = _violation(line, velocity)
