@@ -13,13 +13,14 @@ from onnx import ModelProto
 from torch import nn
 
 from arena.envs.spec import Spec
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError
 from arena.files import validate
 from arena.policies import graph
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.card import Card
 from arena.policies.onnx_policy import OnnxPolicy, resize, seat_teams
 from arena.policies.random import RandomPolicy
+from arena.policies.roles import seats_of
 from arena.policies.routing import join
 from arena.rollout import rollout
 from arena.scenario import Scenario, load_scenario
@@ -82,13 +83,9 @@ def _groups(
     network: Networks, spec: Spec, roles: Sequence[str] | None
 ) -> tuple[dict[tuple[int, ...], nn.Module], list[str]]:
     """The modules by the `seat` inputs that they answer to, and the roles that they play."""
-    needs = {role: set(spec.seat_inputs[seats].tolist()) for role, seats in spec.roles.items()}
-    for role in roles or ():
-        if role not in needs:
-            raise ArenaError(f"Unknown role {role!r}. {suggest(role, needs)}")
     if isinstance(network, nn.Module):
         played = list(roles or spec.open_roles)
-        return {tuple(sorted(set().union(*(needs[role] for role in played)))): network}, played
+        return {tuple(seats_of(spec, played)): network}, played
     if not isinstance(network, Mapping) or not all(
         isinstance(seats, tuple) and isinstance(module, nn.Module)
         for seats, module in network.items()
@@ -98,8 +95,8 @@ def _groups(
             "Load a state dict into its module first."
         )
     given = [seat for seats in network for seat in seats]
-    played = list(roles or (role for role in needs if needs[role] & set(given)))
-    expected = sorted(set().union(*(needs[role] for role in played or spec.open_roles)))
+    played = list(roles or (role for role in spec.roles if {*seats_of(spec, [role])} & {*given}))
+    expected = seats_of(spec, played or spec.open_roles)
     if sorted(given) != expected:
         raise ArenaError(f"Networks are given for seats {given}; {expected} need one each.")
     return dict(network), played

@@ -33,8 +33,8 @@ GreedyOption = Annotated[
 ]
 
 
-def _tensor_option(meaning: str) -> Any:
-    return typer.Option(metavar="NAME", help=meaning, rich_help_panel="Which tensor is which")
+def _tensor_option(meaning: str, form: str = "NAME") -> Any:
+    return typer.Option(metavar=form, help=meaning, rich_help_panel="Which tensor is which")
 
 
 @app.command()
@@ -168,10 +168,10 @@ def import_onnx(
         str | None, _tensor_option("The last action: an index, one-hot or vector.")
     ] = None,
     state: Annotated[
-        list[str] | None, _tensor_option("INPUT=OUTPUT: a piece of memory. Repeatable.")
+        list[str] | None, _tensor_option("A piece of memory. Repeatable.", "INPUT=OUTPUT")
     ] = None,
     fill: Annotated[
-        list[str] | None, _tensor_option("INPUT=VALUE: an input held constant. Repeatable.")
+        list[str] | None, _tensor_option("An input held constant. Repeatable.", "INPUT=NUMBER")
     ] = None,
     output: Annotated[str | None, _tensor_option("The logits, probabilities or action.")] = None,
     std: Annotated[str | None, _tensor_option("The spread of a continuous action.")] = None,

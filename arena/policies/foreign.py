@@ -9,13 +9,14 @@ import numpy as np
 from onnx import ModelProto, inliner, version_converter
 
 from arena.envs.spec import Spec
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError
 from arena.policies import graph, runtime
 from arena.policies.batching import Row, batched, random_rows
 from arena.policies.builder import Builder, element_type
 from arena.policies.card import Card
 from arena.policies.entrants import load_policy
 from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.roles import seats_of
 from arena.policies.signature import Tensor, describe
 from arena.policies.wiring import Wiring
 from arena.scenario import Scenario, load_scenario
@@ -54,13 +55,10 @@ def import_onnx(
     spec, model = game.spec, graph.read_model(path)
     if out.exists() and out.samefile(path):
         raise ArenaError(f"--out {out}: that is the graph itself. Choose another name.")
-    for role in roles or ():
-        if role not in spec.roles:
-            raise ArenaError(f"--role: unknown role {role!r}. {suggest(role, spec.roles)}")
     if rescale and not spec.continuous:
         raise ArenaError("--rescale is for continuous actions, and this scenario's are discrete.")
-    seats = [seat for role in roles or spec.open_roles for seat in spec.roles[role]]
-    id_size = int(spec.seat_inputs[seats].max()) + 1 if agent_id else 0
+    seats = seats_of(spec, roles or spec.open_roles)
+    id_size = max(seats) + 1 if agent_id else 0
 
     model = _modernised(model, path)
     inputs, outputs = _one_row(model, path)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from arena.envs.spec import Spec
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError
 from arena.policies.base import Inputs, Outputs, Policy, certain
+from arena.policies.roles import seats_of
 
 
 class FunctionPolicy(Policy):
@@ -32,11 +33,7 @@ class FunctionPolicy(Policy):
         self._extras = [parameter for parameter in parameters if parameter in Inputs._fields]
 
     def roles(self, spec: Spec) -> list[str]:
-        for role in self._roles or ():
-            if role not in spec.roles:
-                raise ArenaError(
-                    f"Entrant {self.name!r}: unknown role {role!r}. {suggest(role, spec.roles)}"
-                )
+        seats_of(spec, self._roles or ())  # refuses a role that this game lacks
         return list(self._roles or spec.roles)
 
     def act(

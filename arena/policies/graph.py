@@ -43,9 +43,18 @@ def parse_model(data: bytes, source: object) -> ModelProto:
         model = ModelProto.FromString(data)
     except DecodeError:
         model = ModelProto()
-    if not (model.graph.output and model.opset_import):
+    if not (model.graph.output and model.opset_import) or _garbled(model):
         raise ArenaError(f"{source}: truncated, or not an ONNX model. Copy or export it again.")
     return model
+
+
+def _garbled(model: ModelProto) -> bool:
+    """Protobuf does not refuse a name that is not UTF-8. It gives it as bytes."""
+    return any(
+        isinstance(getattr(part, field, None), bytes)
+        for part in find(model, Message)
+        for field in ("name", "op_type", "domain", "value")
+    )
 
 
 def read_model(path: Path) -> ModelProto:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from onnx import GraphProto, TensorProto, ValueInfoProto, helper
@@ -11,9 +12,12 @@ from arena.errors import ArenaError
 from arena.policies.base import EXPLANATIONS
 from arena.policies.card import Card
 from arena.policies.graph import graph_inputs
+from arena.policies.roles import seats_of
 
 INPUTS = ("obs", "seat", "last_action", "state", "held")
 ACTING_OUTPUTS = ("logits", "action", "action_std", "next_state")
+MAX_INPUT_VALUES = 1 << 20
+"""In one item of a batch."""
 
 _CONVERT = "Convert it with `arena import onnx`."
 
@@ -72,6 +76,11 @@ class Signature:
         signature = cls(describe(graph_inputs(graph)), outputs)
         if problem := signature._naming_problem(given) or signature._shape_problem():
             raise ArenaError(f"{source}: {problem}. {_CONVERT}")
+        for name, tensor in signature.inputs.items():
+            if prod(filter(None, tensor.shape)) > MAX_INPUT_VALUES:
+                raise ArenaError(
+                    f"{source}: {name!r} is wider than the limit of {MAX_INPUT_VALUES:,} values."
+                )
         return signature
 
     @property
@@ -144,7 +153,7 @@ class Signature:
         if not fitting:
             raise ValueError(f"{has}, but this scenario has {_by_role(needs)}")
         if size := self.team_size:
-            fitting = [role for role in fitting if spec.seat_inputs[spec.roles[role]].max() < size]
+            fitting = [role for role in fitting if max(seats_of(spec, [role])) < size]
             if not fitting:
                 raise ValueError(f"it plays a team of {size}, but this scenario has more seats")
         return fitting

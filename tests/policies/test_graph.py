@@ -59,6 +59,12 @@ def test_a_truncated_file_is_refused_wherever_it_is_cut(tmp_path):
             load_policy(path)
 
 
+def test_a_garbled_name_is_refused(whole):
+    whole.write_bytes(whole.read_bytes().replace(b"Tanh", b"Ta\xffh"))
+    with pytest.raises(ArenaError, match="not an ONNX model"):
+        load_policy(whole)
+
+
 def test_an_oversize_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.onnx").open("wb") as file:
         file.truncate(graph.MAX_FILE_BYTES + 1)

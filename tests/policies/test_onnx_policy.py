@@ -160,6 +160,13 @@ def test_other_conventions_are_sent_to_the_importer(path, inputs, output, proble
         load_policy(graphs.save(path, model))
 
 
+def test_an_absurd_memory_is_refused_before_it_is_allocated(path):
+    nodes = [node("Neg", ["obs"], ["logits"]), node("Neg", ["state"], ["next_state"])]
+    inputs, outputs = [OBS, tensor("state", "B", 2**40)], [LOGITS, tensor("next_state", "B", 2**40)]
+    with pytest.raises(ArenaError, match="'state' is wider than the limit of 1,048,576 values"):
+        load_policy(graphs.save(path, graphs.build(nodes, inputs, outputs)))
+
+
 def test_a_graph_that_draws_its_own_noise_is_refused(path):
     model = graphs.build([node("RandomNormalLike", ["obs"], ["logits"])], [OBS], [LOGITS])
     with pytest.raises(ArenaError, match="draws its own random numbers"):

@@ -14,8 +14,9 @@ import torch
 from torch import nn
 
 from arena.envs.spec import Spec
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError
 from arena.policies.graph import MAX_FILE_BYTES, read_checkpoint
+from arena.policies.roles import seats_of
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena_agents.exporting import export
@@ -105,9 +106,7 @@ def import_epymarl(
             "or --sample for policy-gradient methods and MADDPG."
         )
     roles = _roles(run, game.spec, roles)
-    seats = sorted(
-        {int(game.spec.seat_inputs[seat]) for role in roles for seat in game.spec.roles[role]}
-    )
+    seats = seats_of(game.spec, roles)
     wanted = (
         run.config.get("obs_last_action") if last_action is None else last_action,
         run.config.get("obs_agent_id") if agent_id is None else agent_id,
@@ -195,9 +194,6 @@ def _widths(spec: Spec) -> list[tuple[int, int]]:
 def _roles(run: Run, spec: Spec, asked: Sequence[str] | None) -> list[str]:
     if spec.continuous:
         raise ArenaError("EPyMARL's agents have discrete actions, and this scenario does not.")
-    for role in asked or ():
-        if role not in spec.roles:
-            raise ArenaError(f"--role: unknown role {role!r}. {suggest(role, spec.roles)}")
     if asked:
         return list(asked)
     wrapper = run.env_args.get("pretrained_wrapper")
