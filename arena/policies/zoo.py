@@ -13,9 +13,9 @@ def policy_files(folder: Path) -> list[Path]:
 
 
 def own_fingerprints(scenario: Scenario) -> set[str]:
-    """The games whose policies are at home in `scenario`: itself and, for a duel, its map."""
+    """The games whose policies are at home in `scenario`: itself and, for a battle, its map."""
     rules = scenario.rules
-    if not getattr(rules, "duel", False):
+    if not (getattr(rules, "duel", False) or getattr(rules, "jitter", 0)):
         return {scenario.fingerprint}
     battle = type(rules).model_validate(rules.model_dump(exclude={"duel", "jitter"}))
     return {scenario.fingerprint, Scenario(scenario.name, battle).fingerprint}
