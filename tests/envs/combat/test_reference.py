@@ -10,7 +10,7 @@ from arena.errors import ArenaError
 from arena.policies.scripted.combat import CombatScript
 from arena.rollout import rollout, tally
 from arena.scenario import load_scenario
-from tests.envs.combat.helpers import DUMMY, scenario
+from tests.envs.combat.helpers import DUMMY, EAST, scenario
 
 needs_smaclite = pytest.mark.skipif(
     find_spec("smaclite") is None, reason="smaclite is not on PyPI, and is not installed here"
@@ -112,3 +112,20 @@ def test_a_win_on_the_real_package_is_reported():
     )
     assert totals.outcomes[0] == 1
     assert totals.returns[0] == pytest.approx(20)
+
+
+@needs_smaclite
+def test_two_maps_may_give_one_name_to_different_units():
+    groups = [
+        {"faction": "ALLY", "x": 8, "y": 16, "units": {"scout": 1}},
+        {"faction": "ENEMY", "x": 28, "y": 16, "units": {"SPINE_CRAWLER": 1}},
+    ]
+    for speed in (1, 2):
+        units = {"scout": FIGHTER | {"speed": speed}}
+        game = scenario(
+            groups=groups, attack_point=[8, 16], terrain_preset="SIMPLE", custom_units=units
+        )
+        env = load_scenario(game, "reference").make_env()
+        env.reset(np.array([0]))
+        env.step(np.array([[EAST]]))
+        assert env.scene(0).entities[0].x == pytest.approx(8 + speed / 2)
