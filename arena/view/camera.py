@@ -11,6 +11,19 @@ MIN_RADIUS = 4.0
 """In points. Nothing is drawn smaller."""
 
 
+def open_bounds(scene: Scene) -> Rectangle:
+    """The scene's bounds, less most of any wall that runs along a whole side."""
+    bounds = west, south, east, north = scene.bounds
+    for left, bottom, right, top in scene.walls:
+        if left <= bounds[0] and right >= bounds[2]:
+            south = max(south, top - 1) if bottom <= bounds[1] else south
+            north = min(north, bottom + 1) if top >= bounds[3] else north
+        if bottom <= bounds[1] and top >= bounds[3]:
+            west = max(west, right - 1) if left <= bounds[0] else west
+            east = min(east, left + 1) if right >= bounds[2] else east
+    return (west, south, east, north) if west < east and south < north else bounds
+
+
 @dataclass(frozen=True)
 class Camera:
     area: FRect
@@ -21,8 +34,8 @@ class Camera:
 
     @classmethod
     def fit(cls, scene: Scene, area: FRect, zoom: float = 1, follow: int = 0) -> "Camera":
-        """Show all of the scene's bounds, or with a `zoom` the part around entity `follow`."""
-        west, south, east, north = scene.bounds
+        """Show all of the scene, or with a `zoom` the part around entity `follow`."""
+        west, south, east, north = open_bounds(scene)
         unit = zoom * min(area.width / (east - west), area.height / (north - south))
         x, y = (west + east) / 2, (south + north) / 2
         if zoom > 1 and scene.entities:

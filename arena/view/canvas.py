@@ -23,8 +23,8 @@ from arena.view.theme import Colour
 
 Point = Vector2 | tuple[float, float]
 Align = Literal["left", "centre", "right"]
-Command = tuple[str, int | str]
-"""What a click asks for: a verb and its object."""
+Command = tuple[int | str, ...]
+"""What a click asks for: a verb and its objects."""
 
 MAX_TEXT = 200
 _CIRCLE = Path.unit_circle()

@@ -10,6 +10,7 @@ from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
 from arena.policies.zoo import zoo
 from arena.scenario import Scenario
+from arena.terminal import printable
 
 Lineup = Iterable[Source] | Source | None
 
@@ -121,5 +122,5 @@ def seat_names(holders: Sequence[Policy]) -> tuple[str, ...]:
         if identity not in known:
             known.append(identity)
         rank = known.index(identity)
-        names.append(f"{policy.name} ({rank + 1})" if rank else policy.name)
+        names.append(printable(f"{policy.name} ({rank + 1})" if rank else policy.name))
     return tuple(names)

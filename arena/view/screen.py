@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pygame import FRect
 
 from arena.view import theme
+from arena.view.camera import open_bounds
 from arena.view.canvas import Canvas
 from arena.view.episode import Episode
 from arena.view.overlays import OVERLAYS
@@ -18,8 +19,8 @@ from arena.view.widgets import (
     TITLE_HEIGHT,
     Card,
     bar,
+    draw_button,
     draw_card,
-    keycap,
     paragraph,
     wrap,
 )
@@ -54,7 +55,7 @@ class Screen:
         """The panel gets a second column if the scene cannot use the width."""
         whole = canvas.area.inflate(-2 * GAP, 0)
         height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
-        west, south, east, north = episodes[0].scenes[0].bounds
+        west, south, east, north = open_bounds(episodes[0].scenes[0])
         needed = (height - SCORES_HEIGHT - LEGEND_HEIGHT) * (east - west) / (north - south)
         spare = whole.width - len(episodes) * (needed + GAP)
         columns = 2 if spare >= 2 * COLUMN_WIDTH + GAP else 1
@@ -99,27 +100,6 @@ def draw_toggles(
             overlay.colour if available else None,
         )
     return x
-
-
-def draw_button(
-    canvas: Canvas,
-    right: tuple[float, float],
-    key: str,
-    label: str,
-    on: bool = False,
-    colour: theme.Colour | None = theme.TEXT,
-) -> float:
-    """A key and its purpose, ending at `right`, faint with no `colour`. Gives the next one's end."""
-    cap = max(canvas.measure(key.upper(), 10, True) + 8, 17)
-    button = FRect(0, right[1] - 13, cap + canvas.measure(label, 11) + 18, 26)
-    button.right = right[0]
-    if on:
-        canvas.fill(button, theme.LINE if colour else theme.CARD, 6)
-    ink = theme.FAINT if colour is None else theme.TEXT if on else theme.MUTED
-    keycap(canvas, key.upper(), (button.left + 5, right[1]), colour if colour and on else ink)
-    canvas.text(label, (button.left + cap + 10, right[1]), 11, ink)
-    canvas.hotspots.append((button, ("key", key)))
-    return button.left - 4
 
 
 def draw_timeline(canvas: Canvas, area: FRect, time: float, length: int) -> FRect:
@@ -210,7 +190,7 @@ def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tupl
     screen, lenses = Screen.lay_out(canvas, episodes), []
     for pane, (episode, area) in enumerate(zip(episodes, screen.stages, strict=True)):
         if len(episodes) > 1:
-            canvas.hotspots.append((area, (f"select-{pane}", view.seat)))
+            canvas.hotspots.append((area, ("select", pane, view.seat)))
             if pane == view.pane:
                 canvas.fill(area.inflate(3, 3), theme.FAINT, 9)
         lenses.append(make_lens(episode, view, area))

@@ -1,5 +1,6 @@
 """One episode's box on the screen: scores above, the scene with its overlays, a legend below."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -61,7 +62,7 @@ def make_lens(episode: Episode, view: View, area: FRect) -> Lens:
     camera = Camera.fit(scene, window, view.zoom, view.seat)
     hidden: set[int] = set()
     if view.fog:
-        hidden = unseen(episode, view.seat, min(-int(-time // 1), episode.length))
+        hidden = unseen(episode, view.seat, math.ceil(time))
     return Lens(episode, time, view.seat, view.focus, scene, looks, camera, hidden)
 
 
@@ -106,7 +107,7 @@ def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
             canvas.text(name, (left, box.top + 14), 11, bold=True, room=box.width - 4)
             detail = f"{result or score} · {_seat_list(seats)}"
             canvas.text(detail, (left, box.top + 29), 10, theme.MUTED, room=box.width - 4)
-        canvas.hotspots.append((box, (f"select-{pane}", seats[0])))
+        canvas.hotspots.append((box, ("select", pane, seats[0])))
 
 
 def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
@@ -148,22 +149,22 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
     for overlay in overlays[::-1]:  # the first is drawn last, and so on top
         if overlay.below:
             overlay.below(canvas, lens)
-    draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
-    draw_entities(canvas, camera, scene, lens.looks, lens.hidden)
-    for overlay in overlays:
-        if overlay.above:
-            overlay.above(canvas, lens)
     if scene.entities[lens.seat].present:
         at, reach = lens.place(lens.seat), lens.radius(lens.seat) + 4
         for corner in ((1, 1), (1, -1), (-1, 1), (-1, -1)):  # brackets, as rings mean other things
             tip = at + Vector2(corner) * reach
             arms = [tip - (corner[0] * reach * 0.4, 0), tip, tip - (0, corner[1] * reach * 0.4)]
             canvas.line(arms, theme.TEXT, 1.5)
+    draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
+    draw_entities(canvas, camera, scene, lens.looks, lens.hidden)
+    for overlay in overlays:
+        if overlay.above:
+            overlay.above(canvas, lens)
     for index, entity in sorted(enumerate(scene.entities), key=lambda row: row[1].kind == "agent"):
         if entity.present and index not in lens.hidden:
             spot = FRect((0, 0), (2 * max(lens.radius(index), 8),) * 2)
             spot.center = tuple(lens.place(index))
-            canvas.hotspots.append((spot.clip(camera.area), (f"entity-{pane}", index)))
+            canvas.hotspots.append((spot.clip(camera.area), ("select", pane, index)))
 
 
 def draw_stage(canvas: Canvas, lens: Lens, view: View, area: FRect, pane: int = 0) -> None:

@@ -17,6 +17,7 @@ PADDING = 12
 TITLE_HEIGHT = 32
 ROW_HEIGHT = 22
 _COMPASS = "→↗↑↖←↙↓↘"
+_WAY_NAMES = {"→": "right", "↑": "up", "←": "left", "↓": "down"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,27 @@ def keycap(
     canvas.fill(cap, theme.mix(theme.CARD, colour, 0.2), 4)
     canvas.text(key, cap.center, 10, colour, "centre", True)
     return cap
+
+
+def draw_button(
+    canvas: Canvas,
+    right: tuple[float, float],
+    key: str,
+    label: str,
+    on: bool = False,
+    colour: Colour | None = theme.TEXT,
+) -> float:
+    """A key and its purpose, faint with no `colour`. Gives the `right` of the next one along."""
+    cap = max(canvas.measure(key.upper(), 10, True) + 8, 17)
+    button = FRect(0, right[1] - 13, cap + (canvas.measure(label, 11) + 17 if label else 10), 26)
+    button.right = right[0]
+    if on:
+        canvas.fill(button, theme.LINE if colour else theme.CARD, 6)
+    ink = theme.FAINT if colour is None else theme.TEXT if on else theme.MUTED
+    keycap(canvas, key.upper(), (button.left + 5, right[1]), colour if colour and on else ink)
+    canvas.text(label, (button.left + cap + 10, right[1]), 11, ink)
+    canvas.hotspots.append((button, ("key", key)))
+    return button.left - 4
 
 
 def bar(canvas: Canvas, area: FRect, share: float, colour: Colour, thickness: float = 7) -> None:
@@ -131,7 +153,8 @@ def action_label(action: Action) -> str:
     """Targets go by their numbers in the picture, and moves by their way in it."""
     if action.target is not None:
         return f"{action.name.replace('_', ' ').split(' ')[0]} {action.target}"
-    return f"{compass(action.direction)} {action.name}" if action.direction else action.name
+    way = compass(action.direction) if action.direction else ""
+    return f"{way} {_WAY_NAMES.get(way, action.name)}".strip()
 
 
 def push(spec: Spec, seat: int, action: np.ndarray) -> Vector2:

@@ -10,7 +10,7 @@ from pygame import FRect, Vector2
 
 from arena.envs.scene import Entity, Scene
 from arena.view import theme
-from arena.view.camera import Camera
+from arena.view.camera import Camera, open_bounds
 from arena.view.canvas import Canvas, Point, regular_polygon
 from arena.view.theme import Colour
 
@@ -189,7 +189,7 @@ def draw_entities(
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
     """A picture of `scene`, uint8 [H, W, 3]. `size` is (width, height), or the longer side."""
     if isinstance(size, int):
-        west, south, east, north = scene.bounds
+        west, south, east, north = open_bounds(scene)
         shape = (east - west, north - south) if scene.image is None else scene.image.shape[1::-1]
         size = (
             max(round(size * shape[0] / max(shape)), 1),

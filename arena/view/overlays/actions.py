@@ -53,7 +53,7 @@ def _draw_discrete(
 def _draw_guess(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) -> None:
     """The prediction, broad and pink, under the action that was taken, thin and white."""
     spec, taken = lens.episode.spec, lens.episode.actions[lens.step, seat]
-    if not lens.scene.entities[seat].present:
+    if not lens.scene.entities[seat].present or seat in lens.hidden:
         return
     if spec.continuous:
         _draw_move(canvas, lens, seat, push(spec, seat, predicted), theme.PREDICTION, 5.5)
@@ -155,5 +155,11 @@ def _why_none(lens: Lens) -> str:
 
 
 PREDICTIONS = Overlay(
-    "predictions", "p", theme.PREDICTION, "predicted_actions", below=_arrows, card=_card
+    "predictions",
+    "p",
+    "what it expects others to do",
+    theme.PREDICTION,
+    "predicted_actions",
+    below=_arrows,
+    card=_card,
 )

@@ -30,7 +30,7 @@ def _draw_arrows(
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     labels = []
     for entity in ranked[::-1]:
-        if (weight := weights[entity]) < FAINTEST:
+        if (weight := weights[entity]) < FAINTEST or entity in lens.hidden:
             continue
         end, strength = lens.place(entity), 0.2 + 0.75 * weight / heaviest
         halo = lens.radius(entity) + 4 + 14 * weight**0.5
@@ -40,9 +40,13 @@ def _draw_arrows(
             tail = start.move_towards(end, lens.radius(source) + 2)
             tip = end.move_towards(start, lens.radius(entity) + 3)
             canvas.arrow(tail, tip, colour, 1 + 8 * weight, strength)
-        if entity in ranked[:LABELLED_ARROWS] and room > 56 and weight >= 0.05:
+        if entity in ranked[:LABELLED_ARROWS] and room > 76 and weight >= 0.05:
             labels.append((start.lerp(end, 0.55), weight))
-    for middle, weight in labels:
+    placed: list[Vector2] = []
+    for middle, weight in labels[::-1]:
+        if any(middle.distance_to(other) < 34 for other in placed):
+            continue
+        placed.append(middle)
         canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
         canvas.text(f"{weight:.0%}", middle, 10, colour, "centre", True)
 
@@ -94,12 +98,12 @@ def _beliefs_card(lens: Lens) -> Card:
         if not shown:
             return
         grid = FRect(area.left + 24, area.top + 19, area.width - 26, area.height - 19)
-        width, height = grid.width / len(shown), min(grid.height / len(shown), 34)
-        grid.height = height * len(shown)
+        width, height = min(grid.width / len(shown), 56), min(grid.height / len(shown), 40)
+        grid.size = (width * len(shown), height * len(shown))
         levels = matrix / max(matrix.max(), 0.25)
         canvas.image(grid, shades(levels, theme.PREDICTION))
         for index, entity in enumerate(shown):
-            row = FRect(area.left, grid.top + index * height, area.width, height)
+            row = FRect(area.left, grid.top + index * height, grid.right - area.left, height)
             left, look = grid.left + index * width, lens.looks[entity]
             canvas.fill(FRect(grid.left, row.top, grid.width, 1), theme.CARD)
             canvas.fill(FRect(left, grid.top, 1, grid.height), theme.CARD)
@@ -108,7 +112,7 @@ def _beliefs_card(lens: Lens) -> Card:
             canvas.hotspots.append((row, ("focus", entity)))
         if lens.focus in shown:
             index = shown.index(lens.focus)
-            row = FRect(area.left, grid.top + index * height, area.width, height)
+            row = FRect(area.left, grid.top + index * height, grid.right - area.left, height)
             corners = [row.topleft, row.topright, row.bottomright, row.bottomleft, row.topleft]
             canvas.line(corners, theme.TEXT, 1.2)
             for column, weight in enumerate(matrix[index].tolist()):
@@ -121,8 +125,20 @@ def _beliefs_card(lens: Lens) -> Card:
 
 
 ATTENTION = Overlay(
-    "attention", "t", theme.ATTENTION, "attention", below=_attention_arrows, card=_attention_card
+    "attention",
+    "t",
+    "what it attends to",
+    theme.ATTENTION,
+    "attention",
+    below=_attention_arrows,
+    card=_attention_card,
 )
 BELIEFS = Overlay(
-    "beliefs", "b", theme.PREDICTION, "beliefs", below=_belief_arrows, card=_beliefs_card
+    "beliefs",
+    "b",
+    "what it thinks others attend to",
+    theme.PREDICTION,
+    "beliefs",
+    below=_belief_arrows,
+    card=_beliefs_card,
 )

@@ -82,6 +82,8 @@ class Overlay:
     name: str
     key: str
     """The letter that toggles it."""
+    purpose: str
+    """Its line in the help."""
     colour: Colour
     needs: str | None = None
     """The policy's output that it draws. Where that is missing, the panel says so instead."""

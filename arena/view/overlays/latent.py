@@ -69,4 +69,4 @@ def _card(lens: Lens) -> Card:
     return Card("Latent", 104, draw, f"{len(strip)} dimensions", COLOUR)
 
 
-LATENT = Overlay("latent", "l", COLOUR, "latent", card=_card)
+LATENT = Overlay("latent", "l", "its latent over time", COLOUR, "latent", card=_card)

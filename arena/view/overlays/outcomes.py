@@ -25,10 +25,9 @@ def ghosts(lens: Lens) -> dict[int, np.ndarray]:
 
 
 def _draw_ghosts(canvas: Canvas, lens: Lens) -> None:
-    if lens.subject is None:
-        return
-    canvas.shape(lens.place(lens.subject), lens.radius(lens.subject) + 9, theme.PREDICTION, 0.22)
     for entity, place in ghosts(lens).items():
+        if entity in lens.hidden:
+            continue
         at = Vector2(*lens.camera.points(place).clip(-1e4, 1e4))
         look, radius = lens.looks[entity], max(lens.radius(entity), 7)
         canvas.line(
@@ -82,6 +81,20 @@ def return_card(lens: Lens) -> Card:
 
 
 GHOSTS = Overlay(
-    "ghosts", "g", theme.PREDICTION, "predicted_obs", above=_draw_ghosts, card=_ghosts_card
+    "ghosts",
+    "g",
+    "what it thinks another sees",
+    theme.PREDICTION,
+    "predicted_obs",
+    above=_draw_ghosts,
+    card=_ghosts_card,
+    default=False,
 )
-REWARDS = Overlay("rewards", "r", theme.PREDICTION, "predicted_rewards", card=_rewards_card)
+REWARDS = Overlay(
+    "rewards",
+    "r",
+    "what it thinks another earns",
+    theme.PREDICTION,
+    "predicted_rewards",
+    card=_rewards_card,
+)

@@ -65,7 +65,7 @@ def _forces_card(lens: Lens) -> Card:
             start, end, zero, value, *band = (
                 (left + width * s, row.centery) for s in shares.tolist()
             )
-            canvas.text(action_label(actions[index]), row.midleft, 11, theme.MUTED, room=60)
+            canvas.text(actions[index].name, row.midleft, 11, theme.MUTED, room=60)
             canvas.line([start, end], theme.LINE, 4)
             if band:
                 canvas.line(band, lens.looks[seat].colour, 10, 0.25)
@@ -137,6 +137,8 @@ def _trails(canvas: Canvas, lens: Lens) -> None:
                 canvas.line(points[-steps:], lens.looks[index].colour, width, 0.17)
 
 
-CHOICE = Overlay("choice", "c", theme.SIDES[0], card=_choice_card)
-VISION = Overlay("vision", "v", theme.SHIELD, below=_sight_lines, above=_veil, default=False)
-TRAILS = Overlay("trails", "k", theme.SIDES[0], below=_trails)
+CHOICE = Overlay("choice", "c", "its action probabilities", theme.SIDES[0], card=_choice_card)
+VISION = Overlay(
+    "vision", "v", "what it can see", theme.SHIELD, below=_sight_lines, above=_veil, default=False
+)
+TRAILS = Overlay("trails", "k", "where everyone has been", theme.SIDES[0], below=_trails)

@@ -1,0 +1,64 @@
+"""What is laid over the screen for a while: messages, banners, the countdown and help."""
+
+from collections.abc import Sequence
+
+from pygame import FRect
+
+from arena.view import theme
+from arena.view.canvas import Canvas
+from arena.view.overlays import OVERLAYS
+from arena.view.widgets import CORNER, keycap, wrap
+
+HELP_COLUMN = 290
+
+
+def _dim(canvas: Canvas, area: FRect, share: float) -> None:
+    corners = [area.topleft, area.topright, area.bottomright, area.bottomleft]
+    canvas.polygon(corners, theme.BACKDROP, share)
+
+
+def _plate(canvas: Canvas, area: FRect) -> None:
+    canvas.fill(area.inflate(2, 2), theme.STONE, CORNER + 1)
+    canvas.fill(area, theme.CARD, CORNER)
+
+
+def draw_toast(canvas: Canvas, stage: FRect, text: str) -> None:
+    room = stage.width - 60
+    lines = wrap(canvas, text, 12, room)[:3]
+    width = min(max(canvas.measure(line, 12) for line in lines), room)
+    plate = FRect(0, 0, width + 28, 14 + 17 * len(lines))
+    plate.midbottom = (stage.centerx, stage.bottom - 38)
+    _plate(canvas, plate)
+    for row, line in enumerate(lines):
+        canvas.text(
+            line, (plate.centerx, plate.top + 15.5 + 17 * row), 12, align="centre", room=room
+        )
+
+
+def draw_banner(canvas: Canvas, scene: FRect, headline: str, detail: str) -> None:
+    room = scene.width - 70
+    width = min(max(canvas.measure(headline, 19, True), canvas.measure(detail, 12)), room)
+    plate = FRect(0, 0, width + 44, 68)
+    plate.midtop = (scene.centerx, scene.top + 16)
+    _plate(canvas, plate)
+    canvas.text(headline, (plate.centerx, plate.top + 24), 19, align="centre", bold=True, room=room)
+    canvas.text(detail, (plate.centerx, plate.top + 49), 12, theme.MUTED, "centre", room=room)
+
+
+def draw_help(
+    canvas: Canvas, keys: Sequence[tuple[str, str]], common: Sequence[tuple[str, str]]
+) -> None:
+    overlays = [(overlay.key.upper(), overlay.purpose) for overlay in OVERLAYS]
+    columns = {"Keys": keys, "Window": common, "Overlays": overlays}
+    plate = FRect(0, 0, 3 * HELP_COLUMN + 40, 72 + 27 * max(map(len, columns.values())))
+    plate.center = canvas.area.center
+    _dim(canvas, canvas.area, 0.7)
+    _plate(canvas, plate)
+    for column, (title, lines) in enumerate(columns.items()):
+        left = plate.left + 26 + column * HELP_COLUMN
+        indent = max(canvas.measure(key, 10, True) for key, _ in lines) + 22
+        canvas.text(title, (left, plate.top + 30), 15, bold=True)
+        for row, (key, purpose) in enumerate(lines):
+            y = plate.top + 64 + 27 * row
+            keycap(canvas, key, (left, y))
+            canvas.text(purpose, (left + indent, y), 12, theme.MUTED, room=HELP_COLUMN - indent - 8)

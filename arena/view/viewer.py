@@ -1,0 +1,262 @@
+"""Watching: what keys and clicks do to the view of a recorded episode."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+
+from pygame import FRect, Vector2
+
+from arena.errors import ArenaError
+from arena.view import notices, theme
+from arena.view.canvas import Command
+from arena.view.episode import Episode
+from arena.view.overlays import OVERLAYS
+from arena.view.overlays.base import Lens
+from arena.view.replay import SUFFIX, save_replay
+from arena.view.screen import (
+    DEFAULT_SIZE,
+    Screen,
+    agent_cards,
+    draw_panel,
+    draw_stages,
+    draw_timeline,
+    draw_title,
+    draw_toggles,
+    make_canvas,
+)
+from arena.view.stage import View, make_lens
+from arena.view.video import pace, save_picture
+from arena.view.widgets import draw_button
+
+SAVES = Path("replays")
+SPEEDS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8)
+MOST_ZOOM = 6
+TOAST_SECONDS = 3.5
+WATCH_KEYS = (
+    ("Space", "pause, or play"),
+    ("← →", "a step back, or forward"),
+    ("Home End", "the start, or the end"),
+    ("Tab", "next agent; or click one"),
+    ("↑ ↓", "pick a row; or click one"),
+    ("X", "the other line-up's panel"),
+    ("N", "next seed; with Shift, last"),
+)
+COMMON_KEYS = (
+    ("- +", "slower, faster"),
+    ("F", "fog: only what it observes"),
+    ("Wheel", "zoom in on the agent"),
+    ("Ctrl+S", "save a replay"),
+    ("F12", "save a screenshot"),
+    ("F11", "full screen"),
+    ("Esc", "close"),
+)
+
+
+def slug(text: str) -> str:
+    """A part of a file name that is safe everywhere, whatever `text` is."""
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:40].strip("-") or "x"
+
+
+class Viewer:
+    """`window.show` feeds it events and time, and copies its canvas to the screen."""
+
+    def __init__(
+        self,
+        episodes: Sequence[Episode],
+        view: View,
+        speed: float = 1,
+        deal: Callable[[int], Sequence[Episode]] | None = None,
+    ) -> None:
+        """`deal` plays the same line-ups from another seed."""
+        self.episodes, self.view, self.speed, self._deal = episodes, view, speed, deal
+        self.canvas = make_canvas(DEFAULT_SIZE)
+        self.open, self.playing, self.helping, self.fullscreen = True, True, False, False
+        self._track, self._scrubbing = FRect(), False
+        self.toast, self._toast_seconds = "", 0.0
+
+    @property
+    def length(self) -> int:
+        return max(episode.length for episode in self.episodes)
+
+    @property
+    def lens(self) -> Lens:
+        stage = Screen.lay_out(self.canvas, self.episodes).stages[self.view.pane]
+        return make_lens(self.episodes[self.view.pane], self.view, stage)
+
+    def say(self, text: str) -> None:
+        self.toast, self._toast_seconds = text, TOAST_SECONDS
+
+    def press(self, key: str, shift: bool = False) -> None:
+        view, way = self.view, -1 if shift else 1
+        toggles = {overlay.key: overlay.name for overlay in OVERLAYS}
+        match key:
+            case "h":
+                self.helping = not self.helping
+            case "escape" if self.helping:
+                self.helping = False
+            case "escape" | "ctrl+q" | "ctrl+c":
+                self.open = False
+            case "space" if view.time >= self.length:
+                view.time, self.playing = 0, True
+            case "space":
+                self.playing = not self.playing
+            case "left":
+                self.seek(math.ceil(view.time) - 1)
+            case "right":
+                self.seek(int(view.time) + 1)
+            case "home" | "end":
+                self.seek(0 if key == "home" else self.length)
+            case "tab":
+                self._select_next(way)
+            case "up" | "down":
+                self._pick_next(1 if key == "down" else -1)
+            case "x":
+                view.pane = (view.pane + 1) % len(self.episodes)
+            case "n":
+                self.next_seed(way)
+            case "+":
+                self.speed = min((s for s in SPEEDS if s > self.speed), default=self.speed)
+            case "-":
+                self.speed = max((s for s in SPEEDS if s < self.speed), default=self.speed)
+            case "f" if self.episodes[0].spec.seats[view.seat].layout is None:
+                self.say("No fog here: this environment does not say what a seat observes.")
+            case "f":
+                view.fog = not view.fog
+            case "f11":
+                self.fullscreen = not self.fullscreen
+            case "ctrl+s" if self.length:
+                self._save(SUFFIX, lambda path: save_replay(self.episodes, path))
+            case "f12":
+                self.toast = ""
+                self.draw()
+                self._save(".png", lambda path: save_picture(self.canvas.pixels(), path))
+            case _ if key in toggles:
+                view.overlays ^= {toggles[key]}
+
+    def release(self, key: str) -> None:
+        self._scrubbing &= key != "mouse"
+
+    def click(self, point: Vector2) -> None:
+        if self.helping:
+            self.helping = False
+        elif self._track.collidepoint(point):
+            self._scrubbing = True
+            self.drag(point)
+        elif command := self.canvas.command_at(point):
+            self.obey(command)
+
+    def obey(self, command: Command) -> None:
+        view = self.view
+        match command:
+            case "key", str(key):
+                self.press(key)
+                self.release(key)
+            case "focus", int(entity):
+                view.focus = None if view.focus == entity else entity
+            case "select", int(pane), int(entity):
+                view.pane = pane
+                if entity >= len(self.episodes[pane].names):
+                    self.obey(("focus", entity))
+                elif entity != view.seat:
+                    view.seat, view.focus = entity, None
+
+    def drag(self, point: Vector2) -> bool:
+        """The pointer has moved. Gives whether that changed anything."""
+        if self._scrubbing:
+            self.seek(round((point.x - self._track.left) / self._track.width * self.length))
+        return self._scrubbing
+
+    def zoom(self, notches: float) -> None:
+        self.view.zoom = min(max(self.view.zoom * 1.2**notches, 1), MOST_ZOOM)
+
+    def seek(self, time: float) -> None:
+        self.view.time, self.playing = min(max(time, 0), self.length), False
+
+    def next_seed(self, way: int) -> None:
+        if self._deal is None:
+            self.say("A replay holds one seed. Use `arena watch` to play others.")
+        elif (seed := self.episodes[0].seed + way) >= 0:
+            self.episodes, self.view.time, self.playing = self._deal(seed), 0, True
+
+    def _select_next(self, way: int) -> None:
+        """The next seat that is still in play."""
+        lens, seats = self.lens, len(self.episodes[0].names)
+        order = [(lens.seat + way * turn) % seats for turn in range(1, seats + 1)]
+        acting = lens.episode.active[lens.step]
+        self.view.seat, self.view.focus = next((s for s in order if acting[s]), order[0]), None
+
+    def _pick_next(self, way: int) -> None:
+        lens = self.lens
+        if lens.episode.output("beliefs", lens.seat) is not None:
+            choices = [None, *lens.slots]
+        else:
+            choices = [None, *sorted(s for s in lens.modelled[lens.step].tolist() if s >= 0)]
+        place = choices.index(lens.focus) if lens.focus in choices else 0
+        self.view.focus = choices[(place + way) % len(choices)]
+
+    def _save(self, suffix: str, write: Callable[[Path], None]) -> None:
+        stem = f"{slug(self.episodes[0].scenario)}-seed{self.episodes[0].seed}"
+        names = (f"{stem}-{copy}{suffix}" if copy > 1 else stem + suffix for copy in count(1))
+        try:
+            write(path := next(SAVES / name for name in names if not (SAVES / name).exists()))
+        except (ArenaError, OSError) as error:
+            self.say(str(error))
+        else:
+            self.say(f"Saved {path}")
+
+    def update(self, seconds: float) -> bool:
+        """Let time pass. Gives whether the picture has changed."""
+        self._toast_seconds -= seconds
+        if expired := bool(self.toast) and self._toast_seconds <= 0:
+            self.toast = ""
+        return (not self.helping and self.run(seconds)) or expired
+
+    def run(self, seconds: float) -> bool:
+        if not self.playing:
+            return False
+        steps = seconds * self.speed * pace(self.episodes[0])
+        self.view.time = min(self.view.time + steps, self.length)
+        self.playing = self.view.time < self.length
+        return True
+
+    def draw(self) -> None:
+        screen, lens = draw_stages(self.canvas, self.episodes, self.view)
+        self.draw_surround(screen, lens)
+        if self.toast:
+            notices.draw_toast(self.canvas, screen.stages[0].union(screen.stages[-1]), self.toast)
+        if self.helping:
+            notices.draw_help(self.canvas, self.keys(), COMMON_KEYS)
+
+    def keys(self) -> Sequence[tuple[str, str]]:
+        absent = {"X": len(self.episodes) == 1, "N": self._deal is None}
+        return [row for row in WATCH_KEYS if not absent.get(row[0])]
+
+    def draw_surround(self, screen: Screen, lens: Lens) -> None:
+        draw_panel(self.canvas, screen, lens, *agent_cards(lens, self.view))
+        self.draw_bars(screen, lens, [("n", "next seed")] if self._deal else [])
+
+    def draw_bars(self, screen: Screen, lens: Lens, buttons: Sequence[tuple[str, str]]) -> None:
+        canvas, bottom = self.canvas, screen.bottom
+        toggles = draw_toggles(canvas, screen.top, self.view, lens)
+        draw_title(canvas, screen.top, lens.episode, toggles - screen.top.left - 8)
+        icon = Vector2(bottom.left + 11, bottom.centery)
+        if self.playing:
+            for side in (-3.5, 3.5):
+                canvas.line([icon + Vector2(side, -5), icon + Vector2(side, 5)], theme.TEXT, 3.5)
+        else:
+            canvas.polygon([icon + Vector2(way) for way in ((-5, -7), (7, 0), (-5, 7))], theme.TEXT)
+        canvas.hotspots.append((FRect(bottom.topleft, (26, bottom.height)), ("key", "space")))
+        end = self.draw_buttons(bottom, buttons)
+        line = FRect(bottom.left + 32, bottom.top, end - bottom.left - 44, bottom.height)
+        self._track = draw_timeline(canvas, line, self.view.time, self.length)
+
+    def draw_buttons(self, area: FRect, buttons: Sequence[tuple[str, str]]) -> float:
+        """The bottom bar's buttons, from the right. Gives where they begin."""
+        canvas, x, y = self.canvas, area.right + 4, area.centery
+        for key, label in (("h", "help"), ("f", "fog"), *buttons):
+            x = draw_button(canvas, (x, y), key, label, key == "f" and self.view.fog)
+        x = draw_button(canvas, (x, y), "+", "")
+        canvas.text(f"{self.speed:g}\N{MULTIPLICATION SIGN}", (x - 14, y), 11, align="centre")
+        return draw_button(canvas, (x - 28, y), "-", "")
