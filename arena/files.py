@@ -65,6 +65,12 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_number(self, node: yaml.ScalarNode) -> float:
+        """People write counts as `2e6`."""
+        number = self.construct_yaml_float(node)
+        is_count = "e" in node.value.lower() and number.is_integer() and abs(number) < 2**53
+        return int(number) if is_count else number
+
 
 _INT, _FLOAT, _DATE = (f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "timestamp"))
 _DIGITS = r"[0-9]+(_[0-9]+)*"
@@ -79,6 +85,7 @@ _Loader.add_implicit_resolver(
     "-+.0123456789",
 )
 _Loader.add_constructor(_INT, lambda _, node: int(node.value))
+_Loader.add_constructor(_FLOAT, _Loader.construct_number)
 
 
 def _check_limits(text: str | bytes) -> None:
@@ -88,10 +95,7 @@ def _check_limits(text: str | bytes) -> None:
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, _Loader):
         if tag := getattr(event, "tag", None):
-            raise yaml.MarkedYAMLError(
-                problem=f"only plain data is read. Remove the tag {tag!r}.",
-                problem_mark=event.start_mark,
-            )
+            raise yaml.YAMLError(f"only plain data is read. Remove the tag {tag!r}.")
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
             anchored[event.anchor] = MAX_YAML_VALUES  # used inside itself, it never ends

@@ -16,6 +16,8 @@ from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.policies.scripted import scripted_policy
 from arena.scenario import Scenario, load_scenario
 
+FPS = 10
+
 RenderMode = Literal["rgb_array", "human"]
 ByAgent = dict[str, Any]
 
@@ -51,9 +53,9 @@ class ArenaEnv(ParallelEnv):
 
     def __init__(self, scenario: Scenario, render_mode: RenderMode | None, all_seats: bool) -> None:
         modes = ["rgb_array", "human"]
-        if render_mode not in (None, *modes):
+        if render_mode is not None and render_mode not in modes:
             raise ArenaError(f"Unknown render_mode {render_mode!r}. {suggest(render_mode, modes)}")
-        self.metadata = {"name": scenario.name, "render_modes": modes, "render_fps": 10}
+        self.metadata = {"name": scenario.name, "render_modes": modes, "render_fps": FPS}
         self.scenario, self.render_mode = scenario, render_mode
         self._env = scenario.make_env()
         self._spec = spec = self._env.spec
@@ -65,9 +67,11 @@ class ArenaEnv(ParallelEnv):
         self._generator = np.random.default_rng()
         self._started = False
 
-        self.possible_agents, self.agents = list(self._seats), []
+        self.possible_agents = list(self._seats)
+        self.agents: list[str] = []
         self.state_space = spaces.Box(-np.inf, np.inf, (spec.state_size,))
-        self.observation_spaces, self.action_spaces = {}, {}
+        self.observation_spaces: dict[str, spaces.Space] = {}
+        self.action_spaces: dict[str, spaces.Space] = {}
         for name, index in self._seats.items():
             seat, count = spec.seats[index], len(spec.seats[index].actions)
             self.observation_spaces[name] = spaces.Box(-np.inf, np.inf, (seat.obs_size,))
@@ -100,7 +104,7 @@ class ArenaEnv(ParallelEnv):
         self.agents = self._present()
         return self._report(self.agents)
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:  # type: ignore[override]
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:
         if not self.agents:
             raise ArenaError("No episode is running. Call reset() first.")
         joint = self._blank_actions(0)
@@ -221,7 +225,7 @@ class ArenaEnv(ParallelEnv):
         window.blit(pygame.image.frombytes(picture.tobytes(), size, "RGB"), (0, 0))
         pygame.event.pump()
         pygame.display.flip()
-        pygame.time.wait(1000 // self.metadata["render_fps"])
+        pygame.time.wait(1000 // FPS)
         return None
 
     def close(self) -> None:

@@ -108,14 +108,14 @@ def scenario_from_dict(
     It may name other files only if there is a `folder` for them to lie in.
     """
     fields = dict(data)
-    if (version := fields.pop("format", FORMAT)) != FORMAT:
+    if (version := fields.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
         raise ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
     given = {key: fields.pop(key) for key in _Header.model_fields if key in fields}
     header = validate(_Header, {"name": Path(source).stem} | given, source)
     family = str(fields.get("family", ""))
     if family not in FAMILIES:
         problem = f"unknown family {family!r}" if family else "the key 'family' is missing"
-        raise ArenaError(f"{source}: {problem}. {suggest(family, FAMILIES)}")
+        raise ArenaError(f"{source}: {problem}. {suggest(family.lower(), FAMILIES)}")
     context = {"folder": folder} if folder else None
     rules = validate(resolve_name(FAMILIES[family]), fields, source, context)
     return Scenario(header.name, rules, header.description or "")

@@ -19,7 +19,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     ("text", "value"),
     [
         ("3e-4", 3e-4),
-        ("1E6", 1e6),
+        ("1E6", 1_000_000),
+        ("2.0", 2.0),
         ("-2.5e3", -2500),
         (".5", 0.5),
         ("1_000", 1000),
@@ -32,7 +33,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     ],
 )
 def test_values_mean_what_they_look_like(text, value):
-    assert parse_yaml(f"key: {text}", "test") == {"key": value}
+    assert repr(parse_yaml(f"key: {text}", "test")) == repr({"key": value})
 
 
 def test_aliases_and_merges_work():
@@ -53,9 +54,9 @@ REFUSED = {
     "alias of itself": ("a: &a [*a]", "limit of 100,000 values"),
     "depth": ("a: " + "[" * 5000 + "]" * 5000, "limit of 32 levels"),
     "size": ("#" * (MAX_YAML_BYTES + 1), "limit of 1 MB"),
-    "python tag": ("a: !!python/name:builtins.len", "line 1"),
+    "python tag": ("a: !!python/name:builtins.len", "Remove the tag"),
     "wrong tag": ("a: !!bool maybe", "Remove the tag"),
-    "set of a list": ("a: !!set [1]", "line 1"),
+    "set of a list": ("a: !!set [1]", "Remove the tag"),
     "two documents": ("a: 1\n---\nb: 2", "line 2"),
     "tab": ("a:\n\tb: 1", "line 2"),
     "list": ("- 1", "key: value"),

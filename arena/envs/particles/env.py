@@ -125,7 +125,8 @@ class ParticleEnv(BatchEnv):
     def step(self, actions: np.ndarray) -> Feedback:
         if self.spec.continuous:
             # Not a matrix product, whose rounding could vary with the size of the batch.
-            thrust = sum(actions[..., index, None] * way for index, way in enumerate(self._thrusts))
+            parts = [actions[..., index, None] * way for index, way in enumerate(self._thrusts)]
+            thrust = sum(parts[1:], parts[0])
         else:
             thrust = self._thrusts.take(actions, axis=0)
         advance(self.world, self.bodies, thrust)

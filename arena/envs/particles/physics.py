@@ -63,7 +63,8 @@ def advance(world: World, bodies: Bodies, thrust: np.ndarray) -> None:
             for axis in range(2):
                 force[agent, axis] = thrust[row, agent, axis] * acceleration[agent]
 
-        for rank, first in enumerate(solids):
+        for rank in range(len(solids)):
+            first = solids[rank]
             if first >= agents:
                 break
             for later in range(rank + 1, len(solids)):

@@ -11,18 +11,18 @@ CHUNK = 64
 
 @kernel
 def assign(costs: np.ndarray) -> np.ndarray:
-    """For `costs` [R, K, K], int64 [R, K]: each worker's job, so that the total cost is least.
+    """int64 [R, W]: each worker's job, so that the total of `costs` [R, W, J] is least. W <= J.
 
     Workers join one at a time, each along the cheapest path of swaps that ends in a free job.
     """
-    size = costs.shape[1]
-    jobs = np.empty((len(costs), size), np.int64)
-    wage, price, slack = np.empty(size), np.empty(size + 1), np.empty(size)
+    _, workers, size = costs.shape
+    jobs = np.empty((len(costs), workers), np.int64)
+    wage, price, slack = np.empty(workers), np.empty(size + 1), np.empty(size)
     holder, came_from = np.empty(size + 1, np.int64), np.empty(size, np.int64)
     reached = np.empty(size + 1, np.bool_)
     for row in range(len(costs)):
         wage[:], price[:], holder[:] = 0, 0, -1
-        for newcomer in range(size):
+        for newcomer in range(workers):
             job = size  # an extra job, where the newcomer starts
             holder[job], slack[:], reached[:] = newcomer, np.inf, False
             while holder[job] >= 0:
@@ -46,28 +46,48 @@ def assign(costs: np.ndarray) -> np.ndarray:
                 holder[job] = holder[came_from[job]]
                 job = came_from[job]
         for job in range(size):
-            jobs[row, holder[job]] = job
+            if holder[job] >= 0:
+                jobs[row, holder[job]] = job
     return jobs
 
 
 @kernel
-def claim(points: np.ndarray, allies: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """complex64 [R]: the observer's target when it and its allies travel least in all.
+def _farthest(costs: np.ndarray, count: int) -> int:
+    """The job, among the first `count`, that would cost all workers most."""
+    farthest, most = 0, 0.0
+    for job in range(count):
+        total = costs[:, job].sum()
+        if total > most:
+            farthest, most = job, total
+    return farthest
 
-    If there are too few targets and it is left over, it takes the farthest from any of them.
+
+@kernel
+def share_out(points: np.ndarray, allies: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """int64 [R, 1 + allies]: the point that the observer, then each ally, should make for.
+
+    Together they travel least. Any who are left over take the target that is farthest from all.
     """
-    size = max(len(allies) + 1, len(targets))
-    goals = np.empty(len(points), np.complex64)
+    workers, count = 1 + len(allies), len(targets)
+    shares = np.empty((len(points), workers), np.int64)
     for start in range(0, len(points), CHUNK):
         chunk = points[start : start + CHUNK]
-        costs = np.zeros((len(chunk), size, size), np.float32)
+        costs = np.zeros((len(chunk), workers, max(workers, count)), np.float32)
         for row in range(len(chunk)):
             for job, target in enumerate(targets):
                 costs[row, 0, job] = length(chunk[row, target])
                 for worker, ally in enumerate(allies):
                     costs[row, worker + 1, job] = length(chunk[row, target] - chunk[row, ally])
-        for row, job in enumerate(assign(costs)[:, 0]):
-            if job >= len(targets):
-                job = costs[row, :, : len(targets)].sum(axis=0).argmax()
-            goals[start + row] = chunk[row, targets[job]]
-    return goals
+        jobs = assign(costs)
+        for row in range(len(chunk)):
+            for worker in range(workers):
+                job = jobs[row, worker]
+                if job >= count:
+                    job = _farthest(costs[row], count)
+                shares[start + row, worker] = targets[job]
+    return shares
+
+
+def claim(points: np.ndarray, allies: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """complex64 [R]: the offset of the observer's own share."""
+    return points[np.arange(len(points)), share_out(points, allies, targets)[:, 0]]

@@ -3,25 +3,42 @@
 import numpy as np
 
 from arena.noise import kernel
-from arena.policies.scripted.assignment import claim
+from arena.policies.base import Inputs
+from arena.policies.scripted.assignment import claim, share_out
 from arena.policies.scripted.steering import Manner, Steering, head_for, length
+from arena.scenario import Scenario
 
+CROWD = 20
+"""With so many agents in spread, keeping apart costs more than the collisions that it saves."""
 LANDMARK_PULL = 0.5
 """How much a landmark counts, against an ally, in finding the middle of what is in sight."""
 
 
 class SpreadScript(Steering):
-    """Each agent takes its landmark in the best assignment of the agents that it sees."""
+    """Each agent takes its landmark in the best assignment."""
 
-    manner = Manner(haste=6.0, elbow_room=0.45, shyness=6.0)
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario)
+        shyness = 6.0 if len(self.landmarks) < CROWD else 0.0
+        self.manner = Manner(haste=6.0, elbow_room=0.45, shyness=shyness)
 
-    def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        goals = claim(points, self.allies, self.landmarks)
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
+        # All agents of an episode see the same problem, so it is solved for the first alone.
+        first = np.r_[True, inputs.team[1:] != inputs.team[:-1]]
+        shares, episode = share_out(points[first], self.allies, self.landmarks), first.cumsum() - 1
+        workers = np.where(first, 0, inputs.seat + (inputs.seat < inputs.seat[first][episode]))
+        goals = points[np.arange(len(points)), shares[episode, workers]]
         return head_for(points, goals, self.allies, *self.manner)
 
 
-class NavigationScript(SpreadScript):
+class NavigationScript(Steering):
+    """Each agent takes its landmark in the best assignment among those that it sees."""
+
     manner = Manner(haste=7.0, elbow_room=0.2, shyness=10.0)
+
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
+        goals = claim(points, self.allies, self.landmarks)
+        return head_for(points, goals, self.allies, *self.manner)
 
 
 class MeetupScript(Steering):
@@ -29,7 +46,7 @@ class MeetupScript(Steering):
 
     manner = Manner(haste=7.0, elbow_room=0.0, shyness=0.0)
 
-    def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
         goals = _most_central(points, self.allies, self.landmarks)
         return head_for(points, goals, self.allies, *self.manner)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from arena.envs.particles.physics import TIME_STEP
 from arena.noise import kernel
+from arena.policies.base import Inputs
 from arena.policies.scripted.assignment import claim
 from arena.policies.scripted.steering import (
     POSITION,
@@ -34,9 +35,9 @@ class PredatorPreyScript(Steering):
         self._prey = self.where("enemy")
         self._nearest_predator = self.where("enemy", self._first_prey)[0]
 
-    def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
         thrust = _flee(points, self._nearest_predator, self.spec.continuous)
-        if (hunts := seats < self._first_prey).any():
+        if (hunts := inputs.seat < self._first_prey).any():
             points = points[hunts]
             goals = claim(points, self.allies, self._prey)
             thrust[hunts] = head_for(points, goals, self.allies, *self.manner)
@@ -73,8 +74,8 @@ class TagScript(Steering):
         self._first_runner = self.spec.roles["agent"][0]
         self._runners, self._chasers = self.where("enemy"), self.where("enemy", self._first_runner)
 
-    def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        chases = seats < self._first_runner
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
+        chases = inputs.seat < self._first_runner
         return _tag(points, chases, self._chasers, self._runners, self.landmarks)
 
 

@@ -60,14 +60,14 @@ class Steering(Policy):
         return np.array(found, np.int64) // 2
 
     @abstractmethod
-    def steer(self, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    def steer(self, points: np.ndarray, inputs: Inputs) -> np.ndarray:
         """complex64 [R]: the thrust wanted, which may be more than there is."""
 
     def act(
         self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
     ) -> tuple[Outputs, np.ndarray]:
         points = np.ascontiguousarray(inputs.obs, np.float32).view(np.complex64)
-        thrust = self.steer(points, inputs.seat)
+        thrust = self.steer(points, inputs)
         if self.spec.bounds is None:
             return {"logits": _nearest_way(thrust, self._ways)}, memory
         return {"action": _components(thrust, self._ways, self.spec.bounds[0][0])}, memory

@@ -10,16 +10,25 @@ from arena.policies.base import Inputs
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
 from arena.policies.scripted.assignment import assign
+from arena.rollout import rollout
 from arena.scenario import load_scenario
 from tests.envs.games import game, returns
 
 
-@given(st.integers(1, 12), st.integers(0, 2**31), st.sampled_from([3, 1000]))
-def test_assignments_are_as_cheap_as_scipys(size, seed, values):
-    costs = np.random.default_rng(seed).integers(values, size=(5, size, size)).astype(np.float32)
-    for table, jobs in zip(costs, assign(costs), strict=True):
-        assert sorted(jobs) == list(range(size))
-        assert table[np.arange(size), jobs].sum() == table[linear_sum_assignment(table)].sum()
+@given(st.integers(1, 12), st.integers(0, 4), st.integers(0, 2**31), st.sampled_from([3, 1000]))
+def test_assignments_are_as_cheap_as_scipys(workers, spare, seed, values):
+    costs = np.random.default_rng(seed).integers(values, size=(5, workers, workers + spare))
+    for table, jobs in zip(costs, assign(costs.astype(np.float32)), strict=True):
+        assert len(set(jobs)) == workers
+        assert table[np.arange(workers), jobs].sum() == table[linear_sum_assignment(table)].sum()
+
+
+def test_spread_agents_do_together_what_each_would_work_out_alone():
+    scenario = game("spread", agents=5, continuous=True)
+    seeds, env = np.arange(20), scenario.make_env()
+    together = next(rollout(env, [scripted_policy(scenario)], 0, seeds))
+    apart = next(rollout(env, [scripted_policy(scenario)] * 5, range(5), seeds))
+    assert np.array_equal(together.actions, apart.actions)
 
 
 @pytest.mark.parametrize(
