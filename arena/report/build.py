@@ -69,7 +69,8 @@ def _write_board(text: BoardText, folder: Path) -> list[str]:
     for name, records in exports.records(text.contest, text.board).items():
         if records:
             exports.write_csv(folder / f"{name}.csv", records)
-    for table in (text.leaderboard(), text.cross_play(), text.partnership(), text.predictions()):
+    main = (text.leaderboard(), text.cross_play(), text.partnership())
+    for table in (*main, text.nash(), text.predictions()):
         if table:
             markdown.append(exports.markdown(table))
             caption = f"{table.caption.removesuffix(text.legend).strip()} {text.legend}".strip()

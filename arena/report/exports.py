@@ -114,10 +114,10 @@ def records(contest: Contest, board: Leaderboard) -> dict[str, list[dict[str, An
         "leaderboard": [row.model_dump() | {"copies": "; ".join(row.copies)} for row in standings],
         "cross-play": [
             pair(row.name, "partner", partner, mean_score=mean, margin=width)
-            for row, *cells in zip(
+            for row, means, widths in zip(
                 standings, board.cross_play, board.cross_play_margin, strict=True
             )
-            for partner, mean, width in zip(board.panel, *cells, strict=True)  # type: ignore[call-overload]
+            for partner, mean, width in zip(board.panel, means, widths, strict=True)
         ],
         "pairs": [
             pair(

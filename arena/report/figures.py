@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from arena.files import atomic_path
-from arena.report.tables import BoardText, group_label
+from arena.report.tables import MARKS, BoardText, group_label
 from arena.tournament.summary import Summary
 
 MOST_ROWS = 30
@@ -20,7 +21,7 @@ LONGEST_LABEL = 36
 INK, ACCENT, SECOND = "#1c2430", "#2563a8", "#c2620a"
 HEAT = LinearSegmentedColormap.from_list("heat", ["#f6f8fb", "#a9cbe8", "#3b82c4", "#12355f"])
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs stays text
     "text.usetex": False,
     "svg.fonttype": "none",
@@ -88,9 +89,9 @@ def cross_play(text: BoardText) -> Figure:
     panel = text.board.panel[:MOST_ROWS]
     figure, axes, count = _entrants(text, width=0.2 + 0.55 * len(panel))
     means = np.array(text.board.cross_play)[:count, : len(panel)]
-    mesh = axes.pcolormesh(range(len(panel)), range(count), means, cmap=HEAT, edgecolor="white")
+    axes.pcolormesh(range(len(panel)), range(count), means, cmap=HEAT, edgecolor="white")
     for (row, column), mean in np.ndenumerate(means):
-        colour = "white" if mesh.norm(mean) > 0.55 else INK
+        colour = "white" if mean - means.min() > 0.55 * np.ptp(means) else INK
         axes.text(column, row, text.number(mean), ha="center", va="center", size=7, color=colour)
     labels = [_short(text.label(name)) for name in panel]
     axes.set_xticks(range(len(panel)), labels, rotation=40, ha="right", rotation_mode="anchor")
@@ -116,5 +117,6 @@ def overall(summary: Summary) -> Figure:
     lows, highs = [iqm.low for iqm in iqms], [iqm.high for iqm in iqms]
     axes.hlines(range(count), lows, highs, color=ACCENT, alpha=0.45, linewidth=9)
     axes.plot([iqm.value for iqm in iqms], range(count), "|", color=INK, markersize=11)
-    axes.set_xlabel("Interquartile mean of normalised scores, 95% interval")
+    legend = f"\n† {MARKS['†']}." if any(row.other_rules for row in summary.groups) else ""
+    axes.set_xlabel(f"Interquartile mean of normalised scores, 95% interval{legend}")
     return figure

@@ -178,28 +178,34 @@ class BoardText:
                 f"As {self.other}": self.number(row.as_partner, "+"),
                 "Worst score": self.number(row.worst_score),
                 f"Worst {self.other}": self.label(row.worst_partner),
-                "Nash rank": ABSENT if row.nash_rank is None else str(row.nash_rank),
-                "Nash score": self.number(row.nash_score),
             }
             for row in self.board.standings
         ]
         caption = (
             f"The gap is self-play less the mean {self.preposition} others. 'As {self.other}' is "
-            f"how much more than usual the others score {self.preposition} it."
+            f"how much more the others score {self.preposition} it than {self.preposition} "
+            "other strangers."
         )
-        if self.board.nash_weights:
-            mixture = ", ".join(
-                f"{weight:.0%} {self.label(name)}"
-                for name, weight in zip(self.board.panel, self.board.nash_weights, strict=True)
-                if weight >= 0.005
-            )
-            caption += (
-                f" The Nash score is against the hardest mixture of the panel ({mixture}), which "
-                "entering near-copies cannot sway."
-            )
         return _table(
             f"{self.other.capitalize()}s", caption, rows, {"Entrant", f"Worst {self.other}"}
         )
+
+    def nash(self) -> Table | None:
+        if self.board.nash_weights is None:
+            return None
+        weights = dict(zip(self.board.panel, self.board.nash_weights, strict=True))
+        rows = [
+            [self.label(row.name), str(row.nash_rank), self.number(row.nash_score)]
+            for row in sorted(self.board.standings, key=lambda row: row.nash_rank or 0)
+        ]
+        mixture = ", ".join(
+            f"{weight:.0%} {self.label(name)}" for name, weight in weights.items() if weight > 0.005
+        )
+        caption = (
+            f"Scores against the hardest mixture of the panel ({mixture}). Entering near-copies "
+            "of one entrant cannot sway this ranking."
+        )
+        return Table("Nash", caption, ["Entrant", "Nash rank", "Nash score"], rows)
 
     @property
     def cycles(self) -> list[str]:

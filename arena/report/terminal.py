@@ -13,18 +13,20 @@ from arena.tournament.summary import Summary
 MATRIX_ROWS = 20
 MOST_CYCLES = 5
 GAP = 2
+DISPENSABLE = ("Seeds", "Drawn", "sigma")
+"""Columns of the leaderboard that give way, in this order, in a narrow terminal."""
 
 
 def print_summary(summary: Summary, console: Console) -> None:
     for text in board_texts(summary):
         console.print(f"\n{text.title}", style="bold underline")
         console.print(text.meaning)
-        _print(text.leaderboard(), console)
+        _print(_narrowed(text.leaderboard(), console.width), console)
         console.print(text.verdict, style="yellow" if text.board.open_pairs else "green")
         for table in _matrix_parts(text, console.width):
             _print(table, console)
-        if text.board.league.adversarial:
-            _print(text.partnership(), console)
+        if nash := text.nash():
+            _print(nash, console)
         for cycle in text.cycles[:MOST_CYCLES]:
             console.print(f"Cycle: {cycle}.", style="yellow")
         if predictions := text.predictions():
@@ -44,6 +46,15 @@ def _widths(table: Table) -> list[int]:
     return [
         max(map(cell_len, column)) + GAP for column in zip(table.header, *table.rows, strict=True)
     ]
+
+
+def _narrowed(table: Table, width: int) -> Table:
+    for name in DISPENSABLE:
+        if name in table.header and sum(_widths(table)) - 1 > width:
+            index = table.header.index(name)
+            header, *rows = (row[:index] + row[index + 1 :] for row in [table.header, *table.rows])
+            table = table._replace(header=header, rows=rows)
+    return table
 
 
 def _print(table: Table, console: Console) -> None:

@@ -28,6 +28,7 @@ def _choose(results: Results, text: BoardText) -> Iterator[tuple[str, np.void]]:
     if rival and typical["seed"] - results.summary.settings.seed < rival.seeds:
         seed, partner = int(typical["seed"]), typical["partner"]
         yield "The runner-up on that seed", results.find(seed, rival.name, partner, role)
+    yield "The leader's best episode", results.find("best", leader.name, role=role)
     yield "The leader's worst episode", results.find("worst", leader.name, role=role)
 
 

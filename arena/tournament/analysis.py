@@ -163,9 +163,9 @@ def analyse(
         names = sorted(name for name, own in league.entrants.items() if own == key)
         partnership = _partnership(league, key, rows)
         partnership["worst_partner"] = called.get(partnership["worst_partner"])
-        returns, wins, draws = (
+        wins, draws = (
             fmean(values[partner] for partner in league.panel) if values else None
-            for values in (row.returns, row.wins, row.draws)
+            for values in (row.wins, row.draws)
         )
         for name in names:
             listed.append(index)
@@ -180,7 +180,7 @@ def analyse(
                 mean_score=means[index],
                 margin=_bound(_margin(evidence.scores[index])),
                 seeds=len(seeds[key]),
-                mean_return=returns,
+                mean_return=fmean(row.returns[partner] for partner in league.panel),
                 win_rate=wins,
                 draw_rate=draws,
                 on_panel=key in league.panel,

@@ -16,10 +16,15 @@ ADAPTER_BATCH = 64
 BATCH_BYTES = 16 << 20
 
 
+def is_adapter(env: BatchEnv) -> bool:
+    """Told by its module, because importing the adapters would load their packages."""
+    return any(kind.__module__.startswith("arena.envs.adapters") for kind in type(env).__mro__)
+
+
 def batch_size(env: BatchEnv) -> int:
     """How many episodes to play at once."""
     spec = env.spec
-    most = ADAPTER_BATCH if type(env).__module__.startswith("arena.envs.adapters") else KERNEL_BATCH
+    most = ADAPTER_BATCH if is_adapter(env) else KERNEL_BATCH
     episode_bytes = 4 * len(spec.seats) * (spec.obs_size + spec.action_size)
     return max(1, min(most, BATCH_BYTES // episode_bytes))
 

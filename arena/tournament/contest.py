@@ -77,15 +77,14 @@ class Referee:
             platforms |= self._store.platforms(self._game, match, self._seeds(0, count))
         self._show(f"{self.new_episodes:,} episodes played")
         self._bar.update(self._task, total=1, completed=1)
+        seats = scenario.spec.seats
         return Contest(
             name=scenario.name,
             scenario=scenario.to_dict(),
             engine=scenario.engine,
             fingerprint=scenario.fingerprint,
             game=self._game,
-            team_seats=sorted(
-                seat for seats in scenario.spec.open_roles.values() for seat in seats
-            ),
+            team_seats=tuple(np.flatnonzero([not seat.scripted for seat in seats]).tolist()),
             players=sorted(self._field.players.values(), key=lambda player: player.name),
             leaderboards=boards,
             episodes=sum(self._used.values()),

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -15,12 +16,15 @@ from arena.envs.base import BatchEnv
 from arena.policies.base import Policy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import Blamed, checked_tally
+from arena.tournament.batches import Blamed, checked_tally, is_adapter
 from arena.tournament.league import Match
 from arena.tournament.store import Block
 
 SMALLEST_SHARE = 128
 """Episodes. Splitting work finer than this for the sake of idle workers gains nothing."""
+
+_GLOBAL_GENERATORS = threading.Lock()
+"""Outside environments may draw from `np.random`, so only one can run at a time in a process."""
 
 Piece = tuple[Match, range]
 
@@ -37,11 +41,15 @@ class Stage:
         self.casts = casts
         self._envs: dict[tuple[int, str], BatchEnv] = {}
 
-    def env(self, game: str) -> BatchEnv:
-        key = threading.get_ident(), game  # a cluster's worker may have several threads
+    @contextmanager
+    def env(self, game: str) -> Iterator[BatchEnv]:
+        """An environment for this thread alone. A cluster's worker may have several."""
+        key = threading.get_ident(), game
         if key not in self._envs:
-            self._envs[key] = self.casts[game].scenario.make_env()
-        return self._envs[key]
+            with _GLOBAL_GENERATORS:
+                self._envs[key] = self.casts[game].scenario.make_env()
+        with _GLOBAL_GENERATORS if is_adapter(self._envs[key]) else nullcontext():
+            yield self._envs[key]
 
     def policies(self, game: str, keys: Sequence[str]) -> list[Policy]:
         return [Blamed(self.casts[game].policies[key]) for key in keys]
@@ -68,8 +76,8 @@ class Play:
             seeds.append(np.arange(span.start, span.stop))
             lineups.append(players[match.lineups(seeds[-1])])
         policies, batch = stage.policies(self.game, list(index)), np.concatenate(seeds)
-        steps = rollout(stage.env(self.game), policies, np.concatenate(lineups), batch)
-        totals = checked_tally(steps, batch)
+        with stage.env(self.game) as env:
+            totals = checked_tally(rollout(env, policies, np.concatenate(lineups), batch), batch)
 
         blocks, first = [], 0
         for match, span in self.pieces:
@@ -114,16 +122,18 @@ class Predict:
     batch: int
 
     def __call__(self, stage: Stage) -> tuple[str, str, Accuracy | None]:
-        env, policies = stage.env(self.game), stage.policies(self.game, self.match.players)
-        meter = AccuracyMeter(env.spec, stage.casts[self.game].policies[self.player].name)
-        seats = np.arange(len(env.spec.seats))
+        scenario, everyone = stage.casts[self.game]
+        policies = stage.policies(self.game, self.match.players)
+        meter = AccuracyMeter(scenario.spec, everyone[self.player].name)
+        seats = np.arange(len(scenario.spec.seats))
         held = np.array([np.isin(seats, station) for station in self.stations])
         for first in range(0, len(self.seeds), self.batch):
             seeds = np.array(self.seeds[first : first + self.batch])
             lineups, observers = self.match.lineups(seeds), held[seeds % len(held)]
             # In a duel a policy predicts its own side; the opponent only shapes the battle.
             theirs = ~observers & (lineups == self.match.players.index(self.partner))
-            steps = rollout(env, policies, lineups, seeds, WANTED)
-            targets = observers if env.spec.mirrored else theirs
-            checked_tally(meter.watch(steps, observers, targets), seeds)
+            targets = observers if scenario.spec.mirrored else theirs
+            with stage.env(self.game) as env:
+                steps = rollout(env, policies, lineups, seeds, WANTED)
+                checked_tally(meter.watch(steps, observers, targets), seeds)
         return self.player, self.partner, meter.result()

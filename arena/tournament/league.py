@@ -117,7 +117,7 @@ class League(Record):
     def cell(self, fetch: Fetch, player: str, partner: str, seeds: range) -> np.ndarray:
         """[B]: the score of `player` with one partner on each seed."""
         sides = self.boards(fetch, player, partner, seeds)
-        return sum(boards.scores for boards in sides) / np.float64(len(sides))
+        return np.add.reduce([boards.scores for boards in sides]) / len(sides)
 
     def scores(self, fetch: Fetch, player: str, seeds: range) -> np.ndarray:
         """[B]: the score of `player` on each seed, averaged over the panel."""

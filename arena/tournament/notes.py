@@ -10,7 +10,7 @@ REPEATED_BATTLE = (
     "Every seed starts alike here, so a greedy team repeats nearly one battle, and its figures "
     "say little about any other: {names}. Set `jitter` in the scenario to vary the starts."
 )
-MUTE = "Its seats exchange messages, so it is mute when alone among other policies: {names}."
+MUTE = "A policy whose seats exchange messages is mute when it holds only one: {names}."
 MIXED_PLATFORMS = (
     "Episodes were played on more than one platform ({names}). They are all valid, but one may "
     "not replay bit for bit on another."

@@ -177,7 +177,13 @@ def _resolve(
         for entry in find(texts):
             if group_of.setdefault(entry, group) != group:
                 raise ArenaError(f"{entry.origin} is in {group_of[entry]!r} and in {group!r}.")
-    entrants, panel = list(dict.fromkeys([*find(file.entrants), *group_of])), find(file.panel)
+    listed, panel = [*find(file.entrants), *group_of], find(file.panel)
+    named = {entry.origin for entry in listed if entry.name}  # a glob may have found these too
+    entrants = [
+        each
+        for each in dict.fromkeys(listed)
+        if each.name or each.origin not in named or each in group_of
+    ]
     names = _name_all(list(dict.fromkeys(entrants + panel)))
     for entry in entrants:
         if entry not in group_of and names[entry] in file.groups:

@@ -6,6 +6,9 @@ import numpy as np
 from openskill.models import BradleyTerryFull
 
 ROUNDS = 32
+FEWEST_ROUNDS = 4
+PLACES = 2048
+"""A match costs the square of its players, so a large field gets fewer and longer rounds."""
 
 
 class Luck(NamedTuple):
@@ -29,7 +32,7 @@ def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
     In the rounds that it sat out, a player has the score expected of it on those seeds.
     """
     longest = max(map(len, scores))
-    count = min(ROUNDS, longest)
+    count = min(ROUNDS, max(PLACES // len(scores), FEWEST_ROUNDS), longest)
     edges = np.arange(count + 1) * longest // count
     lucks, rounds = [Luck(np.empty(0))] * len(scores), np.empty((len(scores), count))
     everyone = np.zeros(longest)

@@ -66,7 +66,7 @@ class Store:
         """Without a folder, results last as long as this object."""
         self.path = None if folder is None else folder / FILE_NAME
         self._waiting: list[Block] = []
-        self._committed = time.monotonic()
+        self._committed = -np.inf
         if self.path and not create and not self.path.is_file():
             raise ArenaError(
                 f"{folder}: no tournament results here. Give the --out of `arena tournament`."

@@ -1,0 +1,82 @@
+import pytest
+
+from arena import ArenaError, run_tournament
+from tests import graphs
+
+SUITE = """\
+scenarios: [spread, short.yaml]
+entrants: [scripted, "runs/{scenario}/**/*.onnx"]
+groups:
+  even: runs/{scenario}/seed=[02]/policy.onnx
+  odd:
+    - runs/{scenario}/seed=1
+    - third=runs/{scenario}/extra.onnx
+seeds: 4
+tolerance: 3e-1
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "étude [1]"
+    for scenario in ("spread", "short"):
+        for seed in range(3):
+            graphs.network(folder / f"runs/{scenario}/seed={seed}/policy.onnx", "spread", seed=seed)
+        graphs.network(folder / f"runs/{scenario}/extra.onnx", "spread", seed=3)
+    (folder / "short.yaml").write_text("family: spread\nhorizon: 5\n")
+    return folder
+
+
+def play(folder, text, **options):
+    (folder / "cup.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    return run_tournament(folder / "cup.yaml", workers=1, **options)
+
+
+def test_a_suite_of_groups(folder):
+    results = play(folder, SUITE)
+    assert results.scenario_names == ["spread", "short"]
+    short = results.only("short")
+    assert {row.name for row in short.leaderboard} == {
+        "scripted",
+        "seed-0",
+        "seed-1",
+        "seed-2",
+        "third",
+    }
+    assert short.contest.leaderboards[0].tolerance == 0.3
+    assert set(short.episodes["length"]) == {5}
+    groups = {group.name: group for group in results.summary.groups}
+    assert {name: group.runs for name, group in groups.items()} == {
+        "scripted": 1,
+        "even": 2,
+        "odd": 2,
+    }
+    assert groups["scripted"].iqm.value == pytest.approx(1)
+    assert "even, odd" in results.summary.notes[0]
+    with pytest.raises(ArenaError, match="spread, short"):
+        results.find()
+
+
+def test_arguments_override_the_file(folder):
+    results = play(folder, "scenario: spread\nentrants: random\nbudget: 9999\nseed: 3", seeds=2)
+    assert results.episodes["seed"].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("scenario: spread\nentrant: random", "Did you mean 'entrants'"),
+        ("entrants: random", "scenarios"),
+        ("scenario: spread\nentrants: gone/*.onnx", "matches no .onnx file"),
+        ("scenario: spread\nentrants: gone.onnx", "gone.onnx"),
+        ("scenario: spread\ngroups: {a: random, b: random}", "in 'a' and in 'b'"),
+        ("scenario: spread\ngroups: {a: []}", "is empty"),
+        ("scenario: spread\nentrants: random\ngroups: {random: scripted}", "both a group"),
+        ("scenarios: [spread, spread]", "two scenarios"),
+        ("scenarios: [spread, tag]\nentrants: runs/spread/extra.onnx", "In 'tag'"),
+        ("scenario: spread\ntrust_code: true", "unknown key"),
+    ],
+)
+def test_mistakes_are_named(folder, text, message):
+    with pytest.raises(ArenaError, match=message):
+        play(folder, text)

@@ -1,0 +1,101 @@
+"""Intervals, ratings, Nash averaging and aggregates, without playing anything."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from arena.tournament import groups, nash, rating
+from arena.tournament.intervals import looks, margin, race
+from benchmarks import calibration
+
+
+def test_margins_are_t_intervals():
+    values = np.array([1.0, 4, 2, 8, 5])
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert margin(values.var(ddof=1), 5) == pytest.approx((high - low) / 2)
+
+
+def test_looks_never_spend_more_than_the_risk():
+    seeds, shares = zip(*islice(looks(), 1000), strict=True)
+    assert seeds[:5] == (128, 192, 256, 384, 512)
+    assert 0.99 < sum(shares) < 1
+
+
+@pytest.mark.parametrize("draw", [calibration.normal, calibration.skewed, calibration.wins])
+def test_repeated_looks_do_not_inflate_the_error_rate(draw):
+    assert calibration.error_rate(draw, calibration.exact_ties(8), 150, tolerance=0) <= 0.06
+
+
+def test_a_gap_of_five_standard_errors_is_found():
+    assert calibration.power(100) >= 0.9
+
+
+def test_no_difference_so_far_is_not_proof_of_none():
+    luck = np.random.default_rng(0).normal(size=128)
+    evidence = race(2, lambda players, start, stop: [luck, luck], seeds=128)
+    assert -0.1 < evidence.lead_low[0, 1] < -0.01
+
+
+def test_constant_scores_settle_at_once():
+    evidence = race(3, lambda *_: [np.full(128, value) for value in (0.3, 0.1 + 0.2, 1)])
+    assert (evidence.stop, evidence.better.sum()) == ("settled", 2)
+
+
+def test_an_early_finisher_is_corrected_for_its_luck():
+    luck = np.concatenate([np.arange(8.0), np.arange(8.0) + 10])
+    scores = [luck, 2 * luck[:8] - 1, np.zeros(8)]
+    lucks, rounds = rating.level(scores)
+    expected = [luck.mean(), 2 * luck.mean() - 1, 0]
+    assert [own.mean(row) for own, row in zip(lucks, scores, strict=True)] == pytest.approx(
+        expected
+    )
+    assert rounds.mean(axis=1) == pytest.approx(expected)
+
+
+def test_ratings_order_close_entrants_about_as_well_as_their_means():
+    random, skills = np.random.default_rng(0), np.arange(8)
+    trials = [0.35 * skills[:, None] + random.normal(size=(8, 32)) for _ in range(30)]
+    by_mu = np.mean([stats.kendalltau(rating.rate(each)[0], skills)[0] for each in trials])
+    by_mean = np.mean([stats.kendalltau(each.mean(axis=1), skills)[0] for each in trials])
+    assert by_mu > by_mean - 0.02 > 0.9
+
+
+def test_rank_follows_mu_but_never_contradicts_a_separated_pair():
+    better = np.zeros((3, 3), bool)
+    assert rating.order(np.array([1.0, 3, 2]), np.zeros(3), better) == [1, 2, 0]
+    better[0, 1] = True
+    assert rating.order(np.array([1.0, 3, 2]), np.zeros(3), better) == [2, 0, 1]
+
+
+def test_nash_solves_a_lopsided_game_and_ignores_copies():
+    payoffs = np.array([[3.0, -1], [-2, 1]])
+    assert nash.hardest_mixture(payoffs) == pytest.approx([2 / 7, 5 / 7], abs=1e-4)
+    copied = nash.hardest_mixture(payoffs[[0, 1, 1]][:, [0, 1, 1]])
+    assert copied == pytest.approx([2 / 7, 5 / 14, 5 / 14], abs=1e-3)
+    assert nash.hardest_mixture(np.array([[0.5, 1], [0, 0.5]])).tolist() == [1, 0]
+
+
+def test_the_interquartile_mean_is_the_trimmed_mean_and_weighs_tasks_equally():
+    scores = np.random.default_rng(0).normal(size=(4, 5))
+    assert groups.interquartile_mean(list(scores)) == pytest.approx(
+        stats.trim_mean(scores.ravel(), 0.25)
+    )
+    assert groups.interquartile_mean([np.zeros(9), np.ones(1)]) == pytest.approx(0.5)
+
+
+def test_improvement_is_the_mann_whitney_share():
+    own, other = np.array([1.0, 3, 5]), np.array([2.0, 3])
+    assert groups.improvement([own], [other]) == pytest.approx(
+        stats.mannwhitneyu(own, other)[0] / 6
+    )
+
+
+def test_intervals_widen_with_the_spread_between_training_seeds():
+    exact = np.full(6, 1e-3)
+    steady, erratic = groups.compare(
+        {"steady": [(np.full(6, 0.6), exact)], "erratic": [(np.linspace(0, 1, 6), exact)]}
+    )
+    assert steady.iqm.high - steady.iqm.low < 0.01
+    assert erratic.iqm.low < 0.3 < 0.7 < erratic.iqm.high

@@ -1,0 +1,155 @@
+"""Resuming, extending, failing and reopening."""
+
+import resource
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from arena import ArenaError, open_results, run_tournament
+from arena.rollout import rollout, tally
+from arena.tournament.store import FILE_NAME
+from benchmarks import crashes
+from tests import graphs
+from tests.tournament.players import Clumsy, always
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "résultats #1?"
+
+
+def play(entrants, out, **options):
+    return run_tournament("spread", entrants, out=out, workers=1, **options)
+
+
+def sql(out, statement):
+    with closing(sqlite3.connect(out / FILE_NAME)) as db, db:
+        return db.execute(statement).fetchall()
+
+
+def test_only_what_is_missing_is_played(nets, out):
+    assert play(nets[:2], out, seeds=10, seed=5).summary.new_episodes == 4 * 10
+    assert play(nets[:2], out, seeds=10, seed=5).summary.new_episodes == 0
+    assert play(nets[:2], out, seeds=20).summary.new_episodes == 4 * 10
+    extended = play(nets, out, seeds=20)
+    assert extended.summary.new_episodes == 5 * 20
+    assert extended.summary.contests == play(nets, None, seeds=20).summary.contests
+    assert sql(out, "SELECT sum(stop - start), sum(steps) FROM blocks") == [(180, 180 * 25)]
+
+
+def test_a_changed_file_is_played_anew_and_the_old_results_stay(nets, out):
+    before = play(nets[:2], out, seeds=5)
+    graphs.network(nets[0], "spread", seed=99)
+    after = play(nets[:2], out, seeds=5)
+    assert after.summary.new_episodes == 3 * 5
+    assert open_results(out).summary == after.summary
+    assert open_results(out, run=1).summary == before.summary
+    assert play([f"renamed={nets[0]}", nets[1]], out, seeds=5).summary.new_episodes == 0
+
+
+def test_objects_without_a_digest_never_share_results(out):
+    first = play([always(1, "mine")], out, seeds=3)
+    second = play([always(2, "mine")], out, seeds=3)
+    assert first.leaderboard[0].mean_score != second.leaderboard[0].mean_score
+    with pytest.raises(ArenaError, match="Python object"):
+        open_results(out).policy("mine")
+
+
+class Fragile(Clumsy):
+    calls_left = 10**9
+
+    def act(self, inputs, memory, wanted):
+        self.calls_left -= 1
+        outputs, memory = super().act(inputs, memory, wanted)
+        return {"logits": outputs["logits"] * (1 if self.calls_left > 0 else np.nan)}, memory
+
+
+def test_a_failure_midway_keeps_finished_episodes_and_gives_no_leaderboard(out):
+    fragile = Fragile(0.5)
+    fragile.calls_left = 60
+    with pytest.raises(ArenaError, match=r"'clumsy-0.5' returned NaN"):
+        play([fragile], out, seeds=40, batch=10)
+    with pytest.raises(ArenaError, match="has not finished"):
+        open_results(out)
+    mended = play([Fragile(0.5)], out, seeds=40)
+    assert mended.summary.new_episodes == 20
+    with pytest.raises(ArenaError):
+        play([fragile], out, seeds=50)
+    assert "A later one has not finished" in open_results(out).summary.notes[0]
+
+
+@pytest.mark.parametrize("scenario", ["spread", "tag", "2s3z-duel"])
+def test_any_episode_replays_from_the_folder_alone(scenario, tmp_path, out):
+    file = graphs.network(tmp_path / "net.onnx", scenario)
+    run_tournament(scenario, [file, "scripted"], seeds=3, seed=7, out=out, workers=1)
+    file.unlink()
+    results = open_results(out)
+    episodes, env = results.episodes, results.scenario.make_env()
+    for episode in episodes[::5]:
+        lineup = results.lineup(episode)
+        replayed = tally(rollout(env, lineup, range(len(lineup)), [episode["seed"]]))
+        assert lineup[episode["seat"]].name == episode["entrant"]
+        assert replayed.returns[0, 1] == episode["return_1"]
+        assert replayed.lengths[0] == episode["length"]
+    leader = results.leaderboard[0]
+    own = episodes[(episodes["entrant"] == leader.name) & (episodes["role"] == leader.role)]
+    assert own["score"].mean() == pytest.approx(leader.mean_score)
+    assert results.find("worst", leader.name)["score"] == own["score"].min()
+    assert results.find(8, "net")["seed"] == 8
+    with pytest.raises(ArenaError, match="No stored episode"):
+        results.find(99)
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("PRAGMA user_version = 2", "Upgrade"),
+        ("PRAGMA application_id = 7", "no marl-arena results"),
+        ("UPDATE runs SET summary = '{'", "damaged"),
+        ("UPDATE blocks SET returns = x'00'", "damaged"),
+        ("DELETE FROM blocks", "missing"),
+    ],
+)
+def test_damaged_results_are_refused(statement, message, out):
+    play(["random"], out, seeds=2)
+    sql(out, statement)
+    with pytest.raises(ArenaError, match=message):
+        open_results(out).find()
+
+
+def test_someone_elses_file_is_left_alone(out):
+    out.mkdir()
+    (out / FILE_NAME).write_text("precious " * 100)
+    with pytest.raises(ArenaError, match="not a database"):
+        play(["random"], out, seeds=2)
+    assert (out / FILE_NAME).read_text() == "precious " * 100
+
+
+def test_a_full_disk_loses_nothing_stored(nets, out):
+    play(nets, out, seeds=20)
+    limit = (out / FILE_NAME).stat().st_size + 8192
+    command = [sys.executable, "-m", "arena", "tournament", "spread", *nets, "--out", out]
+    full = subprocess.run(
+        [*command, "--seeds", "300", "--workers", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        capture_output=True,
+        text=True,
+    )
+    assert (full.returncode, full.stdout) == (2, "")
+    assert "free space" in full.stderr
+    assert "Traceback" not in full.stderr
+    assert play(nets, out, seeds=20).summary.new_episodes == 0
+
+
+def test_two_processes_and_a_kill_do_no_harm(nets, tmp_path, out):
+    arguments = ["tournament", "spread", *nets, "--seeds", 3000, "--workers", 1]
+    play(nets, tmp_path / "calm", seeds=3000)
+    with crashes.running("arena", *arguments, "--out", out) as other:
+        with crashes.running("arena", *arguments, "--out", out):
+            crashes.wait_for(lambda: crashes.count(out, "blocks"))
+        assert other.wait() == 0
+    assert crashes.same(tmp_path / "calm", out)
