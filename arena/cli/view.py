@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -53,13 +52,11 @@ ZoomOption = Annotated[float, typer.Option(min=1, max=6, help="Close in on the s
 SizeOption = Annotated[str, typer.Option(metavar="WxH", help="Of the window or file, in pixels.")]
 
 
-def _prepare(size: str, save: Path | None, *numbers: float) -> tuple[int, int]:
+def _prepare(size: str, save: Path | None) -> tuple[int, int]:
     """Refuse what cannot work before any policy is loaded. Gives the size in pixels."""
     from arena.view.video import check_size, check_suffix
     from arena.view.window import require_display
 
-    if any(map(math.isnan, numbers)):
-        raise ArenaError("--speed and --zoom must be numbers.")
     if not (sides := re.fullmatch(r"(\d{1,5})[xX](\d{1,5})", size.strip())):
         raise ArenaError(f"--size {size}: expected a width and a height, such as 1280x720.")
     check_suffix(save) if save else require_display()
@@ -114,7 +111,7 @@ def watch(
     from arena.view.episode import play_out
     from arena.view.lineup import fill_seats
 
-    game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save, speed, zoom)
+    game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
     lineups = [fill_seats(game, named) for named in [entrants, *([beside] if beside else [])]]
 
     def deal(seed: int) -> list[Episode]:
@@ -175,7 +172,7 @@ def replay(
         episodes = load_replay(source)
         if any(value is not None for value in (pick, seed, entrant, partner, role, scenario)):
             raise ArenaError(f"{source} is one episode. Only a tournament's folder has a choice.")
-    pixels = _prepare(size, save, speed, zoom)
+    pixels = _prepare(size, save)
     options: Options = {
         "seat": seat,
         "overlays": overlays,
@@ -223,7 +220,7 @@ def play(
 
     if keys and not save:
         raise ArenaError("--keys plays without a window, so it needs --save FILE.")
-    rules, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save, speed)
+    rules, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
     game = Game(rules, entrants, seat, name, seed, speed, steps, fog, kept=not save)
     for path in game.career.unreadable:
         typer.echo(f"Left out {printable(path)}: damaged, or from a later release.", err=True)

@@ -33,16 +33,18 @@ class Camera:
     """Points per unit of the scene."""
 
     @classmethod
-    def fit(cls, scene: Scene, area: FRect, zoom: float = 1, follow: int = 0) -> "Camera":
-        """Show all of the scene, or with a `zoom` the part around entity `follow`."""
-        west, south, east, north = open_bounds(scene)
+    def fit(
+        cls, bounds: Rectangle, area: FRect, zoom: float = 1, follow: Entity | None = None
+    ) -> "Camera":
+        """Show all of `bounds`, or with a `zoom` the part around the entity to `follow`."""
+        west, south, east, north = bounds
         unit = zoom * min(area.width / (east - west), area.height / (north - south))
         x, y = (west + east) / 2, (south + north) / 2
-        if zoom > 1 and scene.entities:
+        if follow:
             slack_x = max(east - west - area.width / unit, 0) / 2
             slack_y = max(north - south - area.height / unit, 0) / 2
-            x = min(max(scene.entities[follow].x, x - slack_x), x + slack_x)
-            y = min(max(scene.entities[follow].y, y - slack_y), y + slack_y)
+            x = min(max(follow.x, x - slack_x), x + slack_x)
+            y = min(max(follow.y, y - slack_y), y + slack_y)
         return cls(area, Vector2(area.centerx - x * unit, area.centery + y * unit), unit)
 
     def point(self, x: float, y: float) -> Vector2:

@@ -53,9 +53,9 @@ def _lettering(text: str, pixels: int, bold: bool, colour: Colour, room: int) ->
 
 @cache
 def regular_polygon(corners: int, turn: float = 0.0) -> Path:
-    """A polygon with the area of the unit circle. With no `turn`, a corner points up."""
+    """A polygon that looks as large as the unit circle. With no `turn`, a corner points up."""
     angles = 2 * np.pi * (np.arange(corners + 1) + turn) / corners
-    reach = np.sqrt(2 * np.pi / (corners * np.sin(2 * np.pi / corners)))
+    reach = 1 + 0.5 / corners
     return Path(reach * np.stack([np.sin(angles), np.cos(angles)], axis=1), closed=True)
 
 

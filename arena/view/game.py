@@ -29,13 +29,16 @@ from arena.view.viewer import WATCH_KEYS, Viewer
 from arena.view.widgets import action_label, number
 
 COUNTDOWN = 3.0
+SETTLING = 1.0
+"""Seconds after a board ends in which the steering keys do nothing."""
 STEP_MODE_PACE = 7
 """Steps a second at which a move is shown, when the game waits for the key."""
 FULL_PUSH = 70
 """How many points from the agent the pointer must be, for a full force."""
 LIVE_OVERLAYS = ("predictions", "vision", "trails")
 """The others would show what the co-players are about to do. They wait for the review."""
-REVIEW_KEYS = ("space", "left", "right", "up", "down", "home", "end", "tab", "n")
+STEERING_KEYS = ("space", "left", "right", "up", "down")
+REVIEW_KEYS = (*STEERING_KEYS, "home", "end", "tab", "n")
 
 
 class Game(Viewer):
@@ -66,7 +69,7 @@ class Game(Viewer):
             self.career.load()
         super().__init__([], View(seat=self.seat, fog=fog), speed)
         self.standings: list[Standing] = []
-        self._pointer, self._cursor = Vector2(), 0
+        self._pointer, self._cursor, self._settling = Vector2(), 0, 0.0
         self._start(self.career.fresh_seed() if seed is None else seed)
         waits = self.episodes[0].scenes[0].grid or not self.person.steers
         self.stepping = waits if stepping is None else stepping
@@ -95,6 +98,7 @@ class Game(Viewer):
         self._recording.advance()
         self.episodes = [self._recording.episode()]
         if self._recording.finished:
+            self._settling = SETTLING
             board = self.career.judge(self.episodes[0], self.holders)
             self.standings = self.career.standings()
             try:
@@ -147,7 +151,8 @@ class Game(Viewer):
 
     def press(self, key: str, shift: bool = False) -> None:
         if not self.live:
-            if key not in self.person.held:  # one still down from the game is not meant as review
+            # A key that was meant for the game must not start the review.
+            if key not in self.person.held and (self._settling <= 0 or key not in STEERING_KEYS):
                 super().press(key, shift)
         elif not self.helping and (intent := self.intent(key, shift)) is not None:
             self.ask(intent, key)
@@ -200,6 +205,7 @@ class Game(Viewer):
     def run(self, seconds: float) -> bool:
         view = self.view
         if not self.live:
+            self._settling -= seconds
             return super().run(seconds)
         if self.stepping and self._acting:
             moving = view.time < self.length
@@ -229,9 +235,7 @@ class Game(Viewer):
     def _draw_live(self, screen: Screen, lens: Lens) -> None:
         canvas, bottom, scene = self.canvas, screen.bottom, lens.camera.area
         cards = [hud.controls_card(self.person, self.legal & self._acting, self._cursor)]
-        cards += [
-            card for card in agent_cards(lens, self.view)[0] if self.length or not card.filler
-        ]
+        cards += agent_cards(lens, self.view)[0]
         draw_panel(canvas, screen, lens, cards, self.scenario.description)
         toggles = draw_toggles(canvas, screen.top, self.view, lens, LIVE_OVERLAYS)
         draw_title(canvas, screen.top, lens.episode, toggles - screen.top.left - 8)

@@ -1,5 +1,6 @@
 """What only a player sees: the controls, marks on the targets in reach, and the results."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -58,7 +59,8 @@ def _discrete_buttons(person: Person, legal: np.ndarray, cursor: int) -> list[Bu
         return Button(key, label, ("act", index), legal[index], index in asked)
 
     actions = list(enumerate(person.actions))
-    buttons = [button(compass(action.direction), a) for a, action in actions if action.direction]
+    moves = (button(compass(action.direction), a) for a, action in actions if action.direction)
+    buttons = sorted(moves, key=lambda move: "←→↑↓".find(move.key))
     buttons += map(button, map(str.capitalize, PLAIN_KEYS), person.plain(legal))
     targets = {a: action.target for a, action in actions if action.target is not None}
     if targets:
@@ -74,14 +76,14 @@ def controls_card(person: Person, legal: np.ndarray, cursor: int) -> Card:
     buttons = (
         _continuous_buttons(person) if continuous else _discrete_buttons(person, legal, cursor)
     )
-    count = -(-len(buttons) // 2)
 
     def draw(canvas: Canvas, area: FRect) -> None:
-        lines = rows(area, count, 42)
+        across = 2 if area.width < 400 else 3 if len(buttons) <= 6 else 4
+        lines = rows(area, math.ceil(len(buttons) / across), 50)
         for index, button in enumerate(buttons):
-            cell = lines[index // 2].inflate(0, -4)
-            cell.width = (area.width - 4) / 2
-            cell.left += index % 2 * (cell.width + 4)
+            cell = lines[index // across].inflate(0, -4)
+            cell.width = (area.width + 4) / across - 4
+            cell.left += index % across * (cell.width + 4)
             ink = theme.TEXT if button.legal else theme.FAINT
             shade = theme.STONE if button.lit else theme.LINE
             canvas.fill(cell, shade if button.legal else theme.mix(theme.CARD, theme.LINE, 0.25), 6)
@@ -94,7 +96,7 @@ def controls_card(person: Person, legal: np.ndarray, cursor: int) -> Card:
             if button.command:
                 canvas.hotspots.append((cell, button.command))
 
-    return Card("Controls", 28 * count, draw, "keys or clicks")
+    return Card("Controls", 14 * len(buttons), draw, "keys or clicks")
 
 
 def help_rows(person: Person) -> list[tuple[str, str]]:
@@ -124,9 +126,14 @@ def draw_marks(canvas: Canvas, lens: Lens, person: Person, legal: np.ndarray) ->
             canvas.shape(at, radius, theme.ATTENTION, 0.9, 2.2 if ordered else 1.2, not ordered)
     if lens.episode.length == 0:
         at, reach = lens.place(lens.seat), lens.radius(lens.seat) + 14
-        way = Vector2(0, 1 if at.y - reach - 24 < lens.camera.area.top else -1)
-        flag = at + way * (reach + 12)
-        canvas.arrow(flag, at + way * (reach - 3), theme.PERSON, 4)
+        others = [lens.place(e) for e in range(len(lens.scene.entities)) if e != lens.seat]
+        spots = [at + Vector2(way) * (reach + 12) for way in ((0, -1), (0, 1), (-1.3, 0), (1.3, 0))]
+        flag = max(
+            (spot for spot in spots if lens.camera.area.inflate(-40, -20).collidepoint(spot)),
+            key=lambda spot: min([40, *map(spot.distance_to, others)]),
+            default=spots[0],
+        )
+        canvas.arrow(flag, at.move_towards(flag, reach - 5), theme.PERSON, 4)
         canvas.line([flag - Vector2(11, 0), flag + Vector2(11, 0)], theme.PERSON, 17)
         canvas.text("YOU", flag, 10, theme.BACKDROP, "centre", True)
 
@@ -136,7 +143,7 @@ def _table(
 ) -> Card:
     """A name, a bar for a value, and a text in each row. The person's stands out."""
     values = [value for _, value, _ in lines]
-    low, span = min(values), (max(values) - min(values)) or 1
+    best, span = max(values), (max(values) - min(values)) or 1
 
     def draw(canvas: Canvas, area: FRect) -> None:
         for (standing, value, text), row in zip(lines, rows(area, len(lines)), strict=True):
@@ -144,7 +151,7 @@ def _table(
             ink = theme.TEXT if own else theme.MUTED
             canvas.text(standing.name, row.midleft, size, ink, bold=own, room=84)
             track = FRect(row.left + 90, row.top, row.width - 96 - texts_width, row.height)
-            share = 0.04 + 0.96 * (value - low) / span
+            share = 1 - 0.96 * (best - value) / span
             bar(canvas, track, share, theme.PERSON if own else theme.SIDES[0])
             canvas.text(text, row.midright, size, ink, "right", own)
 

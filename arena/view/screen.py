@@ -52,13 +52,16 @@ class Screen:
 
     @classmethod
     def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Screen":
-        """The panel gets a second column if the scene cannot use the width."""
+        """The panel has two columns if the scene has no use for the width, or a heat map has."""
         whole = canvas.area.inflate(-2 * GAP, 0)
         height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
         west, south, east, north = open_bounds(episodes[0].scenes[0])
         needed = (height - SCORES_HEIGHT - LEGEND_HEIGHT) * (east - west) / (north - south)
         spare = whole.width - len(episodes) * (needed + GAP)
-        columns = 2 if spare >= 2 * COLUMN_WIDTH + GAP else 1
+        crowded = (
+            len(episodes) == 1 and episodes[0].person is None and "beliefs" in episodes[0].outputs
+        )
+        columns = 2 if crowded or spare >= 2 * COLUMN_WIDTH + GAP else 1
         panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
         panel.right = whole.right
         width = (whole.width - panel.width) / len(episodes)
@@ -139,9 +142,9 @@ def _height(cards: Sequence[Card], factor: float = 1) -> float:
     return sum(card.height * factor + TITLE_HEIGHT + PADDING + GAP for card in cards) - GAP
 
 
-def _split(cards: list[Card], columns: int) -> list[list[Card]]:
-    """The cards in order, in columns of as equal a height as can be."""
-    if columns == 1:
+def _split(cards: list[Card], columns: int, room: float) -> list[list[Card]]:
+    """The cards in order: in one column if that has `room`, or else in two of like height."""
+    if columns == 1 or _height([card for card in cards if not card.filler]) <= room:
         return [cards]
     cuts = ([cards[:cut], cards[cut:]] for cut in range(len(cards), -1, -1))
     return min(cuts, key=lambda parts: max(map(_height, parts)))
@@ -164,8 +167,9 @@ def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], no
     while True:
         text = note + (f" No room for: {', '.join(left_out).lower()}." if left_out else "")
         footer = 16 * len(wrap(canvas, text, 11, panel.width - 8)) + 6 * bool(text)
-        room, columns = panel.height - HEADING_HEIGHT - footer, _split(cards, screen.columns)
-        squeeze = 1 if cards and cards[-1].filler else SQUEEZE
+        room = panel.height - HEADING_HEIGHT - footer
+        columns = _split(cards, screen.columns, room)
+        squeeze = 0.85 if cards and cards[-1].filler else SQUEEZE
         if all(_height(column, squeeze) <= room for column in columns):
             break
         if not (dropped := cards.pop()).filler:
@@ -179,6 +183,8 @@ def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], no
         y = panel.top + HEADING_HEIGHT
         for card in column:
             area = FRect(panel.left + index * width, y, width - GAP, _height([card], factor))
+            if card is column[-1] and (card.filler or len(columns) > 1):
+                area.height = panel.top + HEADING_HEIGHT + room - y
             draw_card(canvas, card, area)
             y, lowest = area.bottom + GAP, max(lowest, area.bottom)
     paragraph(canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, footer), text)
@@ -188,12 +194,12 @@ def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tupl
     """Start a picture. Gives its layout, and the lens that the panel is about."""
     canvas.clear()
     screen, lenses = Screen.lay_out(canvas, episodes), []
-    for pane, (episode, area) in enumerate(zip(episodes, screen.stages, strict=True)):
+    for pane, area in enumerate(screen.stages):
         if len(episodes) > 1:
             canvas.hotspots.append((area, ("select", pane, view.seat)))
             if pane == view.pane:
                 canvas.fill(area.inflate(3, 3), theme.FAINT, 9)
-        lenses.append(make_lens(episode, view, area))
+        lenses.append(make_lens(episodes, pane, view, area))
         draw_stage(canvas, lenses[-1], view, area, pane)
     return screen, lenses[view.pane]
 

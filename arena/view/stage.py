@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from pygame import FRect, Vector2
 
+from arena.envs.scene import Rectangle
 from arena.view import theme
-from arena.view.camera import Camera
+from arena.view.camera import Camera, open_bounds
 from arena.view.canvas import Canvas
 from arena.view.episode import Episode
 from arena.view.overlays import OVERLAYS, choose_overlays
@@ -49,8 +51,22 @@ class View:
         return [o for o in OVERLAYS if o.name in self.overlays and o.available(lens)]
 
 
-def make_lens(episode: Episode, view: View, area: FRect) -> Lens:
+def framing(episodes: Sequence[Episode]) -> Rectangle:
+    """What the fixed camera shows. A battle fills little of its map, so it gets a closer frame."""
+    scene = episodes[0].scenes[0]
+    bounds = open_bounds(scene)
+    if episodes[0].person is not None or all(entity.health is None for entity in scene.entities):
+        return bounds
+    places = np.concatenate([episode.positions.reshape(-1, 2) for episode in episodes])
+    margin = 1 + 2 * max(entity.radius for entity in scene.entities)
+    west, south = np.maximum(places.min(axis=0) - margin, bounds[:2]).tolist()
+    east, north = np.minimum(places.max(axis=0) + margin, bounds[2:]).tolist()
+    return (west, south, east, north) if west < east and south < north else bounds
+
+
+def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -> Lens:
     """The selected seat, as a stage that fills `area` shows it."""
+    episode = episodes[pane]
     time = min(view.time, episode.length)
     scene = episode.scene(time)
     looks = looks_of(episode.scenes[0], episode.person) or [
@@ -59,7 +75,8 @@ def make_lens(episode: Episode, view: View, area: FRect) -> Lens:
     ]
     height = area.height - SCORES_HEIGHT - LEGEND_HEIGHT
     window = FRect(area.left, area.top + SCORES_HEIGHT, area.width, height)
-    camera = Camera.fit(scene, window, view.zoom, view.seat)
+    followed = scene.entities[view.seat] if scene.entities else None
+    camera = Camera.fit(framing(episodes), window, view.zoom, followed)
     hidden: set[int] = set()
     if view.fog:
         hidden = unseen(episode, view.seat, math.ceil(time))
@@ -116,16 +133,19 @@ def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
     kinds: dict[str, int] = {}
     for index, entity in enumerate(episode.scenes[0].entities):
         name = seats[index].role if index < len(seats) else entity.kind
-        if entity.kind == "agent" and (unit_kind(entity) or index >= len(seats)):
-            name = unit_kind(entity).lower().replace("_", " ") or "enemy"
-        kinds.setdefault("you" if index == episode.person else name, index)
+        kinds.setdefault("you" if index == episode.person else unit_kind(entity) or name, index)
+    scripted = [e.kind == "agent" for e in episode.scenes[0].entities[len(seats) :]]
+    if any(scripted):
+        kinds["enemy"] = len(seats) + scripted.index(True)
     x = area.left
     for name, index in kinds.items():
         entity, look = episode.scenes[0].entities[index], lens.looks[index]
         if x + 18 + canvas.measure(name, 10) > area.right:
             return
-        if unit_kind(entity) and name != "you":  # either side may field this kind
+        if name == unit_kind(entity):  # either side may field this kind
             look = Look(look.tag, theme.LANDMARK, outline=look.outline)
+        elif name == "enemy":
+            look = Look(look.tag, look.colour)
         draw_body(
             canvas,
             entity,
@@ -136,17 +156,18 @@ def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
         x += 32 + canvas.text(name, (x + 18, area.centery), 10, theme.MUTED)
     for gauge, colour in (("health", theme.HEALTH), ("shield", theme.SHIELD)):
         if any(getattr(e, gauge) is not None for e in lens.scene.entities) and x + 56 < area.right:
-            canvas.fill(FRect(x, area.centery - 1.5, 13, 3), colour)
+            canvas.shape((x + 6, area.centery), 5, colour, width=1.8)
             x += 32 + canvas.text(gauge, (x + 18, area.centery), 10, theme.MUTED)
 
 
 def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
     scene, camera = lens.scene, lens.camera
-    overlays = [o for o in view.shown(lens) if lens.step >= 0 and (lens.acting or not o.needs)]
+    shown = view.shown(lens)[::-1]  # the first is drawn last, and so on top
+    overlays = [o for o in shown if lens.step >= 0 and (lens.acting or not o.needs)]
     draw_ground(canvas, camera, scene, theme.mix(theme.GROUND, theme.BACKDROP, 0.55 * view.fog))
     if view.fog:
         draw_sight(canvas, lens)
-    for overlay in overlays[::-1]:  # the first is drawn last, and so on top
+    for overlay in overlays:
         if overlay.below:
             overlay.below(canvas, lens)
     if scene.entities[lens.seat].present:

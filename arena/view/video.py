@@ -24,6 +24,8 @@ SUFFIXES = (".gif", ".mp4", ".png", SUFFIX)
 SMALLEST, LARGEST = (320, 180), (7680, 4320)
 FRAME_RATES = {".gif": 20, ".mp4": 30}
 PALETTE_SAMPLES = 6
+SPEEDS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8)
+MOST_ZOOM = 6
 
 
 class Options(TypedDict, total=False):
@@ -50,6 +52,12 @@ def check_size(size: tuple[int, int]) -> tuple[int, int]:
     return size
 
 
+def check_range(name: str, value: float, low: float, high: float) -> float:
+    if not low <= value <= high:
+        raise ArenaError(f"The {name} must be from {low:g} to {high:g}, not {value:g}.")
+    return value
+
+
 def check_suffix(path: Path) -> str:
     if path.suffix.lower() not in SUFFIXES:
         raise ArenaError(
@@ -67,11 +75,14 @@ def opening_view(episode: Episode, **options: Unpack[Options]) -> View:
             sum(episode.output(name, s) is not None for name in episode.outputs) for s in seats
         ]
         seat = given.index(max(given)) if episode.person is None else episode.person
+    focus = options.get("focus")
+    if focus not in (None, *range(len(episode.scenes[0].entities))):
+        raise ArenaError(f"There is no entity {focus} to focus on. Give an agent's number.")
     return View(
         seat=find_seat(episode.spec, seat),
-        focus=options.get("focus"),
+        focus=focus,
         overlays=choose_overlays(options.get("overlays")),
-        zoom=options.get("zoom", 1),
+        zoom=check_range("zoom", options.get("zoom", 1), 1, MOST_ZOOM),
     )
 
 
@@ -160,4 +171,4 @@ def save(
         time = max(episode.length for episode in shown) // 2 if step is None else step
         save_picture(next(frames(shown, [time], **options)), path)
     else:
-        _save_video(shown, path, speed, options)
+        _save_video(shown, path, check_range("speed", speed, SPEEDS[0], SPEEDS[-1]), options)

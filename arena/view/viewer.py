@@ -27,12 +27,10 @@ from arena.view.screen import (
     make_canvas,
 )
 from arena.view.stage import View, make_lens
-from arena.view.video import pace, save_picture
+from arena.view.video import MOST_ZOOM, SPEEDS, check_range, pace, save_picture
 from arena.view.widgets import draw_button
 
 SAVES = Path("replays")
-SPEEDS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8)
-MOST_ZOOM = 6
 TOAST_SECONDS = 3.5
 WATCH_KEYS = (
     ("Space", "pause, or play"),
@@ -70,7 +68,8 @@ class Viewer:
         deal: Callable[[int], Sequence[Episode]] | None = None,
     ) -> None:
         """`deal` plays the same line-ups from another seed."""
-        self.episodes, self.view, self.speed, self._deal = episodes, view, speed, deal
+        self.episodes, self.view, self._deal = episodes, view, deal
+        self.speed = check_range("speed", speed, SPEEDS[0], SPEEDS[-1])
         self.canvas = make_canvas(DEFAULT_SIZE)
         self.open, self.playing, self.helping, self.fullscreen = True, True, False, False
         self._track, self._scrubbing = FRect(), False
@@ -83,7 +82,7 @@ class Viewer:
     @property
     def lens(self) -> Lens:
         stage = Screen.lay_out(self.canvas, self.episodes).stages[self.view.pane]
-        return make_lens(self.episodes[self.view.pane], self.view, stage)
+        return make_lens(self.episodes, self.view.pane, self.view, stage)
 
     def say(self, text: str) -> None:
         self.toast, self._toast_seconds = text, TOAST_SECONDS

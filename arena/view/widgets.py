@@ -120,7 +120,8 @@ def chart(
         canvas.line([(plot.left, y), (plot.right, y)], theme.LINE)
     for values, colour in series:
         heights = plot.bottom - (values - low) / (high - low) * plot.height
-        points = np.stack([np.linspace(plot.left, plot.right, len(values)), heights], axis=1)
+        across = plot.left + plot.width * np.arange(len(values)) / max(len(values) - 1, 10)
+        points = np.stack([across, heights], axis=1)
         canvas.line(points[step:], colour, 1.2, 0.22)
         canvas.line(points[: step + 1], colour, 1.7)
         if not np.isnan(values[step]):

@@ -108,9 +108,28 @@ def draw_body(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: f
         canvas.shape(at, radius, look.colour, outline=look.outline)
 
 
+def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> float:
+    """Shield, then health, as rings inside the unit's edge: bars would cover its neighbours.
+
+    Gives the radius that is left for its body.
+    """
+    gauges = ((entity.shield, theme.SHIELD, 0.09), (entity.health, theme.HEALTH, 0.14))
+    for level, colour, share in gauges:
+        if level is not None:
+            width = min(max(radius * share, 1.2), 4)
+            canvas.shape(at, radius - width / 2, colour, 0.16, width)
+            if level > 0:
+                angles = np.linspace(0, 2 * np.pi * min(level, 1), 33)
+                arc = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
+                canvas.line(arc * (radius - width / 2) + tuple(at), colour, width)
+            radius -= width + min(radius / 25, 1)
+    return radius
+
+
 def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
     if look.agent:
-        canvas.shape(at, radius + 1.2, theme.BACKDROP, 0.8, outline=look.outline)
+        canvas.shape(at, radius + 1.2, theme.BACKDROP, 0.85)
+        radius = _draw_gauges(canvas, entity, at, radius)
     corner = at + Vector2(0.92, 0.92) * radius
     if entity.label.isdigit():
         draw_body(canvas, entity, look, at, radius)
@@ -126,16 +145,6 @@ def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius
         draw_body(canvas, entity, look, at, radius)
         spot = at if entity.kind == "obstacle" else at + Vector2(1, 1) * (radius + 7)
         canvas.text(look.tag, spot, 11, theme.MUTED, "centre", True)
-
-
-def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> None:
-    height = min(max(radius / 4, 2), 4)
-    bar = FRect(at.x - radius, at.y - radius - height - 3, 2 * radius, height)
-    for level, colour in ((entity.health, theme.HEALTH), (entity.shield, theme.SHIELD)):
-        if level is not None:
-            canvas.fill(bar.inflate(2, 2), theme.BACKDROP)
-            canvas.fill(FRect(bar.topleft, (bar.width * min(max(level, 0), 1), height)), colour)
-            bar.y -= height + 1
 
 
 def draw_effects(
@@ -162,13 +171,12 @@ def draw_effects(
 def draw_entities(
     canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
 ) -> None:
-    """Things, then agents, then their gauges. An agent out of the picture is a pointer to it."""
+    """The dead, things, then agents. An agent out of the picture is a pointer to it."""
     shown = [
         (entity, looks[index], camera.place(entity), camera.radius(entity))
         for index, entity in enumerate(scene.entities)
         if index not in hidden
     ]
-    gauges = []
     for entity, look, at, radius in sorted(shown, key=lambda row: (row[0].present, row[1].agent)):
         away = camera.point(entity.x, entity.y) - at
         if away.length() > 0.01:
@@ -178,12 +186,9 @@ def draw_entities(
                 canvas.text(look.tag, at - away * 1.8, 11, look.colour, "centre", True)
         elif entity.present:
             _draw_entity(canvas, entity, look, at, radius)
-            gauges.append((entity, at, radius))
         elif look.agent:
             for arm in (Vector2(radius, radius) / 2, Vector2(radius, -radius) / 2):
                 canvas.line([at - arm, at + arm], look.colour, 2, 0.3)
-    for gauge in gauges:
-        _draw_gauges(canvas, *gauge)
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
@@ -200,7 +205,7 @@ def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
     if scene.image is not None:
         draw_picture(canvas, canvas.area, scene.image)
     else:
-        camera = Camera.fit(scene, canvas.area)
+        camera = Camera.fit(open_bounds(scene), canvas.area)
         draw_ground(canvas, camera, scene)
         draw_effects(canvas, camera, scene, 0.6)
         draw_entities(canvas, camera, scene, looks_of(scene))

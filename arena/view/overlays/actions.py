@@ -47,7 +47,7 @@ def _draw_discrete(
         elif action.direction:
             _draw_move(canvas, lens, seat, Vector2(action.direction) * chance, colour, width)
     if in_place >= UNLIKELY:
-        canvas.shape(at, radius + 5, colour, 0.15 + 0.75 * in_place, width=width * 0.8)
+        canvas.shape(at, radius + 5, colour, 0.15 + 0.75 * in_place, width=0.5 + width / 2)
 
 
 def _draw_guess(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) -> None:
@@ -121,6 +121,10 @@ def _card(lens: Lens) -> Card:
         canvas.text("expected", (expected, header.centery - 2), 10, theme.PREDICTION)
         canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
         canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
+        if len(now) > len(shown):
+            canvas.text(
+                f"+{len(now) - len(shown)}", (area.left, header.centery - 2), 10, theme.MUTED
+            )
         for guess, row in zip(shown, lines, strict=True):
             other, subject, y = int(others[guess]), int(guesses.subject[guess]), row.centery
             if not personal:
@@ -160,6 +164,6 @@ PREDICTIONS = Overlay(
     "what it expects others to do",
     theme.PREDICTION,
     "predicted_actions",
-    below=_arrows,
+    above=_arrows,
     card=_card,
 )

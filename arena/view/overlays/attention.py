@@ -1,5 +1,7 @@
 """ATOM's weights: what an agent attends to, and what it takes each other entity to attend to."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pygame import FRect, Vector2
 
@@ -22,43 +24,58 @@ def _weights(lens: Lens, row: np.ndarray) -> dict[int, float]:
     return {entity: weights[slot] for entity, slot in lens.slots.items()}
 
 
-def _draw_arrows(
-    canvas: Canvas, lens: Lens, source: int, weights: dict[int, float], colour: Colour
-) -> None:
-    """An arrow to each entity and a halo round it, both as bold as its weight."""
-    start, heaviest = lens.place(source), max([*weights.values(), FAINTEST])
-    ranked = sorted(weights, key=weights.__getitem__, reverse=True)
-    labels = []
-    for entity in ranked[::-1]:
-        if (weight := weights[entity]) < FAINTEST or entity in lens.hidden:
-            continue
-        end, strength = lens.place(entity), 0.2 + 0.75 * weight / heaviest
-        halo = lens.radius(entity) + 4 + 14 * weight**0.5
-        canvas.shape(end, halo, colour, 0.3 * strength)
-        room = start.distance_to(end) - lens.radius(source) - lens.radius(entity)
+class Gaze(NamedTuple):
+    """One entity's weights on the entities in view."""
+
+    source: int
+    weights: dict[int, float]
+    colour: Colour
+
+    def strength(self, entity: int) -> float:
+        return 0.2 + 0.75 * self.weights[entity] / max(self.weights.values())
+
+
+def _gaze(lens: Lens, source: int, row: np.ndarray, colour: Colour) -> Gaze:
+    ranked = sorted(_weights(lens, row).items(), key=lambda pair: pair[1])
+    shown = {e: weight for e, weight in ranked if weight >= FAINTEST and e not in lens.hidden}
+    return Gaze(source, shown, colour)
+
+
+def _own_gaze(lens: Lens) -> Gaze:
+    return _gaze(lens, lens.seat, lens.now("attention"), theme.ATTENTION)
+
+
+def _ascribed_gaze(lens: Lens) -> Gaze:
+    if lens.focus is None or lens.focus not in lens.slots:
+        return Gaze(lens.seat, {}, theme.PREDICTION)
+    return _gaze(lens, lens.focus, lens.now("beliefs")[lens.slots[lens.focus]], theme.PREDICTION)
+
+
+def _draw_halos(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+    """They show the weights that arrows cannot: on itself, and on whatever it touches."""
+    for entity, weight in gaze.weights.items():
+        reach = lens.radius(entity) + 4 + 14 * weight**0.5
+        canvas.shape(lens.place(entity), reach, gaze.colour, 0.3 * gaze.strength(entity))
+
+
+def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+    """An arrow to each entity, as bold as its weight. The heaviest are labelled."""
+    start, labels = lens.place(gaze.source), []
+    for entity, weight in gaze.weights.items():
+        end = lens.place(entity)
+        room = start.distance_to(end) - lens.radius(gaze.source) - lens.radius(entity)
         if room > 12:
-            tail = start.move_towards(end, lens.radius(source) + 2)
+            tail = start.move_towards(end, lens.radius(gaze.source) + 2)
             tip = end.move_towards(start, lens.radius(entity) + 3)
-            canvas.arrow(tail, tip, colour, 1 + 8 * weight, strength)
-        if entity in ranked[:LABELLED_ARROWS] and room > 76 and weight >= 0.05:
-            labels.append((start.lerp(end, 0.55), weight))
-    placed: list[Vector2] = []
-    for middle, weight in labels[::-1]:
-        if any(middle.distance_to(other) < 34 for other in placed):
-            continue
-        placed.append(middle)
-        canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
-        canvas.text(f"{weight:.0%}", middle, 10, colour, "centre", True)
-
-
-def _attention_arrows(canvas: Canvas, lens: Lens) -> None:
-    _draw_arrows(canvas, lens, lens.seat, _weights(lens, lens.now("attention")), theme.ATTENTION)
-
-
-def _belief_arrows(canvas: Canvas, lens: Lens) -> None:
-    if lens.focus is not None and lens.focus in lens.slots:
-        row = lens.now("beliefs")[lens.slots[lens.focus]]
-        _draw_arrows(canvas, lens, lens.focus, _weights(lens, row), theme.PREDICTION)
+            canvas.arrow(tail, tip, gaze.colour, 1 + 8 * weight, gaze.strength(entity))
+            if room > 76 and weight >= 0.05:
+                labels.append((tail.lerp(tip, 0.45), weight))
+    crowd = [lens.place(entity) for entity in range(len(lens.scene.entities))]
+    for middle, weight in labels[::-1][:LABELLED_ARROWS]:
+        if all(middle.distance_to(other) > 28 for other in crowd):
+            crowd.append(middle)
+            canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
+            canvas.text(f"{weight:.0%}", middle, 10, gaze.colour, "centre", True)
 
 
 def _columns(lens: Lens, weights: dict[int, float]) -> tuple[list[int], str]:
@@ -89,7 +106,7 @@ def _attention_card(lens: Lens) -> Card:
 
 
 def _beliefs_card(lens: Lens) -> Card:
-    beliefs = np.nan_to_num(lens.now("beliefs"))
+    beliefs = np.nan_to_num(lens.now("beliefs")).clip(0, 1)
     shown, remark = _columns(lens, _weights(lens, beliefs.mean(axis=0)))
     slots = [lens.slots[entity] for entity in shown]
     matrix = beliefs[np.ix_(slots, slots)]
@@ -127,18 +144,20 @@ def _beliefs_card(lens: Lens) -> Card:
 ATTENTION = Overlay(
     "attention",
     "t",
-    "what it attends to",
+    "its attention weights",
     theme.ATTENTION,
     "attention",
-    below=_attention_arrows,
+    below=lambda canvas, lens: _draw_halos(canvas, lens, _own_gaze(lens)),
+    above=lambda canvas, lens: _draw_arrows(canvas, lens, _own_gaze(lens)),
     card=_attention_card,
 )
 BELIEFS = Overlay(
     "beliefs",
     "b",
-    "what it thinks others attend to",
+    "the weights it ascribes to others",
     theme.PREDICTION,
     "beliefs",
-    below=_belief_arrows,
+    below=lambda canvas, lens: _draw_halos(canvas, lens, _ascribed_gaze(lens)),
+    above=lambda canvas, lens: _draw_arrows(canvas, lens, _ascribed_gaze(lens)),
     card=_beliefs_card,
 )

@@ -83,7 +83,7 @@ def return_card(lens: Lens) -> Card:
 GHOSTS = Overlay(
     "ghosts",
     "g",
-    "what it thinks another sees",
+    "what it expects another to see",
     theme.PREDICTION,
     "predicted_obs",
     above=_draw_ghosts,
@@ -93,7 +93,7 @@ GHOSTS = Overlay(
 REWARDS = Overlay(
     "rewards",
     "r",
-    "what it thinks another earns",
+    "what it expects another to earn",
     theme.PREDICTION,
     "predicted_rewards",
     card=_rewards_card,

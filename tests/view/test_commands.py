@@ -1,0 +1,106 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+
+from arena import load_scenario, run_tournament
+from arena.cli import main
+from arena.view import frames, load_replay, record, save
+from arena.view.game import Game
+
+OUTSIDE = "mpe2.simple_speaker_listener_v4"
+
+
+@pytest.fixture
+def arena(monkeypatch, capsys):
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["arena", *line.split(), *more])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().err
+
+    return run
+
+
+def test_watch_saves_a_replay_that_draws_the_same_picture(arena):
+    watch, look = "watch tag random scripted --beside scripted --seed 4", "--seat 3 --step 9"
+    assert arena(f"{watch} --save a.replay") == (0, "")
+    assert arena(f"{watch} {look} --save a.png") == (0, "")
+    assert arena(f"replay a.replay {look} --save b.png") == (0, "")
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
+def test_play_takes_keys_without_a_window_and_keeps_no_board(arena):
+    assert arena("play foraging scripted --seat 1 --save a.replay --keys", "up e left") == (0, "")
+    (episode,) = load_replay("a.replay")
+    assert (episode.person, episode.actions[:, 1].tolist()) == (1, [1, 5, 3])
+    assert arena("play foraging scripted --save a.png --keys up") == (0, "")
+    assert sorted(path.name for path in Path().iterdir()) == ["a.png", "a.replay"]
+
+
+def test_a_stored_tournaments_episodes_open_by_score_or_seed(arena):
+    rows = run_tournament("spread", ["random", "scripted"], seeds=6, workers=1, out="out").episodes
+    own = rows[rows["entrant"] == "random"]
+    for choice, row in [
+        ("", rows[rows["score"].argmax()]),
+        ("--pick worst --entrant random", own[own["score"].argmin()]),
+        (
+            "--seed 3 --entrant random --partner scripted",
+            own[(own["seed"] == 3) & (own["partner"] == "scripted")][0],
+        ),
+    ]:
+        assert arena(f"replay out {choice} --save a.replay") == (0, "")
+        (episode,) = load_replay("a.replay")
+        assert (episode.seed, episode.names[row["seat"]]) == (row["seed"], row["entrant"])
+        assert episode.returns[-1, row["seat"]] == pytest.approx(row["score"])
+
+
+@pytest.mark.parametrize("command", ["watch", "play"])
+def test_with_no_display_the_message_points_to_save(arena, monkeypatch, command):
+    pygame.display.quit()
+    for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(pygame.display, "init", lambda: None)
+    monkeypatch.setattr(pygame.display, "get_driver", lambda: "offscreen")
+    code, message = arena(f"{command} spread")
+    assert code == 2 and "no display" in message and "--save" in message
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("play spread --seat 3", "no seat '3'. Give a number from 0 to 2"),
+        ("play spread --keys up", "needs --save"),
+        ("play 2s3z scripted --keys 5 --save a.png", "'5', key 1, is no action"),
+        ("watch spread --size big", "such as 1280x720"),
+        ("watch spread random --overlays latnet --save a.gif", "Did you mean 'latent'"),
+        ("watch spread --save a.mov", "End the name in"),
+        ("replay missing.replay", "missing.replay: No such file"),
+        (f"replay {__file__}", "not a replay"),
+    ],
+)
+def test_mistakes_end_with_a_message(arena, line, message):
+    code, error = arena(line)
+    assert code == 2 and message in error
+
+
+def test_an_outside_environment_shows_its_own_picture():
+    episode = record(OUTSIDE, "random")
+    save(episode, "a.replay")
+    (loaded,) = load_replay("a.replay")
+    assert np.array_equal(loaded.scene(3).image, episode.scene(3).image)
+    assert (next(frames(loaded, [3]))[120:600, 60:550] > 240).mean() > 0.8  # mpe2's is white
+
+
+def test_an_outside_environment_is_played_by_the_numbers_of_its_actions(drive):
+    game = Game(load_scenario(OUTSIDE), seat=1)
+
+    def script(hands):
+        for key in ("4", "7", "2", "right", "down", "return"):  # it has no action 7
+            hands.tap(key)
+            yield 0.1
+
+    drive(game, script)
+    assert game.episodes[0].actions[:, 1].tolist() == [4, 2, 3]

@@ -1,0 +1,275 @@
+import json
+import signal
+
+import numpy as np
+import pygame
+import pytest
+
+from arena import load_scenario
+from arena.errors import ArenaError
+from arena.scenario import scenario_from_dict
+from arena.view import load_replay, record, theme
+from arena.view.boards import home
+from arena.view.game import Game
+from arena.view.guesses import guesses_about
+from tests.view.players import Explainer
+
+ON_SCREEN = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+SHORT = scenario_from_dict({"family": "spread", "horizon": 3}, "short")
+
+
+def taken(game):
+    names = [action.name for action in game.person.actions]
+    return [names[action] for action in game.episodes[0].actions[:, game.seat]]
+
+
+def count_down(game):
+    while game.countdown > 0:
+        yield 0.1
+
+
+def finish(game, hands, key="space"):
+    while game.live:
+        hands.tap(key)
+        yield 0.1
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seat", "seed"),
+    [
+        (load_scenario("foraging"), 2, 5),
+        (load_scenario("tag"), 3, 2),
+        (load_scenario("meetup"), 4, 0),
+        (scenario_from_dict({"family": "spread", "agents": 2, "continuous": True}, "forces"), 0, 1),
+        (load_scenario("2s3z-duel"), 7, 0),  # the second side sees the battle turned
+    ],
+    ids=lambda value: getattr(value, "name", None),
+)
+@pytest.mark.parametrize("key", ON_SCREEN)
+def test_each_key_moves_the_person_that_way_on_screen(drive, scenario, seat, seed, key):
+    game = Game(scenario, "scripted", seat, seed=seed, stepping=True)
+    game.view.overlays = set()
+
+    def script(hands):
+        hands.tap("space")
+        yield from [0.1] * 3
+        before = hands.find(theme.PERSON)
+        hands.tap(key)
+        yield from [0.1] * 3
+        hands.tap("space")  # a force shows in the position a step later
+        yield from [0.1] * 3
+        moved = hands.find(theme.PERSON) - before
+        assert moved @ ON_SCREEN[key] > max(2, 0.5 * np.linalg.norm(moved))
+
+    drive(game, script)
+    assert game.length == 3
+
+
+def test_a_grid_game_waits_for_the_key(drive):
+    game = Game(load_scenario("foraging"), "scripted")
+
+    def script(hands):
+        yield from [0.1] * 50
+        assert game.length == 0
+        for key in ("w", "e", "space", "return", "a"):
+            hands.tap(key)
+        yield 0
+
+    drive(game, script)
+    assert taken(game) == ["north", "load", "stay", "load", "west"]
+
+
+def test_real_time_counts_down_keeps_short_taps_and_repeats_held_keys(drive):
+    game = Game(load_scenario("spread"), "scripted")
+
+    def until(length):
+        while game.length < length:
+            yield 0.1
+
+    def script(hands):
+        hands.tap("down")  # too early
+        yield from [0.1] * 29
+        assert game.length == 0
+        yield from until(1)
+        hands.tap("left")  # both are over before the next frame
+        hands.tap("up")
+        yield from until(4)
+        hands.down("right")
+        yield from until(5)
+        hands.down("right")  # the keyboard's own repeats
+        hands.down("right")
+        yield from until(6)
+        hands.up("right")
+        yield from until(7)
+        hands.tap("h")
+        yield from [0.1] * 10
+        assert game.length == 7
+        hands.tap("escape")
+        hands.tap("+")
+        yield from until(25)
+
+    drive(game, script)
+    assert taken(game)[:7] == ["stay", "left", "up", "stay", "right", "right", "stay"]
+    assert not game.live
+
+
+def test_forces_follow_the_mouse_and_add_up_over_keys(drive):
+    game = Game(load_scenario("navigation"), "scripted", 2, seed=1)
+
+    def step():
+        length = game.length
+        while game.length == length:
+            yield 0.1
+        return game.episodes[0].actions[-1, 2]
+
+    def script(hands):
+        yield from count_down(game)
+        hands.down("up")
+        hands.down("left")
+        assert (yield from step()).tolist() == [-1, 1]
+        hands.up("up")
+        hands.up("left")
+        assert (yield from step()).tolist() == [0, 0]
+        hands.tap("left")
+        hands.down("right")
+        assert (yield from step()).tolist() == [-1, 0]
+        assert (yield from step()).tolist() == [1, 0]
+        hands.up("right")
+        hands.click(game.lens.place(2) + pygame.Vector2(35, 35))
+        assert (yield from step()) == pytest.approx([0.5, -0.5], abs=0.03)
+
+    drive(game, script)
+
+
+def test_attacks_by_key_and_by_click_and_only_when_legal(drive):
+    game = Game(load_scenario("2s3z"), "scripted", stepping=True)
+
+    def targets():
+        actions = zip(game.person.actions, game.legal, strict=True)
+        return [action.target for action, legal in actions if legal and action.target]
+
+    def last_target():
+        return game.person.actions[game.episodes[0].actions[-1, 0]].target
+
+    def script(hands):
+        hands.tap("5")
+        yield 0
+        assert (game.length, game.toast) == (0, "Not available now: attack 5")
+        while len(targets()) < 2:
+            hands.tap("right")
+            yield 0.1
+        hands.tap(str(wanted := targets()[-1]))
+        yield from [0.1] * 2
+        assert last_target() == wanted
+        hands.click(game.lens.place(wanted := targets()[0]))
+        yield 0.1
+        assert last_target() == wanted
+        length = game.length
+        hands.tap("m")  # in real time the order stands
+        while game.length == length:
+            yield 0.1
+        assert last_target() == wanted
+        game.speed = 8
+        while game.live:
+            yield 0.1
+
+    drive(game, script)
+    assert game.episodes[0].outcome in (0, 1)
+
+
+def test_fog_shows_only_what_the_seat_observes(drive):
+    game = Game(load_scenario("foraging-partial"), "scripted", seed=1, fog=True)
+
+    def visible():
+        pixels, lens, scale = game.canvas.pixels(), game.lens, game.canvas.scale
+        spots = [(lens.place(e) - (lens.radius(e) / 2,) * 2) * scale for e in range(6)]
+        return {e for e, (x, y) in enumerate(spots) if pixels[int(y), int(x)].max() > 150}
+
+    def script(hands):
+        observed = set(game.episodes[0].slots[0, 0].tolist()) - {-1}
+        assert visible() == observed != set(range(6))
+        hands.tap("f")
+        yield 0
+        assert visible() == set(range(6))
+
+    drive(game, script)
+
+
+def test_the_panel_scores_what_the_others_predicted_of_the_person(drive):
+    game = Game(SHORT, Explainer(SHORT), 1, stepping=True)
+
+    def script(hands):
+        for key in ("left", "up", "left"):  # the explainer always expects `left`
+            hands.tap(key)
+            yield 0.1
+
+    drive(game, script)
+    guesses = guesses_about(game.episodes[0], 1)
+    assert guesses.observer.tolist() == [0, 2] * 3
+    assert [guesses.accuracy(step) for step in range(3)] == pytest.approx([1, 1 / 2, 2 / 3])
+
+
+def test_boards_are_compared_kept_and_rated(drive):
+    game = Game(SHORT, "random", 1, name="Ada", stepping=True)
+
+    def script(hands):
+        for _ in range(2):
+            yield from finish(game, hands, "left")
+            hands.tap("n")
+            yield 0
+        hands.tap("up")  # the third is never finished
+        yield 0
+
+    drive(game, script)
+    boards = [json.loads(path.read_text()) for path in sorted(home().rglob("*.json"))]
+    assert [board["seed"] for board in boards] == [0, 1]
+    for board, path in zip(boards, sorted(home().rglob("*.replay")), strict=True):
+        assert load_replay(path)[0].returns[-1, 1] == board["score"]
+        for rival in board["rivals"]:
+            episode = record(SHORT, ["random", rival["name"], "random"], board["seed"])
+            assert rival["score"] == episode.returns[-1, 1]
+    assert [row.name for row in game.standings] == ["scripted", "random", "Ada"]
+
+    again = Game(SHORT, "random", 1, name=" ada ", stepping=True)
+    assert (again.episodes[0].seed, len(again.career.rated())) == (2, 2)
+    assert Game(SHORT, "random", 1, name="Bo").episodes[0].seed == 0
+
+
+def test_a_second_attempt_is_not_rated_and_a_damaged_board_is_left_out(drive):
+    for _ in range(2):
+        game = Game(SHORT, "random", seed=7, stepping=True)
+        drive(game, lambda hands, game=game: finish(game, hands))
+    assert (len(game.career.boards), len(game.career.rated())) == (2, 1)
+    (damaged := game.career.folder / "cut.json").write_text('{"format": 1, "pla')
+    career = Game(SHORT, "random").career
+    assert (len(career.boards), career.unreadable) == (2, [damaged])
+
+
+def test_ctrl_c_closes_the_window_and_keeps_the_finished_boards(drive):
+    game = Game(SHORT, "random", stepping=True)
+
+    def script(hands):
+        yield from finish(game, hands)
+        signal.raise_signal(signal.SIGINT)
+        yield from [0.1] * 3
+
+    drive(game, script, closes=True)
+    assert len(Game(SHORT, "random").career.boards) == 1
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(
+    "name", ["../../up", "/", "CON", "李 雷", "a" * 999, "\x1b[2J\udcff", "random"]
+)
+def test_any_name_stays_inside_the_players_folder(drive, name):
+    game = Game(SHORT, "random", name=name, stepping=True)
+    drive(game, lambda hands: finish(game, hands))
+    (board,) = home().parent.rglob("*.json")
+    assert board.parents[2] == home() / "players"
+    assert len(game.standings) == 3
+
+
+def test_a_home_that_cannot_be_written_is_refused_before_play(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(ArenaError, match="Set MARL_ARENA_HOME"):
+        Game(SHORT)

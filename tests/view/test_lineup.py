@@ -1,0 +1,70 @@
+import pytest
+
+from arena import load_scenario
+from arena.errors import ArenaError
+from arena.policies.random import RandomPolicy
+from arena.view import lineup
+from arena.view.lineup import fill_seats, find_seat, seat_names
+
+TAG = load_scenario("tag")
+
+
+class Runner(RandomPolicy):
+    name = digest = "runner"
+
+    def roles(self, spec):
+        return ["agent"]
+
+
+@pytest.fixture(autouse=True)
+def empty_zoo(monkeypatch):
+    monkeypatch.setattr(lineup, "zoo", lambda scenario: {})
+
+
+@pytest.mark.parametrize(
+    ("scenario", "entrants", "initials"),
+    [
+        ("spread", [], "sss"),
+        ("spread", ["random"], "rrr"),
+        ("spread", ["random", "scripted"], "rss"),
+        ("spread", ["random", "scripted", "random"], "rsr"),
+        ("tag", ["random", "scripted"], "rrrs"),
+        ("tag", [Runner(TAG.spec)], "sssr"),
+        ("predator-prey", ["random"], "rrrrrrrsss"),
+        ("predator-prey", ["scripted", "random"], "sssssssrrr"),
+        ("2s3z-duel", ["random", "scripted"], "rrrrrsssss"),
+    ],
+)
+def test_entrants_fill_seats_by_role_or_in_order(scenario, entrants, initials):
+    assert "".join(p.name[0] for p in fill_seats(load_scenario(scenario), entrants)) == initials
+
+
+def test_a_taken_seat_is_passed_over():
+    spread, runner = load_scenario("spread"), Runner(TAG.spec)
+    holders = fill_seats(spread, ["scripted", "random"], {1: runner})
+    assert seat_names(holders) == ("scripted", "runner", "random")
+
+
+@pytest.mark.parametrize(
+    ("entrants", "taken", "message"),
+    [
+        (["random"] * 5, {}, "5 entrants were named for 4 free seats"),
+        ([Runner(TAG.spec), "random"], {}, "order of the roles: adversary, agent"),
+        ([Runner(TAG.spec)], {3: RandomPolicy(TAG.spec)}, "no such seat is free"),
+    ],
+)
+def test_entrants_that_have_no_place_are_refused(entrants, taken, message):
+    with pytest.raises(ArenaError, match=message):
+        fill_seats(TAG, entrants, taken)
+
+
+def test_seats_go_by_number_name_or_role():
+    assert [find_seat(TAG.spec, seat) for seat in (2, "2", "adversary_1", "agent")] == [2, 2, 1, 3]
+    with pytest.raises(ArenaError, match="Give a number from 0 to 3"):
+        find_seat(TAG.spec, -1)
+
+
+def test_different_policies_of_one_name_are_told_apart():
+    first, second = RandomPolicy(TAG.spec), RandomPolicy(TAG.spec)
+    second.digest = "other"
+    assert seat_names([first, second, first]) == ("random", "random (2)", "random")

@@ -1,0 +1,154 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from arena import load_scenario
+from arena.errors import ArenaError
+from arena.scenario import builtin_files
+from arena.view import record, theme
+from arena.view.canvas import Canvas
+from arena.view.guesses import guesses_by
+from arena.view.overlays import choose_overlays
+from arena.view.overlays.latent import principal_path
+from arena.view.overlays.outcomes import ghosts
+from arena.view.screen import agent_cards, draw_stages, draw_still, make_canvas
+from arena.view.stage import View
+from tests.view.players import Explainer
+
+
+def explained(name, seed=0):
+    scenario = load_scenario(name)
+    return record(scenario, Explainer(scenario), seed)
+
+
+def look(episode, **view):
+    return draw_stages(make_canvas((800, 450)), [episode], View(**view))[1]
+
+
+@pytest.fixture
+def arrows(monkeypatch):
+    drawn, draw = [], Canvas.arrow
+
+    def spy(canvas, start, tip, colour, width=2, alpha=1):
+        drawn.append((start, tip, colour, width))
+        draw(canvas, start, tip, colour, width, alpha)
+
+    monkeypatch.setattr(Canvas, "arrow", spy)
+    return drawn
+
+
+@pytest.mark.parametrize(
+    ("name", "seat"), [("navigation", 3), ("foraging-partial", 0), ("tag", 3), ("2s3z-duel", 6)]
+)
+def test_attention_arrows_end_where_the_observation_says_the_entity_is(arrows, name, seat):
+    episode, checked = explained(name, 1), 0
+    layout = episode.spec.seats[seat].layout
+    for step in range(0, min(episode.length, 12), 2):
+        offsets = layout.offsets(episode.obs[step, seat])
+        for slot in np.flatnonzero(~np.isnan(offsets[:, 0]))[1:][step % 3 :: 3]:
+            weights = np.zeros_like(episode.attention)
+            weights[step, seat, slot] = 1
+            arrows.clear()
+            focused = replace(episode, outputs={"attention": weights})
+            lens = look(focused, time=step, seat=seat, overlays={"attention"})
+            goal = lens.camera.point(*(episode.positions[step, seat] + offsets[slot]))
+            if lens.camera.area.collidepoint(goal) and goal.distance_to(lens.place(seat)) > 85:
+                ((start, tip, _, _),) = [arrow for arrow in arrows if arrow[2] == theme.ATTENTION]
+                edge = lens.radius(episode.slots[step, seat, slot]) + 3
+                assert tip.move_towards(goal, edge).distance_to(goal) < 0.1
+                assert start.distance_to(lens.place(seat)) == pytest.approx(lens.radius(seat) + 2)
+                checked += 1
+    assert checked
+
+
+def test_a_picked_row_is_drawn_from_that_entity_whichever_slot_it_is_in(arrows):
+    episode = explained("navigation")
+    beliefs = np.zeros_like(episode.outputs["beliefs"])
+    beliefs[:, 0, 6, 4] = 1  # the second nearest ally attends to the furthest landmark in view
+    episode = replace(episode, outputs={"beliefs": beliefs})
+    assert len(set(episode.slots[:12, 0, 6])) > 1
+    for step in range(12):
+        source, target = episode.slots[step, 0, [6, 4]].tolist()
+        arrows.clear()
+        lens = look(episode, time=step, focus=source, overlays={"beliefs"})
+        if lens.place(source).distance_to(lens.place(target)) > 40:
+            ((start, tip, _, _),) = arrows
+            assert start.distance_to(lens.place(source)) < lens.radius(source) + 3
+            assert tip.distance_to(lens.place(target)) < lens.radius(target) + 4
+
+
+@pytest.mark.parametrize("name", ["navigation", "foraging", "2s3z-duel"])
+def test_perfect_predictions_are_all_right_and_their_ghosts_lie_on_the_entities(name):
+    episode = explained(name)
+    spec, seats, steps = episode.spec, range(len(episode.names)), np.arange(episode.length)
+    about = np.stack([spec.modelled_seats(seat, episode.slots[:-1]) for seat in seats], axis=1)
+    actions = episode.actions if spec.continuous else np.eye(spec.action_size)[episode.actions]
+    outputs = {
+        "predicted_actions": actions[steps[:, None, None], about].astype(np.float32),
+        "predicted_obs": episode.obs[steps[:, None, None], about],
+    }
+    perfect, seat = replace(episode, outputs=outputs), seats[-1]
+    assert guesses_by(perfect, seat).accuracy(episode.length) == 1
+    places = ghosts(look(perfect, time=6, seat=seat))
+    assert len(places) > 1
+    for entity, place in places.items():
+        assert place == pytest.approx(episode.positions[6, entity], abs=1e-4)
+
+
+def test_running_accuracy_counts_up_to_the_step_shown():
+    episode = explained("spread")
+    for step in (0, 7, 24):
+        expected = (episode.actions[: step + 1, [0, 2]] == 1).mean()
+        assert guesses_by(episode, 1).accuracy(step) == pytest.approx(expected)
+
+
+def test_a_continuous_prediction_is_right_within_45_degrees():
+    episode = explained("navigation")
+    actions = np.broadcast_to(np.float32([1, 0]), episode.actions.shape)
+    predicted = np.broadcast_to(np.float32([[1, 0.9], [0.9, 1], [-1, 0]]), (25, 7, 3, 2))
+    episode = replace(episode, actions=actions, outputs={"predicted_actions": predicted})
+    assert guesses_by(episode, 0).right[:3].tolist() == [True, False, False]
+
+
+def test_the_latent_path_keeps_distances_and_skips_steps_out_of_play():
+    latents = np.array([[0, 0, 0], [0, 3, 4], [np.nan] * 3, [0, 6, 8]])
+    assert principal_path(latents) == pytest.approx(
+        np.array([[0, 0.5], [0.5, 0.5], [np.nan] * 2, [1, 0.5]]), nan_ok=True
+    )
+    assert principal_path(np.ones((2, 1))).tolist() == [[0.5, 0.5]] * 2
+
+
+def test_the_panel_names_the_outputs_that_a_policy_lacks():
+    episode = record("spread", [Explainer(load_scenario("spread")), "scripted"])
+    view = View(overlays={"attention", "latent", "ghosts", "choice"})
+    assert agent_cards(look(episode, seat=0), view)[1] == ""
+    cards, note = agent_cards(look(episode, seat=1), view)
+    assert [card.title for card in cards] == ["Choice", "Return"]
+    assert note == "This policy gives no attention, predicted observations or latent."
+
+
+@pytest.mark.parametrize("filling", [np.nan, np.inf, -3e38, 0])
+def test_wild_outputs_are_drawn_without_failing(filling):
+    for episode in (explained("spread"), explained("navigation")):
+        for values in episode.outputs.values():
+            values[1:] = filling
+        canvas = make_canvas((640, 360))
+        draw_still(canvas, [episode], View(time=2.5, focus=1, overlays=choose_overlays("all")))
+        assert (canvas.pixels() == theme.SIDES[0]).all(axis=-1).any()
+
+
+@pytest.mark.parametrize("name", builtin_files())
+def test_every_scenario_draws_with_every_overlay(name):
+    episode, canvas, pictures = explained(name), make_canvas((640, 360)), set()
+    for time in (0, episode.length / 2 + 0.25, episode.length):
+        draw_still(canvas, [episode], View(time=time, focus=1, overlays=choose_overlays("all")))
+        pictures.add(canvas.pixels()[30:-30, :300].tobytes())
+    assert len(pictures) == 3
+
+
+def test_overlays_are_chosen_by_name():
+    assert choose_overlays("latent, trails") == {"latent", "trails"}
+    assert choose_overlays("none") == set()
+    with pytest.raises(ArenaError, match="Did you mean 'attention'"):
+        choose_overlays("atention")

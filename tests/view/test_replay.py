@@ -1,0 +1,115 @@
+import io
+import json
+import zipfile
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from arena import load_scenario
+from arena.errors import ArenaError
+from arena.view import Episode, frames, load_replay, record, replay, save
+from tests.view.players import Explainer
+
+FIRST_RELEASE = Path(__file__).with_name("format-1.replay")
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rewrite(changes):
+    with zipfile.ZipFile("changed.replay", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in (members(FIRST_RELEASE) | changes).items():
+            if isinstance(content, np.ndarray):
+                np.save(packed := io.BytesIO(), content)
+                content = packed.getvalue()
+            if content is not None:
+                archive.writestr(name, content)
+    return "changed.replay"
+
+
+@pytest.mark.parametrize("name", ["navigation", "tag", "foraging-partial", "mmm2", "2s3z-duel"])
+def test_a_replay_equals_its_episode(name):
+    scenario = load_scenario(name)
+    episode = record(scenario, Explainer(scenario), 3)
+    save(episode, "one.replay")
+    (loaded,) = load_replay("one.replay")
+    for field in fields(Episode):
+        np.testing.assert_equal(getattr(loaded, field.name), getattr(episode, field.name))
+    drawn = [next(frames(e, [7.5], overlays="all", size=(640, 360))) for e in (episode, loaded)]
+    assert np.array_equal(*drawn)
+    save(loaded, "two.replay")
+    assert Path("two.replay").read_bytes() == Path("one.replay").read_bytes()
+
+
+def test_a_replay_of_the_first_format_still_opens():
+    (episode,) = load_replay(FIRST_RELEASE)
+    assert (episode.scenario, episode.length, episode.attention.shape) == ("short", 3, (3, 2, 4))
+
+
+def test_two_line_ups_share_a_file():
+    save([record("spread", name) for name in ("random", "scripted")], "pair.replay")
+    assert [episode.names[0] for episode in load_replay("pair.replay")] == ["random", "scripted"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"replay.json": b'{"format": 2, "new": 1}'}, "format 2 is unknown here. Upgrade"),
+        ({"replay.json": None}, "not a replay"),
+        ({"replay.json": b"[" * 10_000}, "not a replay"),
+        ({"0/obs.npy": None}, "obs.npy"),
+        ({"0/obs.npy": np.array([{"pickled": 1}])}, "allow_pickle"),
+        ({"0/slots.npy": np.full((4, 2, 4), 99)}, "a slot holds no entity"),
+        ({"0/actions.npy": np.full((3, 2), 5)}, "an unknown action"),
+        ({"0/rewards.npy": np.zeros((2, 2))}, "rewards has the wrong type or shape"),
+        ({"0/latent.npy": np.zeros(3, np.float32)}, "latent has the wrong type or shape"),
+        ({"0/0.png": b"GIF89a"}, "damaged"),
+    ],
+)
+def test_a_bad_replay_gets_a_message(changes, message):
+    with pytest.raises(ArenaError, match=message):
+        load_replay(rewrite(changes))
+
+
+def test_the_limit_counts_unpacked_bytes(monkeypatch):
+    monkeypatch.setattr(replay, "MAX_BYTES", 1 << 20)
+    with pytest.raises(ArenaError, match="past the limit"):
+        load_replay(rewrite({"0/obs.npy": bytes(2 << 20)}))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@given(st.integers(0, FIRST_RELEASE.stat().st_size - 1), st.integers(0, 255), st.booleans())
+def test_a_cut_or_corrupt_file_is_refused_or_unharmed(place, byte, cut):
+    content = bytearray(FIRST_RELEASE.read_bytes())
+    content[place] = byte
+    Path("bad.replay").write_bytes(content[:place] if cut else content)
+    with suppress(ArenaError):
+        (episode,), (original,) = load_replay("bad.replay"), load_replay(FIRST_RELEASE)
+        assert episode.scenes == original.scenes
+        np.testing.assert_equal(episode.outputs, original.outputs)
+
+
+def leaves(node):
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(child, dict | list):
+            yield from leaves(child)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@given(st.data(), st.sampled_from([-1, 0, 99, 10**30, 1e300, float("nan"), "", None, [], True]))
+def test_an_edited_index_is_refused_or_can_be_drawn(data, value):
+    index = json.loads(members(FIRST_RELEASE)["replay.json"])
+    places = list(leaves(index))
+    node, key = places[data.draw(st.integers(0, len(places) - 1))]
+    node[key] = value
+    with suppress(ArenaError):
+        episodes = load_replay(rewrite({"replay.json": json.dumps(index)}))
+        assert next(frames(episodes, [0.5], overlays="all", size=(320, 180))).any()
