@@ -106,6 +106,8 @@ class BoardText:
     @property
     def verdict(self) -> str:
         board = self.board
+        if len(board.league.players) == 1:
+            return f"Played {board.standings[0].seeds:,} seeds. There is nobody to compare with."
         close = f"separated or shown to be within {board.tolerance:g}"
         if not board.open_pairs:
             ending = f"every pair is {close}."

@@ -14,6 +14,8 @@ KERNEL_BATCH = 1024
 ADAPTER_BATCH = 64
 """An adapter steps one Python object per episode, so a larger batch would only take longer."""
 BATCH_BYTES = 16 << 20
+RECURRENT_BATCH = 512
+"""Policies' memories are read and written at every step, and outgrow the cache sooner."""
 
 
 def is_adapter(env: BatchEnv) -> bool:
@@ -21,10 +23,11 @@ def is_adapter(env: BatchEnv) -> bool:
     return any(kind.__module__.startswith("arena.envs.adapters") for kind in type(env).__mro__)
 
 
-def batch_size(env: BatchEnv) -> int:
+def batch_size(env: BatchEnv, policies: Iterable[Policy]) -> int:
     """How many episodes to play at once."""
     spec = env.spec
-    most = ADAPTER_BATCH if is_adapter(env) else KERNEL_BATCH
+    recurrent = any(policy.memory_size > spec.obs_size for policy in policies)
+    most = ADAPTER_BATCH if is_adapter(env) else RECURRENT_BATCH if recurrent else KERNEL_BATCH
     episode_bytes = 4 * len(spec.seats) * (spec.obs_size + spec.action_size)
     return max(1, min(most, BATCH_BYTES // episode_bytes))
 

@@ -9,7 +9,6 @@ from rich.progress import Progress
 
 from arena.accuracy import Accuracy, predicts
 from arena.errors import ArenaError
-from arena.scenario import Scenario
 from arena.terminal import printable
 from arena.tournament import notes
 from arena.tournament.analysis import analyse, names_by_key
@@ -25,10 +24,6 @@ from arena.tournament.workers import Crew
 DEFAULT_BUDGET_SEEDS = 2048
 """The default budget is what this many seeds for every entrant would cost."""
 ACCURACY_SEEDS = 128
-
-
-def game_id(scenario: Scenario) -> str:
-    return f"{scenario.fingerprint}/{scenario.engine}"
 
 
 def _needs(matches: Iterable[list[Match]], seeds: Iterable[int]) -> dict[Match, int]:
@@ -62,7 +57,7 @@ class Referee:
         self._field, self._settings, self._store, self._crew = field, settings, store, crew
         self._bar, self._batch = bar, batch
         self._task = bar.add_task(printable(field.scenario.name), total=None)
-        self._game = game_id(field.scenario)
+        self._game = field.game
         self._fetch = partial(store.read, self._game)
         self._used: dict[Match, int] = {}
         self._planned = 0

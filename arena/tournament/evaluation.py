@@ -79,7 +79,7 @@ def evaluate(
     meter = AccuracyMeter(spec, policy.name)
     wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()
 
-    batches, size, started = [], batch_size(env), time.perf_counter()
+    batches, size, started = [], batch_size(env, players), time.perf_counter()
     with make_progress(progress) as bar:
         task = bar.add_task(f"Playing {episodes:,} episodes", total=episodes)
         for first in range(seed, seed + episodes, size):

@@ -15,12 +15,15 @@ from arena.policies.entrants import Source, load_entrants, load_policy, other_ru
 from arena.policies.onnx_policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
+from arena.rollout import rollout
 from arena.scenario import Scenario
+from arena.tournament.batches import is_adapter
 from arena.tournament.league import League
 from arena.tournament.summary import Player, PlayerKind
 
 PANEL_SIZE = 16
 MAX_ENTRANTS = 2000
+SAMPLE_EPISODES = 4
 
 
 def stand_in(scenario: Scenario) -> Policy:
@@ -57,11 +60,24 @@ def _key(policy: Policy) -> str:
     return _digest(policy) or f"object-{secrets.token_hex(16)}"
 
 
+def _game(scenario: Scenario) -> str:
+    """An outside environment's code can change under the same rules, so a sample of play counts."""
+    game, env = f"{scenario.fingerprint}/{scenario.engine}", scenario.make_env()
+    if not is_adapter(env):
+        return game
+    sample = hashlib.sha256()
+    for step in rollout(env, [RandomPolicy(env.spec)], 0, range(SAMPLE_EPISODES)):
+        sample.update(step.after.obs.tobytes() + step.feedback.rewards.tobytes())
+    return f"{game}/{sample.hexdigest()[:16]}"
+
+
 @dataclass
 class Field:
     """Everyone who plays in one scenario, checked against it."""
 
     scenario: Scenario
+    game: str
+    """What its episodes are stored under."""
     players: dict[str, Player]
     """By name."""
     policies: dict[str, Policy]
@@ -74,7 +90,7 @@ def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source
     entrants = sorted(load_entrants(scenario, sources), key=_draw)
     if len(entrants) > MAX_ENTRANTS:
         raise ArenaError(f"{len(entrants):,} entrants are past the limit of {MAX_ENTRANTS:,}.")
-    field = Field(scenario, {}, {}, [])
+    field = Field(scenario, _game(scenario), {}, {}, [])
     names = [_admit(field, policy, entered=True) for policy in entrants]
 
     known, outsiders = [], []

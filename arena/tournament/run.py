@@ -17,7 +17,7 @@ from arena.policies.onnx_policy import OnnxPolicy
 from arena.scenario import Scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
-from arena.tournament.contest import Referee, check_budget, game_id
+from arena.tournament.contest import Referee, check_budget
 from arena.tournament.field import Field, gather
 from arena.tournament.groups import compare_groups
 from arena.tournament.jobs import Cast
@@ -72,7 +72,7 @@ def run_tournament(
 
     casts: dict[str, Cast] = {}
     for field in fields:  # two scenarios of a suite may be one game
-        cast = casts.setdefault(game_id(field.scenario), Cast(field.scenario, {}))
+        cast = casts.setdefault(field.game, Cast(field.scenario, {}))
         cast.policies.update(field.policies)
     files = [
         (key, policy.name, policy.data)
@@ -88,7 +88,7 @@ def run_tournament(
         store = Store(None if out is None else Path(out).expanduser(), create=True)
         run = store.begin_run(command, files)
         for field in fields:
-            size = batch or batch_size(field.scenario.make_env())
+            size = batch or batch_size(field.scenario.make_env(), field.policies.values())
             referees.append(Referee(field, plan.settings, store, crew, bar, size))
             contests.append(referees[-1].conduct())
 

@@ -32,7 +32,7 @@ def test_videos_play_offline(browser, hostile):
     visit(browser, hostile.folder / "report/index.html")
     played = browser.execute_async_script(
         """const videos = [...document.querySelectorAll('video')];
-        Promise.all(videos.map(v => v.play())).then(() => arguments[0](videos.map(v => v.duration)))"""
+        Promise.all(videos.map(v => v.play().then(() => v.duration))).then(arguments[0])"""
     )
     assert len(played) == 4
     assert min(played) > 1

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from arena import ArenaError, open_results, run_tournament
+from arena.report.build import write_report
 from arena.rollout import rollout, tally
 from arena.tournament.store import FILE_NAME
 from benchmarks import crashes
@@ -153,3 +154,28 @@ def test_two_processes_and_a_kill_do_no_harm(nets, tmp_path, out):
             crashes.wait_for(lambda: crashes.count(out, "blocks"))
         assert other.wait() == 0
     assert crashes.same(tmp_path / "calm", out)
+
+
+def test_changed_code_is_another_game_and_a_report_never_runs_it(tmp_path, out):
+    (tmp_path / "own.yaml").write_text("family: pettingzoo\nenv: own.py:make\n")
+    source = """
+from pathlib import Path
+from mpe2.simple_spread_v4 import parallel_env
+
+def make():
+    Path({mark!r}).touch()
+    return parallel_env(max_cycles=2, local_ratio={ratio})
+"""
+    mark = tmp_path / "ran"
+    for ratio in (0.5, 0.25):
+        (tmp_path / "own.py").write_text(source.format(mark=str(mark), ratio=ratio))
+        options = ["--seeds", "2", "--workers", "1", "--trust-code", "--out", out]
+        command = ["-m", "arena", "tournament", tmp_path / "own.yaml", "random", *options]
+        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        assert open_results(out).summary.new_episodes == 2
+    again = run_tournament(tmp_path / "own.yaml", "random", seeds=2, trust_code=True, out=out)
+    assert again.summary.new_episodes == 0
+    mark.unlink()
+    assert "--trust-code" in write_report(open_results(out)).read_text(encoding="utf-8")
+    assert len(open_results(out).episodes) == 2
+    assert not mark.exists()
