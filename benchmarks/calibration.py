@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arena.tournament.contest import DEFAULT_BUDGET_SEEDS
-from arena.tournament.intervals import Evidence, race
+from arena.tournament.intervals import FIRST_LOOK, Evidence, default_tolerance, race
 
 Draw = Callable[[np.random.Generator, np.ndarray, int], np.ndarray]
 """Scores [M, seeds] whose expectations rise with the skills [M], and are equal where they are."""
@@ -50,6 +50,7 @@ def simulate(
         return list(draw(random, skills, end - start)[players])
 
     budget = DEFAULT_BUDGET_SEEDS * len(skills)
+    stop.setdefault("tolerance", default_tolerance(draw(random, skills, FIRST_LOOK)))
     return race(len(skills), play, affordable=lambda seeds: seeds.sum() <= budget, **stop)
 
 

@@ -44,13 +44,13 @@ def wait_for(condition: Callable[[], object], seconds: float = 300) -> None:
 
 @contextmanager
 def cluster(folder: Path, workers: int) -> Iterator[tuple[str, list[subprocess.Popen]]]:
-    """A real scheduler and its worker processes, all on the loopback interface."""
+    """A real cluster on the loopback interface: its address, and the scheduler and workers."""
     from distributed import Client
 
     file = folder / "scheduler.json"
     with ExitStack() as stack:
         options = ["--port", 0, "--scheduler-file", file, *LOOPBACK]
-        stack.enter_context(running("distributed.cli.dask_scheduler", *options))
+        scheduler = stack.enter_context(running("distributed.cli.dask_scheduler", *options))
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         options = [address, "--no-nanny", "--nthreads", 1, "--local-directory", folder, *LOOPBACK]
@@ -58,7 +58,7 @@ def cluster(folder: Path, workers: int) -> Iterator[tuple[str, list[subprocess.P
         processes = [stack.enter_context(worker) for worker in started]
         with Client(address) as client:
             client.wait_for_workers(workers, timeout=300)
-        yield address, processes
+        yield address, [scheduler, *processes]
 
 
 def count(out: Path, table: str) -> int:
@@ -98,11 +98,11 @@ def kill_and_resume(arguments: list[object], out: Path, kills: int, longest: flo
 def lose_a_worker(arguments: list[object], folder: Path, out: Path) -> bool:
     """Play on a cluster, and kill a worker. Returns whether the tournament was still under way."""
     with (
-        cluster(folder, workers=2) as (address, workers),
+        cluster(folder, workers=2) as (address, (_, worker, _)),
         running("arena", *arguments, "--out", out, "--cluster", address) as process,
     ):
         wait_for(lambda: count(out, "blocks") or process.poll() is not None)
-        workers[0].kill()
+        worker.kill()
         stored = count(out, "blocks")
         process.wait(timeout=600)
     return stored < count(out, "blocks")

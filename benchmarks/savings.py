@@ -4,8 +4,8 @@ python -m benchmarks.savings [SCENARIO...] [--seeds 2048] [--out DIR]
 
 Both must end with every pair separated or within the same tolerance, at 95% for all pairs together.
 One long tournament of the zoo serves as the truth. The default is replayed on resamples of its
-seeds, with no budget. The round robin is told in advance the fewest seeds with which it settles
-half of the time, which no real one knows, and the default's cost is likewise its median.
+seeds, with no budget, so it always settles. The round robin is told in advance, as no real one is,
+the fewest seeds with which it settles 95% of the time, or half of the time.
 """
 
 import argparse
@@ -52,14 +52,14 @@ def measure(scenario: str, seeds: int, out: str) -> None:
     )
     entrants, panel, _ = cells.shape
     means, variances = cells.mean(axis=(1, 2)), cells.var(axis=2).sum(axis=1) / panel**2
-    counts = (round(16 * 1.02**step) for step in range(1000))
-    enough = next(n for n in counts if settles(means, variances, n, board.tolerance) >= 0.5)
-    fixed = enough * entrants * panel
-    adaptive = np.median(replay(cells.mean(axis=1), board.tolerance)) * panel
+    adaptive = replay(cells.mean(axis=1), board.tolerance).mean() * panel
     print(f"{scenario}: {entrants} entrants, tolerance {board.tolerance:g}")
-    print(f"  fixed round robin  {fixed:>9,} episodes")
-    print(f"  default, median    {adaptive:>9,.0f} episodes, {fixed / adaptive:.1f} times fewer")
-    print(f"  default, seed 0    {default.contest.episodes:>9,} episodes ({board.stop})")
+    print(f"  default: {adaptive:,.0f} episodes on average; {default.contest.episodes:,} on seed 0")
+    for chance in (1 - RISK, 0.5):
+        counts = (round(16 * 1.02**step) for step in range(1000))
+        enough = next(n for n in counts if settles(means, variances, n, board.tolerance) >= chance)
+        fixed = enough * entrants * panel
+        print(f"  round robin, settling {chance:.0%}: {fixed:,}, or {fixed / adaptive:.1f} times")
 
 
 def main() -> None:

@@ -56,7 +56,7 @@ def tournament(
         typer.Option(
             min=0,
             help="A difference in score too small to matter.",
-            show_default="a tenth of its spread over seeds",
+            show_default="a tenth of one episode's spread",
             rich_help_panel=STOPPING,
         ),
     ] = None,

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from arena.files import atomic_path
 from arena.report.tables import Table
 from arena.tournament.results import Results
@@ -38,7 +36,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#!@:])", r"\\\1", text)
+    return re.sub(r"([\\`*_\[\]<>|&~$#!@]|:(?! ))", r"\\\1", text)
 
 
 def markdown(table: Table) -> str:
@@ -95,8 +93,7 @@ def write_episodes(path: Path, results: Results) -> None:
             other_rules = marked[chunk["entrant"][0]]
             for name in ("role", "entrant", "partner"):  # each is the same throughout a chunk
                 chunk[name] = _inert(chunk[name][0])
-            for part in np.array_split(chunk, 1 + len(chunk) // 50_000):
-                yield from ((*row, other_rules) for row in part.tolist())
+            yield from ((*row, other_rules) for row in chunk.tolist())
 
     _write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
 

@@ -62,7 +62,8 @@ class Section(NamedTuple):
         rows = self.text.board.standings
         leaders = [self.text.label(row.name) for row in rows if row.rank_low == 1]
         if len(leaders) <= 1:
-            return f"{self.text.label(rows[0].name)} is the best"
+            claim = "scores best, but skill runs in cycles" if self.text.cycles else "is the best"
+            return f"{self.text.label(rows[0].name)} {claim}"
         if len(leaders) > 3:
             return f"{leaders[0]} leads, but any of {len(leaders)} entrants may be the best"
         return f"{', '.join(leaders[:-1])} and {leaders[-1]} are not separated at the top"

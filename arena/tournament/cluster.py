@@ -1,6 +1,5 @@
 """A dask.distributed cluster as one more executor. This side only connects; it never listens."""
 
-import pickle
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -40,7 +39,7 @@ class Cluster(workers.Lane):
         self._address = address
         try:
             plugin = _Casts(self.token, cloudpickle.dumps(casts))
-        except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
+        except workers.UNPICKLABLE as error:
             raise ArenaError(f"An entrant cannot be sent to the cluster: {error}.") from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

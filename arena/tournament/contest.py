@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from functools import partial
+from itertools import product
 
 import numpy as np
 from rich.progress import Progress
@@ -12,8 +13,8 @@ from arena.errors import ArenaError
 from arena.terminal import printable
 from arena.tournament import notes
 from arena.tournament.analysis import analyse, names_by_key
-from arena.tournament.field import Field
-from arena.tournament.intervals import FIRST_LOOK, RISK, race
+from arena.tournament.field import PANEL_SIZE, Field
+from arena.tournament.intervals import FIRST_LOOK, RISK, default_tolerance, race
 from arena.tournament.jobs import Predict, pack
 from arena.tournament.league import League, Match
 from arena.tournament.settings import Settings
@@ -102,22 +103,33 @@ class Referee:
         else:
             budget = settings.budget // len(self._field.leagues)
 
-        def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
+        def ensure(players: np.ndarray, start: int, stop: int) -> None:
             waiting = "" if self._crew.workers() else ", waiting for workers"
             self._show(f"{len(players)} of {len(keys)} entrants play to {stop:,} seeds{waiting}")
             needed = dict.fromkeys(match for player in players for match in matches[player])
             self._play(needed, self._seeds(start, stop))
+
+        def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
+            ensure(players, start, stop)
             return [
                 league.scores(self._fetch, keys[player], self._seeds(start, stop))
                 for player in players
             ]
 
         started, played_before = time.perf_counter(), self.play_seconds
+        if (tolerance := settings.tolerance) is None:
+            ensure(np.arange(len(keys)), 0, settings.seeds or FIRST_LOOK)
+            first = self._seeds(0, min(settings.seeds or FIRST_LOOK, FIRST_LOOK))
+            tolerance = default_tolerance(
+                boards.scores
+                for key, partner in product(keys[:PANEL_SIZE], league.panel)
+                for boards in league.boards(self._fetch, key, partner, first)
+            )
         evidence = race(
             len(keys),
             play,
+            tolerance,
             seeds=settings.seeds,
-            tolerance=settings.tolerance,
             affordable=lambda seeds: sum(_needs(matches, seeds).values()) <= budget,
             risk=RISK / len(self._field.leagues),
         )

@@ -34,6 +34,11 @@ def stand_in(scenario: Scenario) -> Policy:
         return RandomPolicy(scenario.spec)
 
 
+def storable(text: str) -> str:
+    """A file's name may hold bytes that are no text. They are spelt out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _kind(policy: Policy) -> PlayerKind:
     if isinstance(policy, OnnxPolicy):
         return "file"
@@ -110,7 +115,7 @@ def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source
 
 def _admit(field: Field, policy: Policy, entered: bool = False) -> str:
     """Add a player, and return its name. One that shares an entrant's name is told apart."""
-    key, name = _key(policy), policy.name
+    key, name = _key(policy), storable(policy.name)
     while name in field.players and field.players[name].key != key:
         name += " (panel)"
     if name != policy.name:

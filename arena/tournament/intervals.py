@@ -5,7 +5,7 @@ each look, and the risk is shared out over all pairs and all looks in advance. B
 all the intervals then hold together, whatever rule picks who plays on.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -47,7 +47,7 @@ class Evidence:
     """Each player's score on each seed that it played. All start from the same seed."""
     lead_low: np.ndarray
     """[M, M]: lower bounds on a row's true score less a column's."""
-    tolerance: float = 0.0
+    tolerance: float
     stop: Stop = "seeds"
 
     @property
@@ -87,9 +87,9 @@ Play = Callable[[np.ndarray, int, int], list[np.ndarray]]
 def race(
     size: int,
     play: Play,
+    tolerance: float,
     *,
     seeds: int | None = None,
-    tolerance: float | None = None,
     affordable: Callable[[np.ndarray], bool] = lambda _: True,
     risk: float = RISK,
 ) -> Evidence:
@@ -98,7 +98,7 @@ def race(
     After the first look, a player goes on only while one of its pairs is open, and only if the
     seeds [M] that everyone would then have played are `affordable`.
     """
-    evidence = Evidence([np.empty(0)] * size, np.full((size, size), -np.inf))
+    evidence = Evidence([np.empty(0)] * size, np.full((size, size), -np.inf), tolerance)
     players, played = np.arange(size), np.zeros(size, np.int64)
     for target, share in [(seeds, 1.0)] if seeds else looks():
         start = int(played.max())
@@ -108,8 +108,6 @@ def race(
             break
         for player, scores in zip(players, play(players, start, target), strict=True):
             evidence.scores[player] = np.concatenate([evidence.scores[player], scores])
-        if not start:
-            evidence.tolerance = _default_tolerance(evidence) if tolerance is None else tolerance
         evidence.look(players, risk * share)
         players = np.flatnonzero(evidence.open.any(axis=1))
         if not seeds and not len(players):
@@ -118,8 +116,11 @@ def race(
     return evidence
 
 
-def _default_tolerance(evidence: Evidence) -> float:
-    """A tenth of the standard deviation of a score from seed to seed, to two digits."""
-    first = np.stack([scores[:FIRST_LOOK] for scores in evidence.scores])
-    deviation = np.sqrt(first.var(axis=1).mean())
-    return float(f"{max(TOLERANCE_IN_DEVIATIONS * deviation, 1e-9 * np.abs(first).max()):.2g}")
+def default_tolerance(cells: Iterable[np.ndarray]) -> float:
+    """A tenth of how much a score varies from one episode of a pairing to the next, in two digits.
+
+    It is at least the rounding error, or scores that never vary could not be called equal.
+    """
+    variances, sizes = np.array([(cell.var(), np.abs(cell).max()) for cell in cells]).T
+    tolerance = max(TOLERANCE_IN_DEVIATIONS * np.sqrt(variances.mean()), 1e-9 * sizes.max())
+    return float(f"{tolerance:.2g}")

@@ -14,12 +14,14 @@ from llvmlite.binding import get_host_cpu_name
 from arena.accuracy import WANTED, Accuracy, AccuracyMeter
 from arena.envs.base import BatchEnv
 from arena.policies.base import Policy
+from arena.policies.onnx_policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally, is_adapter
 from arena.tournament.league import Match
 from arena.tournament.store import Block
 
+OPEN_FILES = 48
 SMALLEST_SHARE = 128
 """Episodes. Splitting work finer than this for the sake of idle workers gains nothing."""
 
@@ -40,6 +42,7 @@ class Stage:
     def __init__(self, casts: dict[str, Cast]) -> None:
         self.casts = casts
         self._envs: dict[tuple[int, str], BatchEnv] = {}
+        self._open: list[OnnxPolicy] = []
 
     @contextmanager
     def env(self, game: str) -> Iterator[BatchEnv]:
@@ -52,7 +55,15 @@ class Stage:
             yield self._envs[key]
 
     def policies(self, game: str, keys: Sequence[str]) -> list[Policy]:
-        return [Blamed(self.casts[game].policies[key]) for key in keys]
+        """The policies for a job. Files that have long been idle free their memory."""
+        policies = [self.casts[game].policies[key] for key in keys]
+        alone = all(thread == threading.get_ident() for thread, _ in list(self._envs))
+        if alone:  # or another thread might be running one
+            files = [policy for policy in policies if isinstance(policy, OnnxPolicy)]
+            self._open = [policy for policy in self._open if policy not in files] + files
+            while len(self._open) > max(OPEN_FILES, len(files)):
+                self._open.pop(0).close()
+        return [Blamed(policy) for policy in policies]
 
 
 @cache

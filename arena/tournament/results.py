@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +24,8 @@ from arena.tournament.field import Field
 from arena.tournament.league import Boards, League
 from arena.tournament.store import Store
 from arena.tournament.summary import Contest, Standing, Summary
+
+CHUNK_SEEDS = 50_000
 
 
 class Results:
@@ -105,9 +108,9 @@ class Results:
             for key, count in counts.items():
                 if role not in (None, league.role) or (entrant and players[entrant].key != key):
                     continue
-                for other in league.partners(key):
+                for other, start in product(league.partners(key), range(0, count, CHUNK_SEEDS)):
                     if partner is None or players[partner].key == other:
-                        seeds = range(first, first + count)
+                        seeds = range(first, first + count)[start : start + CHUNK_SEEDS]
                         for boards in league.boards(fetch, key, other, seeds):
                             yield self._table(league, boards, called[key], called[other], seeds)
 
@@ -145,6 +148,7 @@ class Results:
         """One row of `episodes`: by its score, or the first on the seed `which`.
 
         Scores of different roles do not compare, so by default it looks at the first that matches.
+        Over several pairings, the median is that of their medians.
         """
         picks: list[np.ndarray] = []
         for chunk in self.chunks(entrant, partner, role):

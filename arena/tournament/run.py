@@ -18,7 +18,7 @@ from arena.scenario import Scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
 from arena.tournament.contest import Referee, check_budget
-from arena.tournament.field import Field, gather
+from arena.tournament.field import Field, gather, storable
 from arena.tournament.groups import compare_groups
 from arena.tournament.jobs import Cast
 from arena.tournament.plan import Plan, make_plan
@@ -68,7 +68,7 @@ def run_tournament(
     overrides = {key: value for key, value in given.items() if value is not None}
     plan = make_plan(scenario, _listed(entrants), _listed(panel), overrides, engine, trust_code)
     fields = _gather_all(plan)
-    command = command or _call(scenario, fields, overrides)
+    command = storable(command or _call(scenario, fields, overrides))
 
     casts: dict[str, Cast] = {}
     for field in fields:  # two scenarios of a suite may be one game

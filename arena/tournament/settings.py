@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from arena.files import Record
 
-MAX_SEEDS = 100_000_000
+MAX_SEEDS = 10_000_000
 
 FirstSeed = Annotated[int, Field(ge=0, lt=2**62)]
 SeedCount = Annotated[int, Field(ge=1, le=MAX_SEEDS)]
@@ -20,7 +20,7 @@ class Settings(Record):
     budget: Annotated[int, Field(ge=1)] | None = None
     """The most episodes to spend on a scenario, stored ones included."""
     tolerance: Annotated[float, Field(ge=0)] | None = None
-    """A difference in score too small to matter. None: a tenth of its spread over seeds."""
+    """A difference in score too small to matter. None: a tenth of one episode's spread."""
     accuracy: bool = False
     """Whether to test modelling policies' predictions about each co-player."""
 

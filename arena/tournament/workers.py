@@ -14,6 +14,9 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -24,6 +27,7 @@ from arena.tournament.jobs import Cast, Stage
 
 WORTH_HELP_SECONDS = 0.5
 MAX_RESTARTS = 3
+UNPICKLABLE = (pickle.PicklingError, TypeError, ValueError, RuntimeError)
 
 ResultT = TypeVar("ResultT")
 Job = Callable[[Stage], Any]
@@ -34,6 +38,11 @@ _STAGES: dict[str, Stage] = {}
 
 def install(token: str, casts: bytes) -> None:
     _STAGES[token] = Stage(pickle.loads(casts))
+
+
+def _install_file(token: str, casts: Path) -> None:
+    with casts.open("rb") as file:
+        _STAGES[token] = Stage(pickle.load(file))
 
 
 def uninstall(token: str) -> None:
@@ -70,7 +79,7 @@ class Helper(Lane):
 
     executor: ProcessPoolExecutor
 
-    def __init__(self, casts: bytes) -> None:
+    def __init__(self, casts: Path) -> None:
         super().__init__()
         self._casts, self._starts = casts, 0
         self._start()
@@ -78,9 +87,12 @@ class Helper(Lane):
     def _start(self) -> None:
         self._starts += 1
         self.executor = ProcessPoolExecutor(
-            1, initializer=follow_parent, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": "1"}
+            1,
+            initializer=follow_parent,
+            initargs=(os.getpid(), self._casts.parent),
+            env={"OMP_NUM_THREADS": "1"},
         )
-        self._ready: Future | None = self.executor.submit(install, self.token, self._casts)
+        self._ready: Future | None = self.executor.submit(_install_file, self.token, self._casts)
 
     def workers(self) -> int:
         if self._ready is None or not self._ready.done():
@@ -113,7 +125,7 @@ class Crew:
     def __init__(self, casts: dict[str, Cast], workers: int, cluster: str | None = None) -> None:
         self._casts, self._unhired = casts, 0 if cluster else workers - 1
         self._stage = None if cluster else Stage(casts)
-        self._seconds = 0.0
+        self._seconds, self._cleanup = 0.0, ExitStack()
         self._lanes: list[Lane] = []
         if cluster:
             from arena.tournament.cluster import Cluster  # dask is optional
@@ -126,6 +138,7 @@ class Crew:
     def close(self) -> None:
         for lane in self._lanes:
             lane.close()
+        self._cleanup.close()
 
     def run(
         self, jobs: Iterable[Callable[[Stage], ResultT]], deliver: Callable[[ResultT], None]
@@ -183,9 +196,11 @@ class Crew:
         if not self._unhired or self._seconds + seconds * jobs_left < WORTH_HELP_SECONDS:
             return
         count, self._unhired = self._unhired, 0
-        try:
-            casts = cloudpickle.dumps(self._casts)
-        except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
-            warnings.warn(f"Playing on one core: an entrant cannot be sent. {error}", stacklevel=1)
+        try:  # through a file, since a pipe would need a copy in memory for each helper
+            casts = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="arena-")), "casts")
+            with casts.open("wb") as file:
+                cloudpickle.dump(self._casts, file)
+        except (*UNPICKLABLE, OSError) as error:
+            warnings.warn(f"Playing on one core. Cannot send the entrants: {error}", stacklevel=1)
         else:
             self._lanes += [Helper(casts) for _ in range(count)]

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from arena.tournament import groups, nash, rating
-from arena.tournament.intervals import looks, margin, race
+from arena.tournament.intervals import default_tolerance, looks, margin, race
 from benchmarks import calibration
 
 
@@ -34,12 +34,13 @@ def test_a_gap_of_five_standard_errors_is_found():
 
 def test_no_difference_so_far_is_not_proof_of_none():
     luck = np.random.default_rng(0).normal(size=128)
-    evidence = race(2, lambda players, start, stop: [luck, luck], seeds=128)
+    evidence = race(2, lambda players, start, stop: [luck, luck], 0, seeds=128)
     assert -0.1 < evidence.lead_low[0, 1] < -0.01
 
 
 def test_constant_scores_settle_at_once():
-    evidence = race(3, lambda *_: [np.full(128, value) for value in (0.3, 0.1 + 0.2, 1)])
+    scores = [np.full(128, value) for value in (0.3, 0.1 + 0.2, 1)]
+    evidence = race(3, lambda *_: scores, default_tolerance(scores))
     assert (evidence.stop, evidence.better.sum()) == ("settled", 2)
 
 

@@ -99,3 +99,24 @@ def test_an_absent_scheduler_is_named(monkeypatch, tmp_path):
         with pytest.raises(ArenaError, match=f"--cluster {address}"):
             run_tournament("spread", ["random"], cluster=address, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_cluster_names_a_failing_entrant_and_a_lost_scheduler(tmp_path):
+    def broken(obs):
+        raise KeyError("weights")
+
+    with crashes.cluster(tmp_path, workers=1) as (address, (scheduler, _)):
+        with pytest.raises(ArenaError, match="'broken' failed with KeyError"):
+            run_tournament("spread", [broken], cluster=address)
+
+        out = tmp_path / "out"
+        killer = threading.Thread(
+            target=lambda: (
+                crashes.wait_for(lambda: crashes.count(out, "blocks")),
+                scheduler.kill(),
+            )
+        )
+        killer.start()
+        with pytest.raises(ArenaError, match="same command continues"):
+            run_tournament("spread", ["random"], seeds=2_000_000, cluster=address, out=out)
+        killer.join()
