@@ -1,6 +1,7 @@
 """From places in a scene to places on the canvas, and from whole steps to the time between."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from pygame import FRect, Vector2
@@ -12,16 +13,26 @@ MIN_RADIUS = 4.0
 
 
 def open_bounds(scene: Scene) -> Rectangle:
-    """The scene's bounds, less most of any wall that runs along a whole side."""
-    bounds = west, south, east, north = scene.bounds
-    for left, bottom, right, top in scene.walls:
-        if left <= bounds[0] and right >= bounds[2]:
-            south = max(south, top - 1) if bottom <= bounds[1] else south
-            north = min(north, bottom + 1) if top >= bounds[3] else north
-        if bottom <= bounds[1] and top >= bounds[3]:
-            west = max(west, right - 1) if left <= bounds[0] else west
-            east = min(east, left + 1) if right >= bounds[2] else east
-    return (west, south, east, north) if west < east and south < north else bounds
+    """The scene's bounds, less all but a margin of any solid wall round its open ground."""
+    return _open_bounds(scene.bounds, scene.walls) if scene.walls else scene.bounds
+
+
+@lru_cache(maxsize=8)
+def _open_bounds(bounds: Rectangle, walls: tuple[Rectangle, ...]) -> Rectangle:
+    west, south, east, north = bounds
+    across, up = np.linspace(west, east, 257), np.linspace(south, north, 257)
+    free = np.ones((len(across), len(up)), bool)
+    for left, bottom, right, top in walls:
+        free[np.ix_((left <= across) & (across <= right), (bottom <= up) & (up <= top))] = False
+    if not free.any():
+        return bounds
+    xs, ys = across[free.any(axis=1)].tolist(), up[free.any(axis=0)].tolist()
+    return (
+        max(xs[0] - 1, west),
+        max(ys[0] - 1, south),
+        min(xs[-1] + 1, east),
+        min(ys[-1] + 1, north),
+    )
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ pygame fills, copies and sets text; Agg, which works below the pixel and blends,
 Both write to one buffer. Lengths are in points: a point is `scale` pixels, and y grows downwards.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Literal
@@ -65,6 +65,7 @@ class Canvas:
         self.area = FRect(0, 0, size[0] / scale, size[1] / scale)
         self.hotspots: list[tuple[FRect, Command]] = []
         """What can be clicked, from back to front."""
+        self._kept: tuple[object, pygame.Surface, list[tuple[FRect, Command]]] | None = None
         self._agg = RendererAgg(*size, dpi=72 * scale)
         self._pen = self._agg.new_gc()
         self._pen.set_capstyle("round")
@@ -104,6 +105,19 @@ class Canvas:
         finally:
             self._surface.set_clip(None)
             self._pen.set_clip_rectangle(None)
+
+    def reuse(self, area: FRect, key: object, draw: Callable[[], None]) -> None:
+        """Call `draw`, or put back what it last drew in `area` if that was under the same `key`."""
+        box = self._in_pixels(area).clip(self.picture.get_rect())
+        if self._kept is None or self._kept[0] != (key, box):
+            first = len(self.hotspots)
+            draw()
+            kept = self._surface.subsurface(box).copy()
+            kept.set_alpha(None)  # so that it is copied, not blended
+            self._kept = (key, box), kept, self.hotspots[first:]
+        else:
+            self._surface.blit(self._kept[1], box)
+            self.hotspots += self._kept[2]
 
     def fill(self, area: FRect, colour: Colour, corner: float = 0) -> None:
         """A rectangle on whole pixels."""
@@ -156,6 +170,17 @@ class Canvas:
     ) -> None:
         path = Path(points if isinstance(points, np.ndarray) else [(x, y) for x, y in points])
         self._draw(path, self._to_pixels, colour, alpha, width, dashed)
+
+    def border(self, area: FRect, colour: Colour, corner: float, width: float = 1) -> None:
+        """The edge of a rectangle with round corners."""
+        inner = area.inflate(-2 * corner, -2 * corner)
+        centres = (inner.bottomright, inner.bottomleft, inner.topleft, inner.topright)
+        points = [
+            Vector2(corner, 0).rotate(90 * quarter + angle) + centre
+            for quarter, centre in enumerate(centres)
+            for angle in range(0, 91, 15)
+        ]
+        self.line([*points, points[0]], colour, width)
 
     def polygon(self, points: Sequence[Point], colour: Colour, alpha: float = 1) -> None:
         self.line(points, colour, 0, alpha)

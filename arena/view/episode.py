@@ -119,6 +119,9 @@ class Episode:
         if values.ndim != len(shape) + 1 or not (given.any() and all(shape)):
             return None
         values = values[(slice(None), *map(slice, shape))]
+        if name in ("predicted_actions", "predicted_obs"):  # a narrow role may not pad them
+            missing = shape[-1] - values.shape[-1]
+            values = np.pad(values, ((0, 0), (0, 0), (0, missing)), constant_values=np.nan)
         return values if values.shape[1:] == shape else None
 
 
@@ -128,7 +131,7 @@ def _stack(steps: Sequence[np.ndarray | None]) -> np.ndarray:
     stacked = np.full((len(steps), *shape), np.nan, np.float32)
     for time, values in enumerate(steps):
         if values is not None:
-            stacked[(time, *map(slice, values.shape[1:]))] = values[0]
+            stacked[time][tuple(map(slice, values.shape[1:]))] = values[0]
     return stacked
 
 

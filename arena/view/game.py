@@ -36,7 +36,7 @@ STEP_MODE_PACE = 7
 FULL_PUSH = 70
 """How many points from the agent the pointer must be, for a full force."""
 LIVE_OVERLAYS = ("predictions", "vision", "trails")
-"""The others would show what the co-players are about to do. They wait for the review."""
+"""The others draw a policy's outputs, and a person has none. They wait for the review."""
 STEERING_KEYS = ("space", "left", "right", "up", "down")
 REVIEW_KEYS = (*STEERING_KEYS, "home", "end", "tab", "n")
 

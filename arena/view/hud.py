@@ -79,7 +79,7 @@ def controls_card(person: Person, legal: np.ndarray, cursor: int) -> Card:
 
     def draw(canvas: Canvas, area: FRect) -> None:
         across = 2 if area.width < 400 else 3 if len(buttons) <= 6 else 4
-        lines = rows(area, math.ceil(len(buttons) / across), 50)
+        lines = rows(area, math.ceil(len(buttons) / across), 66)
         for index, button in enumerate(buttons):
             cell = lines[index // across].inflate(0, -4)
             cell.width = (area.width + 4) / across - 4

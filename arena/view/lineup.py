@@ -99,9 +99,9 @@ def fill_seats(
                     scenario, role, PLAYED_FIRST if taken else WATCHED_FIRST
                 )
             holders[seat] = stand_ins[role]
-        elif role not in (roles := holders[seat].roles(spec)):
+        elif role not in (fits := holders[seat].roles(spec)):
             raise ArenaError(
-                f"Entrant {holders[seat].name!r} plays {' and '.join(roles)}, not seat {name}. "
+                f"Entrant {holders[seat].name!r} plays {' and '.join(fits)}, not seat {name}. "
                 f"Name the entrants in the order of the roles: {', '.join(spec.roles)}."
             )
     return [(holders | taken)[seat] for seat in range(len(spec.seats))]

@@ -18,8 +18,8 @@ def _dim(canvas: Canvas, area: FRect, share: float) -> None:
 
 
 def _plate(canvas: Canvas, area: FRect) -> None:
-    canvas.fill(area.inflate(2, 2), theme.STONE, CORNER + 1)
     canvas.fill(area, theme.CARD, CORNER)
+    canvas.border(area, theme.STONE, CORNER, 1.3)
 
 
 def draw_toast(canvas: Canvas, stage: FRect, text: str) -> None:

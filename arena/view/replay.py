@@ -134,8 +134,7 @@ def _read_episode(archive: zipfile.ZipFile, pane: int, facts: _Facts) -> Episode
     members = set(archive.namelist())
     moments = len(facts.scenes) if f"{pane}/0.png" in members else 0
     episode = Episode(
-        **dict(facts),
-        **{name: array(name) for name in ARRAYS},
+        **(dict(facts) | {name: array(name) for name in ARRAYS}),
         pictures=tuple(_read(archive, f"{pane}/{time}.png") for time in range(moments)),
         outputs={name: array(name) for name in OUTPUTS if f"{pane}/{name}.npy" in members},
     )

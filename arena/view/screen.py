@@ -14,6 +14,7 @@ from arena.view.overlays.base import Lens
 from arena.view.overlays.outcomes import return_card
 from arena.view.stage import LEGEND_HEIGHT, SCORES_HEIGHT, View, draw_stage, make_lens
 from arena.view.widgets import (
+    CORNER,
     GAP,
     PADDING,
     TITLE_HEIGHT,
@@ -33,6 +34,8 @@ TOP_HEIGHT = 46
 BOTTOM_HEIGHT = 44
 COLUMN_WIDTH = 280
 HEADING_HEIGHT = 30
+TALL = 760
+"""A panel of this height holds every card in one column."""
 SQUEEZE, STRETCH = 0.66, 1.5
 
 
@@ -61,7 +64,7 @@ class Screen:
         crowded = (
             len(episodes) == 1 and episodes[0].person is None and "beliefs" in episodes[0].outputs
         )
-        columns = 2 if crowded or spare >= 2 * COLUMN_WIDTH + GAP else 1
+        columns = 2 if (crowded and height < TALL) or spare >= 2 * COLUMN_WIDTH + GAP else 1
         panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
         panel.right = whole.right
         width = (whole.width - panel.width) / len(episodes)
@@ -190,6 +193,14 @@ def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], no
     paragraph(canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, footer), text)
 
 
+def draw_agent_panel(canvas: Canvas, screen: Screen, lens: Lens, view: View) -> None:
+    """It changes once a step, so the frames in between only copy it."""
+    key = (lens.episode, lens.moment, lens.seat, lens.focus, sorted(view.overlays))
+    canvas.reuse(
+        screen.panel, key, lambda: draw_panel(canvas, screen, lens, *agent_cards(lens, view))
+    )
+
+
 def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tuple[Screen, Lens]:
     """Start a picture. Gives its layout, and the lens that the panel is about."""
     canvas.clear()
@@ -197,10 +208,10 @@ def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tupl
     for pane, area in enumerate(screen.stages):
         if len(episodes) > 1:
             canvas.hotspots.append((area, ("select", pane, view.seat)))
-            if pane == view.pane:
-                canvas.fill(area.inflate(3, 3), theme.FAINT, 9)
         lenses.append(make_lens(episodes, pane, view, area))
         draw_stage(canvas, lenses[-1], view, area, pane)
+    if len(episodes) > 1:
+        canvas.border(screen.stages[view.pane], theme.FAINT, CORNER, 1.5)
     return screen, lenses[view.pane]
 
 
@@ -208,5 +219,5 @@ def draw_still(canvas: Canvas, episodes: Sequence[Episode], view: View) -> None:
     """The screen without its buttons, for pictures and videos."""
     screen, lens = draw_stages(canvas, episodes, view)
     draw_title(canvas, screen.top, episodes[0], screen.top.width)
-    draw_panel(canvas, screen, lens, *agent_cards(lens, view))
+    draw_agent_panel(canvas, screen, lens, view)
     draw_timeline(canvas, screen.bottom, view.time, max(episode.length for episode in episodes))

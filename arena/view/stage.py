@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pygame import FRect, Vector2
@@ -29,7 +29,7 @@ from arena.view.world import (
 
 SCORES_HEIGHT = 42
 LEGEND_HEIGHT = 26
-NARROWEST_SCORE = 92
+NARROWEST_SCORE = 90
 
 
 @dataclass
@@ -122,8 +122,8 @@ def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
             canvas.text(score, (left + max(used, under) + 10, box.centery), 17, room=64)
         else:
             canvas.text(name, (left, box.top + 14), 11, bold=True, room=box.width - 4)
-            detail = f"{result or score} · {_seat_list(seats)}"
-            canvas.text(detail, (left, box.top + 29), 10, theme.MUTED, room=box.width - 4)
+            used = 4 + canvas.text(result or score, (left, box.top + 29), 10, room=box.width - 4)
+            canvas.text(where, (left + used, box.top + 29), 9, theme.MUTED, room=box.width - used)
         canvas.hotspots.append((box, ("select", pane, seats[0])))
 
 
@@ -177,7 +177,12 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
             arms = [tip - (corner[0] * reach * 0.4, 0), tip, tip - (0, corner[1] * reach * 0.4)]
             canvas.line(arms, theme.TEXT, 1.5)
     draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
-    draw_entities(canvas, camera, scene, lens.looks, lens.hidden)
+    dimmed = {entity for overlay in overlays if overlay.dims for entity in overlay.dims(lens)}
+    looks = [
+        replace(look, colour=theme.mix(look.colour, theme.GROUND, 0.68)) if e in dimmed else look
+        for e, look in enumerate(lens.looks)
+    ]
+    draw_entities(canvas, camera, scene, looks, lens.hidden)
     for overlay in overlays:
         if overlay.above:
             overlay.above(canvas, lens)

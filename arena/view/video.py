@@ -67,14 +67,15 @@ def check_suffix(path: Path) -> str:
 
 
 def opening_view(episode: Episode, **options: Unpack[Options]) -> View:
-    """By default, of the person, or else of the first agent that explains itself the most."""
+    """By default, of the person, or else the agent that explains the most and lasts longest."""
     seat = options.get("seat")
     if seat is None:
         seats = range(len(episode.names))
         given = [
             sum(episode.output(name, s) is not None for name in episode.outputs) for s in seats
         ]
-        seat = given.index(max(given)) if episode.person is None else episode.person
+        ranks = list(zip(given, episode.active.sum(axis=0).tolist(), strict=True))
+        seat = ranks.index(max(ranks)) if episode.person is None else episode.person
     focus = options.get("focus")
     if focus not in (None, *range(len(episode.scenes[0].entities))):
         raise ArenaError(f"There is no entity {focus} to focus on. Give an agent's number.")
@@ -153,6 +154,12 @@ def _save_video(episodes: list[Episode], path: Path, speed: float, options: Opti
             writer.send(None)
             for picture in chain([first], pictures):
                 writer.send(picture)
+        try:  # the writer says nothing if ffmpeg fails at the end, as it does on a full disk
+            written = imageio_ffmpeg.count_frames_and_secs(str(scratch.absolute()))[0]
+        except RuntimeError:
+            written = 0
+        if written < len(moving):
+            raise OSError("ffmpeg did not finish it. Is the disk full?")
 
 
 def save(

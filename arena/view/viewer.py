@@ -18,8 +18,7 @@ from arena.view.replay import SUFFIX, save_replay
 from arena.view.screen import (
     DEFAULT_SIZE,
     Screen,
-    agent_cards,
-    draw_panel,
+    draw_agent_panel,
     draw_stages,
     draw_timeline,
     draw_title,
@@ -233,7 +232,7 @@ class Viewer:
         return [row for row in WATCH_KEYS if not absent.get(row[0])]
 
     def draw_surround(self, screen: Screen, lens: Lens) -> None:
-        draw_panel(self.canvas, screen, lens, *agent_cards(lens, self.view))
+        draw_agent_panel(self.canvas, screen, lens, self.view)
         self.draw_bars(screen, lens, [("n", "next seed")] if self._deal else [])
 
     def draw_bars(self, screen: Screen, lens: Lens, buttons: Sequence[tuple[str, str]]) -> None:

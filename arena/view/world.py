@@ -74,10 +74,16 @@ def draw_ground(
     corner = camera.point(west, south) if scene.grid else camera.origin
     ink = theme.mix(colour, theme.STONE, 0.4 if scene.grid else 0.14)
     if max(floor.size) < gap * MAX_GRID_LINES:
-        for x in np.arange(floor.left + (corner.x - floor.left) % gap, floor.right, gap).tolist():
+        for x in np.arange(
+            floor.left + (corner.x - floor.left) % gap, floor.right - 1, gap
+        ).tolist():
             canvas.fill(FRect(x, floor.top, hair, floor.height), ink)
-        for y in np.arange(floor.top + (corner.y - floor.top) % gap, floor.bottom, gap).tolist():
+        for y in np.arange(
+            floor.top + (corner.y - floor.top) % gap, floor.bottom - 1, gap
+        ).tolist():
             canvas.fill(FRect(floor.left, y, floor.width, hair), ink)
+    if scene.grid:
+        canvas.border(floor, ink, 0)
     walls = [camera.rectangle(wall) for wall in scene.walls]
     for wall in walls:  # all rims first, so that none shows where two walls meet
         canvas.fill(wall.inflate(3, 3).clip(floor), theme.mix(colour, theme.STONE, 0.8))
@@ -144,7 +150,7 @@ def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius
     else:
         draw_body(canvas, entity, look, at, radius)
         spot = at if entity.kind == "obstacle" else at + Vector2(1, 1) * (radius + 7)
-        canvas.text(look.tag, spot, 11, theme.MUTED, "centre", True)
+        canvas.text(look.tag, spot, 11, look.colour, "centre", True)
 
 
 def draw_effects(
@@ -189,6 +195,12 @@ def draw_entities(
         elif look.agent:
             for arm in (Vector2(radius, radius) / 2, Vector2(radius, -radius) / 2):
                 canvas.line([at - arm, at + arm], look.colour, 2, 0.3)
+    agents = [(at, radius) for entity, look, at, radius in shown if look.agent and entity.present]
+    for entity, _, at, radius in shown:  # a landmark shows through an agent big enough to hide it
+        if entity.kind == "landmark" and any(
+            size > 2 * radius and at.distance_to(centre) < size for centre, size in agents
+        ):
+            canvas.shape(at, radius * 1.45, theme.BACKDROP, 0.45, width=1.5)
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:

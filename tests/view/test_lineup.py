@@ -39,6 +39,18 @@ def test_entrants_fill_seats_by_role_or_in_order(scenario, entrants, initials):
     assert "".join(p.name[0] for p in fill_seats(load_scenario(scenario), entrants)) == initials
 
 
+def test_with_no_entrants_a_player_meets_the_modeller_and_a_watcher_sees_attention(monkeypatch):
+    def named(name):
+        policy = RandomPolicy(TAG.spec)
+        policy.name = name
+        return policy
+
+    entries = {name: named(name) for name in ("acml", "atom", "mappo", "mappo-am")}
+    monkeypatch.setattr(lineup, "zoo", lambda scenario: entries)
+    assert set(seat_names(fill_seats(TAG))) == {"atom"}
+    assert seat_names(fill_seats(TAG, None, {3: Runner(TAG.spec)}))[:3] == ("mappo-am",) * 3
+
+
 def test_a_taken_seat_is_passed_over():
     spread, runner = load_scenario("spread"), Runner(TAG.spec)
     holders = fill_seats(spread, ["scripted", "random"], {1: runner})

@@ -35,6 +35,11 @@ def test_arrays_for_notebooks(episode):
     assert record(SHORT, "random").attention is None
 
 
+def test_a_frame_does_not_depend_on_the_one_before(episode):
+    *_, following = frames(episode, [1, 2, 2.5], size=SIZE)
+    assert np.array_equal(following, next(frames(episode, [2.5], size=SIZE)))
+
+
 def test_a_png_is_the_frame_of_its_step(episode):
     save(episode, "new folder/one.PNG", step=3, size=SIZE, seat="agent_2")
     with Image.open("new folder/one.PNG") as picture:
@@ -52,6 +57,18 @@ def test_a_video_runs_from_the_first_moment_to_the_last(episode, name, count):
     assert abs(film[0] - first).mean() < abs(film[0] - last).mean()
     assert abs(film[-1] - last).mean() < min(abs(film[-1] - first).mean(), 4)
     assert [path.name for path in Path().iterdir()] == [name]
+
+
+def test_a_video_that_ffmpeg_does_not_finish_leaves_the_old_file(episode, monkeypatch):
+    def swallow(*args, **options):
+        while True:
+            yield
+
+    Path("a.mp4").write_text("old")
+    monkeypatch.setattr(imageio_ffmpeg, "write_frames", swallow)
+    with pytest.raises(ArenaError, match="did not finish"):
+        save(episode, "a.mp4", speed=8, size=SIZE)
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,20 @@ def test_every_toggle_changes_the_scene_or_the_panel(drive, viewer):
     drive(viewer, script)
 
 
+def test_the_camera_is_fixed_until_the_wheel_zooms_in_on_the_agent(drive, viewer):
+    def script(hands):
+        wide = viewer.lens.camera
+        yield from [0.1] * 10
+        assert viewer.lens.camera == wide
+        pygame.event.post(pygame.Event(pygame.MOUSEWHEEL, y=20))
+        yield 0
+        close = viewer.lens.camera
+        assert close.unit == pytest.approx(6 * wide.unit)
+        assert viewer.lens.place(0).distance_to(close.area.center) < 0.01
+
+    drive(viewer, script)
+
+
 def test_a_paused_window_draws_nothing(drive, viewer, monkeypatch):
     viewer.seek(0)
 

@@ -60,8 +60,8 @@ def test_motion_between_steps():
 
 
 def test_the_camera_leaves_out_solid_margins():
-    scene = Scene((0, 0, 32, 32), walls=((0, 0, 32, 8), (0, 24, 32, 32), (4, 12, 28, 13)))
-    assert open_bounds(scene) == (0, 7, 32, 25)
+    walls = ((0, 0, 32, 8), (0, 24, 32, 32), (4, 12, 28, 13), (20, 8, 32, 12), (21, 12, 32, 24))
+    assert open_bounds(Scene((0, 0, 32, 32), walls=walls)) == pytest.approx((0, 7, 22, 25), abs=0.2)
 
 
 def test_an_outside_picture_keeps_its_shape():

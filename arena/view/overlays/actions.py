@@ -146,7 +146,8 @@ def _card(lens: Lens) -> Card:
     remark = "" if accuracy is None else f"{accuracy:.0%} {verdict}"
     most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
     title = "They predict you" if personal else "Predicted actions"
-    return Card(title, 38 + 20 * most, draw, remark, theme.PREDICTION)
+    silent = lens.step >= 0 and "predicted_actions" not in episode.outputs
+    return Card(title, 32 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
 
 
 def _why_none(lens: Lens) -> str:

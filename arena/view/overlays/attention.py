@@ -61,6 +61,7 @@ def _draw_halos(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
 def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
     """An arrow to each entity, as bold as its weight. The heaviest are labelled."""
     start, labels = lens.place(gaze.source), []
+    heaviest = list(gaze.weights)[-LABELLED_ARROWS:]
     for entity, weight in gaze.weights.items():
         end = lens.place(entity)
         room = start.distance_to(end) - lens.radius(gaze.source) - lens.radius(entity)
@@ -68,11 +69,11 @@ def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
             tail = start.move_towards(end, lens.radius(gaze.source) + 2)
             tip = end.move_towards(start, lens.radius(entity) + 3)
             canvas.arrow(tail, tip, gaze.colour, 1 + 8 * weight, gaze.strength(entity))
-            if room > 76 and weight >= 0.05:
-                labels.append((tail.lerp(tip, 0.45), weight))
+            if room > 52 and entity in heaviest:
+                labels.append((tail.lerp(tip, 0.42), weight))
     crowd = [lens.place(entity) for entity in range(len(lens.scene.entities))]
-    for middle, weight in labels[::-1][:LABELLED_ARROWS]:
-        if all(middle.distance_to(other) > 28 for other in crowd):
+    for middle, weight in labels[::-1]:
+        if all(middle.distance_to(other) > 26 for other in crowd):
             crowd.append(middle)
             canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
             canvas.text(f"{weight:.0%}", middle, 10, gaze.colour, "centre", True)
@@ -117,25 +118,33 @@ def _beliefs_card(lens: Lens) -> Card:
         grid = FRect(area.left + 24, area.top + 19, area.width - 26, area.height - 19)
         width, height = min(grid.width / len(shown), 56), min(grid.height / len(shown), 40)
         grid.size = (width * len(shown), height * len(shown))
+        grid.centerx = area.centerx + 11
         levels = matrix / max(matrix.max(), 0.25)
         canvas.image(grid, shades(levels, theme.PREDICTION))
         for index, entity in enumerate(shown):
-            row = FRect(area.left, grid.top + index * height, grid.right - area.left, height)
+            row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
             left, look = grid.left + index * width, lens.looks[entity]
             canvas.fill(FRect(grid.left, row.top, grid.width, 1), theme.CARD)
             canvas.fill(FRect(left, grid.top, 1, grid.height), theme.CARD)
             draw_token(canvas, look, (left + width / 2, area.top + 8), 8)
             draw_token(canvas, look, (row.left + 11, row.centery), min(height / 2, 8))
             canvas.hotspots.append((row, ("focus", entity)))
-        if lens.focus in shown:
-            index = shown.index(lens.focus)
-            row = FRect(area.left, grid.top + index * height, grid.right - area.left, height)
-            corners = [row.topleft, row.topright, row.bottomright, row.bottomleft, row.topleft]
-            canvas.line(corners, theme.TEXT, 1.2)
-            for column, weight in enumerate(matrix[index].tolist()):
-                ink = theme.BACKDROP if levels[index, column] > 0.6 else theme.TEXT
-                middle = (grid.left + (column + 0.5) * width, row.centery)
-                canvas.text(f"{100 * weight:.0f}", middle, min(10, height * 0.8), ink, "centre")
+        for index, entity in enumerate(shown):
+            row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
+            if entity == lens.focus:
+                canvas.border(row, theme.TEXT, 3, 1.2)
+            if entity == lens.focus or width >= 40:
+                for column, weight in enumerate(matrix[index].tolist()):
+                    level = levels[index, column]
+                    ink = (
+                        theme.BACKDROP
+                        if level > 0.6
+                        else theme.TEXT
+                        if level > 0.1
+                        else theme.FAINT
+                    )
+                    middle = (grid.left + (column + 0.5) * width, row.centery)
+                    canvas.text(f"{100 * weight:.0f}", middle, min(10, height * 0.8), ink, "centre")
 
     height = 19 + 21 * min(lens.episode.slots.shape[-1], 9)
     return Card("Beliefs", height, draw, remark or "row attends to column", theme.PREDICTION)

@@ -90,6 +90,8 @@ class Overlay:
     below: Callable[[Canvas, Lens], None] | None = None
     above: Callable[[Canvas, Lens], None] | None = None
     """These two draw in the scene, under and over the entities."""
+    dims: Callable[[Lens], set[int]] | None = None
+    """The entities to draw faintly."""
     card: Callable[[Lens], Card | None] | None = None
     default: bool = True
 

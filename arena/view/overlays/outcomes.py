@@ -45,7 +45,7 @@ def _ghosts_card(lens: Lens) -> Card:
     places, truth = ghosts(lens), lens.episode.positions[lens.step]
     errors = [np.linalg.norm(place - truth[entity]) for entity, place in places.items()]
     if places:
-        text = f"Dashed: where it takes agent {lens.subject} to see things."
+        text = f"The dashed shapes are what it expects agent {lens.subject} to see."
     else:
         text = "No place can be read from its predictions in this step."
     remark = f"{number(float(np.mean(errors)))} off on average" if errors else ""
@@ -68,7 +68,7 @@ def _rewards_card(lens: Lens) -> Card | None:
         chart(canvas, area, [(truth, theme.TEXT), (predicted, theme.PREDICTION)], lens.step)
 
     remark = f"expected {number(predicted[lens.step])}, got {number(truth[lens.step])}"
-    return Card(f"Reward of {subject}", 60, draw, remark, theme.PREDICTION)
+    return Card(f"{subject}'s reward", 60, draw, remark, theme.PREDICTION)
 
 
 def return_card(lens: Lens) -> Card:

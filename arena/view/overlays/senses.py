@@ -10,7 +10,7 @@ from arena.view.episode import Episode
 from arena.view.overlays.base import Lens, Overlay
 from arena.view.widgets import Card, action_label, bar, number, rows
 
-MOST_ACTIONS = 8
+MOST_ACTIONS = 12
 TRAIL_STEPS = 12
 
 
@@ -117,15 +117,6 @@ def _sight_lines(canvas: Canvas, lens: Lens) -> None:
             canvas.line([lens.place(lens.seat), lens.place(entity)], theme.SHIELD, 1, 0.3, True)
 
 
-def _veil(canvas: Canvas, lens: Lens) -> None:
-    for entity in unseen(lens.episode, lens.seat, lens.moment) - lens.hidden:
-        if lens.scene.entities[entity].present:
-            reach = lens.radius(entity) * (
-                1.6 if lens.scene.entities[entity].kind == "landmark" else 1.2
-            )
-            canvas.shape(lens.place(entity), reach, theme.GROUND, 0.7)
-
-
 def _trails(canvas: Canvas, lens: Lens) -> None:
     """Each agent's last few steps, fading with age."""
     past = lens.episode.positions[max(lens.moment - TRAIL_STEPS, 0) : lens.moment + 1]
@@ -139,6 +130,12 @@ def _trails(canvas: Canvas, lens: Lens) -> None:
 
 CHOICE = Overlay("choice", "c", "its action probabilities", theme.SIDES[0], card=_choice_card)
 VISION = Overlay(
-    "vision", "v", "what it can see", theme.SHIELD, below=_sight_lines, above=_veil, default=False
+    "vision",
+    "v",
+    "what it can see",
+    theme.SHIELD,
+    below=_sight_lines,
+    dims=lambda lens: unseen(lens.episode, lens.seat, lens.moment),
+    default=False,
 )
 TRAILS = Overlay("trails", "k", "where everyone has been", theme.SIDES[0], below=_trails)
