@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
@@ -133,8 +133,10 @@ def _read_episode(archive: zipfile.ZipFile, pane: int, facts: _Facts) -> Episode
 
     members = set(archive.namelist())
     moments = len(facts.scenes) if f"{pane}/0.png" in members else 0
+    arrays: dict[str, Any] = {name: array(name) for name in ARRAYS}
     episode = Episode(
-        **(dict(facts) | {name: array(name) for name in ARRAYS}),
+        **dict(facts),
+        **arrays,
         pictures=tuple(_read(archive, f"{pane}/{time}.png") for time in range(moments)),
         outputs={name: array(name) for name in OUTPUTS if f"{pane}/{name}.npy" in members},
     )

@@ -35,7 +35,8 @@ def unit_kind(entity: Entity) -> str:
 
 def looks_of(scene: Scene, person: int | None = None) -> list[Look]:
     """Agents are numbered, and shaped by their kind. Other things are lettered."""
-    kinds = sorted({unit_kind(entity) for entity in scene.entities if entity.kind == "agent"})
+    sizes = sorted((e.radius, unit_kind(e)) for e in scene.entities if e.kind == "agent")
+    kinds = list(dict.fromkeys(kind for _, kind in sizes))  # a disc has most room for a number
     colours = {"landmark": theme.LANDMARK, "obstacle": theme.LANDMARK, "food": theme.FOOD}
     looks, things = [], 0
     for index, entity in enumerate(scene.entities):

@@ -147,7 +147,7 @@ def _card(lens: Lens) -> Card:
     most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
     title = "They predict you" if personal else "Predicted actions"
     silent = lens.step >= 0 and "predicted_actions" not in episode.outputs
-    return Card(title, 32 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
+    return Card(title, 24 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
 
 
 def _why_none(lens: Lens) -> str:
@@ -156,7 +156,7 @@ def _why_none(lens: Lens) -> str:
         return "After each move, see what the others expected you to do."
     if "predicted_actions" in episode.outputs:
         return "No prediction about this seat yet." if lens.seat == episode.person else "None yet."
-    return "Nobody here predicts actions. An entrant such as mappo-am does."
+    return "No co-player predicts actions."
 
 
 PREDICTIONS = Overlay(

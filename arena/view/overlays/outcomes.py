@@ -45,12 +45,12 @@ def _ghosts_card(lens: Lens) -> Card:
     places, truth = ghosts(lens), lens.episode.positions[lens.step]
     errors = [np.linalg.norm(place - truth[entity]) for entity, place in places.items()]
     if places:
-        text = f"The dashed shapes are what it expects agent {lens.subject} to see."
+        text = f"Dashed: what it expects {lens.subject} to see."
     else:
-        text = "No place can be read from its predictions in this step."
+        text = "No place can be read in this step."
     remark = f"{number(float(np.mean(errors)))} off on average" if errors else ""
     return Card(
-        "Ghosts", 32, lambda canvas, area: paragraph(canvas, area, text), remark, theme.PREDICTION
+        "Ghosts", 24, lambda canvas, area: paragraph(canvas, area, text), remark, theme.PREDICTION
     )
 
 
