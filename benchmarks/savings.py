@@ -1,6 +1,6 @@
 """The episodes that the default needs, against a fixed round robin on independent seeds.
 
-python -m benchmarks.savings [SCENARIO...] [--seeds 2048] [--out DIR]
+python -m benchmarks.savings [SCENARIO...] [--seeds 4096] [--out DIR]
 
 Both must end with every pair separated or within the same tolerance, at 95% for all pairs together.
 One long tournament of the zoo serves as the truth. The default is replayed on resamples of its
@@ -16,7 +16,7 @@ import numpy as np
 import arena
 from arena.tournament.intervals import RISK, Evidence, margin, race
 
-REPEATS = 200
+REPEATS = 1000
 
 
 def settles(means: np.ndarray, variances: np.ndarray, seeds: int, tolerance: float) -> float:
@@ -65,7 +65,7 @@ def measure(scenario: str, seeds: int, out: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=["spread", "foraging"])
-    parser.add_argument("--seeds", type=int, default=2048)
+    parser.add_argument("--seeds", type=int, default=4096)
     parser.add_argument("--out", help="keep the episodes here, for next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

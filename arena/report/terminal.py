@@ -82,7 +82,7 @@ def _matrix_parts(text: BoardText, width: int) -> Iterator[Table]:
         header = [table.header[0], *map(str, range(1, len(table.header)))]
         table = table._replace(header=header, caption=f"{table.caption} Columns: {key}.")
     names, *cells = _widths(table)
-    step = max((width - names) // max(cells), 1)
+    step = len(cells) if names + sum(cells) <= width else max((width - names) // max(cells), 1)
     for start in range(1, len(table.header), step):
         header, *rows = (
             [row[0], *row[start : start + step]] for row in [table.header, *table.rows]

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.tournament import rating
 from arena.tournament.intervals import RISK, Evidence, margin
-from arena.tournament.league import Fetch, League
+from arena.tournament.league import Fetch, League, over_sides
 from arena.tournament.summary import Leaderboard, Matrix, Player, Standing
 
 SAMPLE_SEEDS = 512
@@ -40,13 +40,13 @@ def _read_row(league: League, fetch: Fetch, player: str, seeds: range, luck: rat
     row, sample = _Row({}, {}, {}, {}, {}, np.empty(0)), []
     for partner in league.partners(player):
         sides = league.boards(fetch, player, partner, seeds)
-        scores = np.mean([boards.scores for boards in sides], axis=0)
+        scores = over_sides([boards.scores for boards in sides])
         row.scores[partner] = luck.mean(scores)
         row.margins[partner] = _margin(scores)
-        row.returns[partner] = luck.mean(np.mean([boards.returns for boards in sides], axis=0))
+        row.returns[partner] = luck.mean(over_sides([boards.returns for boards in sides]))
         if league.has_outcome:
             for rates, outcome in ((row.wins, 1), (row.draws, 0.5)):
-                happened = np.mean([boards.outcomes == outcome for boards in sides], axis=0)
+                happened = over_sides([boards.outcomes == outcome for boards in sides])
                 rates[partner] = min(max(luck.mean(happened), 0), 1)
         if partner in league.panel:
             sample += [boards.scores[:SAMPLE_SEEDS].astype(np.float32) for boards in sides]

@@ -15,7 +15,7 @@ from scipy.special import stdtrit
 from arena.tournament.summary import Stop
 
 RISK = 0.05
-FIRST_LOOK = 128
+FIRST_LOOK = 64
 TOLERANCE_IN_DEVIATIONS = 0.1
 UNPAIRED_SEEDS = 2
 """Two entrants may differ only in rare episodes, none of which has come up yet. Each variance is
@@ -30,7 +30,7 @@ def margin(variance: np.ndarray, seeds: int, risk: float = RISK) -> np.ndarray:
 
 
 def looks() -> Iterator[tuple[int, float]]:
-    """The seeds at each look (128, 192, 256, 384, ...), and its share of the risk.
+    """The seeds at each look (64, 96, 128, 192, ...), and its share of the risk.
 
     The shares 6 / ((k + 6) (k + 7)) sum to 1 over all k, so a larger budget changes none.
     """

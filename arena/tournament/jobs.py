@@ -18,7 +18,7 @@ from arena.policies.onnx_policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally, is_adapter
-from arena.tournament.league import Match
+from arena.tournament.league import Match, Stations
 from arena.tournament.store import Block
 
 OPEN_FILES = 48
@@ -128,7 +128,7 @@ class Predict:
     player: str
     partner: str
     match: Match
-    stations: Sequence[tuple[int, ...]]
+    stations: Stations
     seeds: range
     batch: int
 

@@ -1,7 +1,7 @@
 """Who sits where, and what an episode is worth to whom."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ def _seating_table(seating: str) -> np.ndarray:
     return np.array([list(map(int, row)) for row in seating.split("/")])
 
 
+Stations = tuple[tuple[int, ...], ...]
 Fetch = Callable[[Match, range], Totals]
 
 
@@ -53,11 +54,16 @@ class Boards(NamedTuple):
     """1 if its side won, 0.5 for a draw, otherwise 0."""
 
 
+def over_sides(values: list[np.ndarray]) -> np.ndarray:
+    """[B]: one sample a seed, from the one side that was played or from both."""
+    return values[0] if len(values) == 1 else np.mean(values, axis=0)
+
+
 class League(Record):
     """The contest for one leaderboard. Players go by key, in an order that their content fixes."""
 
     role: str
-    stations: tuple[tuple[int, ...], ...]
+    stations: Stations
     """The seats that a focal entrant holds. They rotate with the seed; a duel plays both."""
     sides: tuple[int, ...]
     """The side of every seat."""
@@ -82,14 +88,11 @@ class League(Record):
         alone = player in self.soloists and player not in self.panel
         return (*self.panel, player) if alone else self.panel
 
-    def pairings(self, player: str, partner: str) -> list[tuple[Match, Sequence[tuple[int, ...]]]]:
+    def pairings(self, player: str, partner: str) -> list[tuple[Match, Stations]]:
         """The matches that two players meet in, each with the stations that `player` takes."""
-        others = [self.scripted.get(seat, partner) for seat in range(len(self.sides))]
-        turns = [[station] for station in self.stations] if self.duel else [list(self.stations)]
-        return [
-            (Match.of([_seated(player, station, others) for station in stations]), stations)
-            for stations in turns
-        ]
+        others = tuple(self.scripted.get(seat, partner) for seat in range(len(self.sides)))
+        turns = [(station,) for station in self.stations] if self.duel else [self.stations]
+        return [(_match(player, stations, others), stations) for stations in turns]
 
     def matches(self, player: str) -> list[Match]:
         """Everything that `player` must play on a seed."""
@@ -116,8 +119,7 @@ class League(Record):
 
     def cell(self, fetch: Fetch, player: str, partner: str, seeds: range) -> np.ndarray:
         """[B]: the score of `player` with one partner on each seed."""
-        sides = self.boards(fetch, player, partner, seeds)
-        return np.add.reduce([boards.scores for boards in sides]) / len(sides)
+        return over_sides([boards.scores for boards in self.boards(fetch, player, partner, seeds)])
 
     def scores(self, fetch: Fetch, player: str, seeds: range) -> np.ndarray:
         """[B]: the score of `player` on each seed, averaged over the panel."""
@@ -125,5 +127,11 @@ class League(Record):
         return sum(cells, np.zeros(len(seeds))) / len(self.panel)
 
 
-def _seated(player: str, station: tuple[int, ...], others: list[str]) -> list[str]:
-    return [player if seat in station else other for seat, other in enumerate(others)]
+@lru_cache(maxsize=1 << 16)
+def _match(player: str, stations: Stations, others: tuple[str, ...]) -> Match:
+    return Match.of(
+        [
+            [player if seat in station else other for seat, other in enumerate(others)]
+            for station in stations
+        ]
+    )

@@ -19,7 +19,7 @@ def test_margins_are_t_intervals():
 
 def test_looks_never_spend_more_than_the_risk():
     seeds, shares = zip(*islice(looks(), 1000), strict=True)
-    assert seeds[:5] == (128, 192, 256, 384, 512)
+    assert seeds[:5] == (64, 96, 128, 192, 256)
     assert 0.99 < sum(shares) < 1
 
 
@@ -39,7 +39,7 @@ def test_no_difference_so_far_is_not_proof_of_none():
 
 
 def test_constant_scores_settle_at_once():
-    scores = [np.full(128, value) for value in (0.3, 0.1 + 0.2, 1)]
+    scores = [np.full(64, value) for value in (0.3, 0.1 + 0.2, 1)]
     evidence = race(3, lambda *_: scores, default_tolerance(scores))
     assert (evidence.stop, evidence.better.sum()) == ("settled", 2)
 

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -179,3 +180,13 @@ def make():
     assert "--trust-code" in write_report(open_results(out)).read_text(encoding="utf-8")
     assert len(open_results(out).episodes) == 2
     assert not mark.exists()
+
+
+def test_results_in_format_1_still_open():
+    """The folder was written by the first release. Never write it again."""
+    results = open_results(Path(__file__).parent / "format-1")
+    episodes, row = results.episodes, results.leaderboard[-1]
+    own = episodes[(episodes["entrant"] == row.name) & (episodes["role"] == row.role)]
+    assert (len(episodes), row.role) == (32, "agent")
+    assert own["score"].mean() == pytest.approx(row.mean_score)
+    assert results.policy("net").roles(results.scenario.spec) == ["adversary", "agent"]
