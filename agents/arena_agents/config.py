@@ -28,7 +28,7 @@ class Config(Record):
     """What trains the actor."""
 
     # The run
-    steps: PositiveInt = 10_000_000
+    steps: PositiveInt = 5_000_000
     """Environment steps to train for."""
     episodes: Annotated[int, Field(ge=1, le=65_536)] = 256
     """Episodes played between updates."""
@@ -58,10 +58,10 @@ class Config(Record):
     """ATOM: hidden units of the network that scores pairs of entities."""
 
     # All learners
-    learning_rate: PositiveFloat = 2e-3
+    learning_rate: PositiveFloat = 3e-3
     """Adam's step size."""
     anneal: bool = True
-    """Whether the learning rate and the entropy bonus fall linearly to zero."""
+    """Whether the learning rates and the entropy bonus fall linearly to zero."""
     gamma: Annotated[float, Field(ge=0, lt=1)] = 0.95
     """The discount."""
     n_step: Annotated[int, Field(ge=1, le=1000)] | None = None

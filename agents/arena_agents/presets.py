@@ -22,14 +22,17 @@ _IQL = {
 }
 _MADDPG = {
     "learner": "maddpg",
-    "steps": 2_500_000,
+    "steps": 1_000_000,
     "episodes": 64,
+    "batch_size": 128,
+    "updates": 24,
+    "width": 64,
     "share": False,
-    "critic": "joint",
-    "learning_rate": 1e-3,
-    "target_rate": 0.02,
+    "learning_rate": 4e-3,
+    "gamma": 0.9,
+    "target_rate": 0.05,
     "n_step": 3,
-    "exploration": 0.3,
+    "exploration": 0.4,
 }
 _THESIS = {
     "actor": "gru",

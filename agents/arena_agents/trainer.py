@@ -95,7 +95,8 @@ class Trainer(nn.Module):
             self.learner.calibrate(self._play(random, progress)[0].of_seats(self.team.seats))
 
         episodes, totals = self._play(random, progress)
-        learnt = self.modelling.update(episodes) if self.modelling else {}
+        annealed = self.learner.annealed(progress)
+        learnt = self.modelling.update(episodes, annealed) if self.modelling else {}
         learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
         if not all(value.isfinite() for name, value in learnt.items() if name.endswith("loss")):
             raise ArenaError("Training diverged: a loss is not finite. Try a lower learning_rate.")

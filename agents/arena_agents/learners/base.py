@@ -17,9 +17,9 @@ ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
 class Optimiser(nn.Module):
-    """Adam with gradient clipping."""
+    """Adam, with gradients clipped to `max_norm`."""
 
-    def __init__(self, parameters: Iterable[nn.Parameter], rate: float, max_norm: float) -> None:
+    def __init__(self, parameters: Iterable[nn.Parameter], rate: float, max_norm: float | None) -> None:
         super().__init__()
         self.trained, self.rate, self.max_norm = list(parameters), rate, max_norm
         self.adam = torch.optim.Adam(self.trained, lr=rate, eps=1e-5, fused=True)
@@ -28,7 +28,8 @@ class Optimiser(nn.Module):
         self.adam.param_groups[0]["lr"] = self.rate * rate_factor
         self.adam.zero_grad()
         loss.backward(inputs=self.trained)
-        nn.utils.clip_grad_norm_(self.trained, self.max_norm, foreach=True)
+        if self.max_norm is not None:
+            nn.utils.clip_grad_norm_(self.trained, self.max_norm, foreach=True)
         self.adam.step()
 
     def get_extra_state(self) -> dict[str, Any]:

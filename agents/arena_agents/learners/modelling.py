@@ -27,13 +27,11 @@ class Modelling(nn.Module):
             "rewards": config.reward_weight,
             "prior": config.prior_weight,
         }
-        self.optimiser = Optimiser(
-            agent.model.parameters(), config.model_learning_rate, config.max_grad_norm
-        )
+        self.optimiser = Optimiser(agent.model.parameters(), config.model_learning_rate, None)
         if self.spec.bounds is not None:
             self.bounds = nn.Buffer(torch.tensor(self.spec.bounds), persistent=False)
 
-    def update(self, episodes: Episodes) -> Metrics:
+    def update(self, episodes: Episodes, annealed: float) -> Metrics:
         """A few steps on the newest episodes: older ones describe policies that no longer exist."""
         config = self.config
         if self.agent.model_memory:
@@ -65,7 +63,8 @@ class Modelling(nn.Module):
             decoded = self.model.decode(latent)
             for name, predicted in decoded.items():
                 terms[name] = masked_mean(self._loss(name, predicted, truth), truth["known"])
-            self.optimiser.minimise(sum(self.weights[name] * term for name, term in terms.items()))
+            loss = torch.stack([self.weights[name] * term for name, term in terms.items()]).sum()
+            self.optimiser.minimise(loss, annealed)
 
         metrics = {f"model/{name}_loss": term.detach() for name, term in terms.items()}
         if "actions" in decoded:
