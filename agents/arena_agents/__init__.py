@@ -8,6 +8,7 @@ _HOMES = {
     "export": "arena_agents.exporting",
     "export_run": "arena_agents.runs",
     "import_epymarl": "arena_agents.importers.epymarl",
+    "sweep": "arena_agents.studies.sweeping",
     "train": "arena_agents.training",
 }
 

@@ -4,7 +4,7 @@ import ctypes
 import platform
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,10 +37,12 @@ def train(
     device: str = "cpu",
     threads: int = 1,
     progress: bool = False,
+    pause: Callable[[int], bool] = lambda steps: False,
 ) -> Path:
     """Train the preset `algo`, changed by `settings`, and return the path of its policy file.
 
-    If `out` already holds this run, it goes on from its last checkpoint, up to `steps`.
+    If `out` already holds this run, it goes on from its last checkpoint, up to `steps`. Once
+    `pause` is true of the steps so far, it stops early and returns the checkpoint's path instead.
     """
     scenario = load_scenario(scenario)
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
@@ -56,7 +58,7 @@ def train(
             if (folder / runs.CHECKPOINT_FILE).exists():
                 runs.load_checkpoint(folder, trainer)
             runs.write_plan(folder, plan)
-            return _run(trainer, scenario, plan, folder, progress)
+            return _run(trainer, scenario, plan, folder, progress, pause)
 
 
 def make_plan(scenario: Scenario, algo: str, seed: int, settings: Mapping[str, Any]) -> runs.Plan:
@@ -94,7 +96,12 @@ def _continued(folder: Path, plan: runs.Plan, scenario: Scenario, asked: set[str
 
 
 def _run(
-    trainer: Trainer, scenario: Scenario, plan: runs.Plan, folder: Path, visible: bool
+    trainer: Trainer,
+    scenario: Scenario,
+    plan: runs.Plan,
+    folder: Path,
+    visible: bool,
+    pause: Callable[[int], bool],
 ) -> Path:
     config, name, agent = plan.config, folder.resolve().name, trainer.learner.agent
     saved_at = time.monotonic()
@@ -104,8 +111,11 @@ def _run(
     ):
         task = bar.add_task(name, total=config.steps, completed=trainer.steps)
         while trainer.steps < config.steps:
-            before, started = trainer.steps, time.perf_counter()
+            before, started, cpu = trainer.steps, time.perf_counter(), time.process_time()
             metrics = trainer.iterate()
+            metrics["time/cpu_seconds_per_step"] = (time.process_time() - cpu) / (
+                trainer.steps - before
+            )
             speed = (trainer.steps - before) / (time.perf_counter() - started)
             status = f"{name}  return {metrics['episode/return']:.2f}  {speed:,.0f} steps/s"
             bar.update(task, completed=trainer.steps, description=status)
@@ -116,10 +126,14 @@ def _run(
             if _passed_mark(before, trainer.steps, config.steps, config.snapshots):
                 path = folder / "snapshots" / f"{name}-{trainer.steps}.onnx"
                 runs.export_agent(agent, scenario, plan, trainer.steps, path)
-            if trainer.steps >= config.steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            finished = trainer.steps >= config.steps
+            paused = not finished and pause(trainer.steps)
+            if finished or paused or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 writer.flush()
                 runs.save_checkpoint(folder, trainer)
                 saved_at = time.monotonic()
+            if paused:
+                return folder / runs.CHECKPOINT_FILE
     return runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arena.cli import catalogue, compete, policies, train, view
+from arena.cli import catalogue, compete, policies, sweep, train, view
 from arena.cli.console import show_error
 from arena.errors import ArenaError
 
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (catalogue, compete, view, train, policies):
+for module in (catalogue, compete, view, train, sweep, policies):
     app.add_typer(module.app)
 
 

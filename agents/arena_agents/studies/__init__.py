@@ -1,0 +1,1 @@
+"""Studies: grids of training runs, and what they show over training seeds."""

@@ -1,0 +1,213 @@
+"""What a study shows, as plain data. The training seed is the sampling unit throughout."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
+
+import numpy as np
+
+from arena.files import Record
+from arena.report.tables import BoardText
+from arena.tournament.intervals import margin
+from arena_agents.studies.grid import Run
+from arena_agents.studies.legs import Result
+
+
+class Estimate(Record):
+    mean: float
+    margin: float | None
+    """Half the width of a 95% t interval. None if there are too few seeds for one."""
+
+
+class RunResult(Record):
+    scenario: str
+    condition: str
+    seed: int
+    steps: int
+    mean_return: float
+    reward_per_step: float
+    win_rate: float | None
+    prediction_metric: Literal["accuracy", "r2"] | None
+    prediction: float | None
+    prediction_baseline: float | None
+    cpu_seconds_per_step: float
+    policy: Path
+
+
+class Final(Record):
+    """One condition on one scenario, in self-play on fresh episodes."""
+
+    scenario: str
+    condition: str
+    baseline: str
+    runs: int
+    mean_return: Estimate
+    deviation: float | None
+    """The standard deviation of the return between training seeds."""
+    difference: Estimate | None
+    """Its return less the baseline's, on the seeds that both have."""
+    reward_per_step: Estimate
+    win_rate: Estimate | None
+    prediction_metric: Literal["accuracy", "r2"] | None
+    prediction: Estimate | None
+    prediction_baseline: Estimate | None
+    cpu_seconds_per_step: Estimate
+    overhead: Estimate | None
+    """Its CPU time for a step, as a multiple of the baseline's."""
+
+
+class CrossPlay(Record):
+    """One condition's mean tournament scores, by who holds the other seats."""
+
+    scenario: str
+    role: str
+    condition: str
+    baseline: str
+    self_play: Estimate | None
+    own_kind: Estimate | None
+    """With the condition's runs from other seeds."""
+    gap: Estimate | None
+    """Self-play less `own_kind`."""
+    strangers: Estimate | None
+    """With every condition's runs from other seeds."""
+    difference: Estimate | None
+    """Its score with strangers, less the baseline's."""
+
+
+class Failure(Record):
+    scenario: str
+    job: str
+    cause: str
+
+
+class Findings(Record):
+    """What `sweep` returns, and `results.json` holds."""
+
+    format: Literal[1] = 1
+    study: str
+    description: str
+    budget: str | None
+    seeds: list[int]
+    test_episodes: int
+    out: Path
+    final: list[Final]
+    cross_play: list[CrossPlay]
+    runs: list[RunResult]
+    failures: list[Failure]
+
+
+def estimate(values: Iterable[float | None]) -> Estimate | None:
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
+        return Estimate(mean=known[0], margin=None) if known else None
+    return Estimate(mean=fmean(known), margin=float(margin(np.var(known, ddof=1), len(known))))
+
+
+def jackknife(statistic: Callable[[np.ndarray], float], seeds: np.ndarray) -> Estimate | None:
+    """A statistic of the runs that a mask keeps, with an interval from leaving out each seed.
+
+    A run is both an entrant and the others' partner, so their scores are not independent.
+    """
+    if np.isnan(whole := statistic(np.ones(len(seeds), bool))):
+        return None
+    parts = np.array([statistic(seeds != seed) for seed in np.unique(seeds)])
+    if len(parts) < 2 or np.isnan(parts).any():
+        return Estimate(mean=whole, margin=None)
+    variance = (len(parts) - 1) ** 2 * parts.var(ddof=1)
+    return Estimate(mean=whole, margin=float(margin(variance, len(parts))))
+
+
+def run_result(run: Run, result: Result) -> RunResult:
+    test, guesses = result.evaluation, result.evaluation.prediction
+    return RunResult(
+        scenario=run.scenario.name,
+        condition=run.condition,
+        seed=run.plan.seed,
+        steps=run.plan.config.steps,
+        mean_return=test.mean_return,
+        reward_per_step=test.mean_reward_per_step,
+        win_rate=test.win_rate,
+        prediction_metric=guesses.metric if guesses else None,
+        prediction=guesses.value if guesses else None,
+        prediction_baseline=guesses.baseline if guesses else None,
+        cpu_seconds_per_step=result.cpu_seconds_per_step,
+        policy=run.policy,
+    )
+
+
+def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> list[Final]:
+    cells: dict[tuple[str, str], dict[int, RunResult]] = {}
+    for run in runs:
+        cells.setdefault((run.scenario, run.condition), {})[run.seed] = run
+    rows = []
+    for (scenario, condition), cell in cells.items():
+        own, baseline = list(cell.values()), baselines[condition]
+        other = {} if baseline == condition else cells.get((scenario, baseline), {})
+        pairs = [(cell[seed], other[seed]) for seed in cell if seed in other]
+        averaged = Final.model_fields.keys() & RunResult.model_fields.keys()
+        labels = own[0].model_dump(include={"scenario", "condition", "prediction_metric"})
+        means: dict[str, Any] = {
+            key: estimate(getattr(run, key) for run in own) for key in averaged - labels.keys()
+        }
+        rows.append(
+            Final(
+                baseline=baseline,
+                runs=len(own),
+                deviation=np.std([run.mean_return for run in own], ddof=1) if own[1:] else None,
+                difference=estimate(a.mean_return - b.mean_return for a, b in pairs),
+                overhead=estimate(
+                    a.cpu_seconds_per_step / b.cpu_seconds_per_step
+                    for a, b in pairs
+                    if b.cpu_seconds_per_step
+                ),
+                **labels,
+                **means,
+            )
+        )
+    return rows
+
+
+def cross_play(
+    text: BoardText, runs: Sequence[Run], baselines: Mapping[str, str]
+) -> list[CrossPlay]:
+    """Runs of one seed start alike and train on the same episodes, so they are no strangers."""
+    board, keys = text.board, {player.name: player.key for player in text.contest.players}
+    cells = {
+        (row.name, keys[partner]): score
+        for row, means in zip(board.standings, board.cross_play, strict=True)
+        for partner, score in zip(board.panel, means, strict=True)
+    }
+    scores = np.array([[cells.get((a.name, keys[b.name]), np.nan) for b in runs] for a in runs])
+    seeds = np.array([run.plan.seed for run in runs])
+    names = np.array([run.condition for run in runs])
+    alone, strangers = np.eye(len(runs), dtype=bool), seeds[:, None] != seeds
+
+    def mean(cells: np.ndarray, kept: np.ndarray) -> float:
+        chosen = scores[cells & kept & kept[:, None] & np.isfinite(scores)]
+        return float(chosen.mean()) if chosen.size else np.nan
+
+    def score(cells: np.ndarray) -> Estimate | None:
+        return jackknife(partial(mean, cells), seeds)
+
+    def lead(first: np.ndarray, second: np.ndarray) -> Estimate | None:
+        return jackknife(lambda kept: mean(first, kept) - mean(second, kept), seeds)
+
+    rows = []
+    for name in dict.fromkeys(names.tolist()):
+        own, other = (names == name)[:, None], (names == baselines[name])[:, None]
+        own_kind = own & own.T & strangers
+        row = CrossPlay(
+            scenario=text.contest.name,
+            role=board.league.role,
+            condition=name,
+            baseline=baselines[name],
+            self_play=score(own & alone),
+            own_kind=score(own_kind),
+            gap=lead(own & alone, own_kind),
+            strangers=score(own & strangers),
+            difference=lead(own & strangers, other & ~own & strangers),
+        )
+        rows.append(row)
+    return rows

@@ -1,0 +1,203 @@
+"""From a study to its runs, all checked before any starts."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from math import prod
+from pathlib import Path
+
+from arena.errors import ArenaError, suggest
+from arena.files import validate
+from arena.policies.entrants import load_entrants
+from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
+from arena_agents.presets import PRESETS
+from arena_agents.runs import PLAN_FILE, Plan, read_plan
+from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study, safe_name
+from arena_agents.training import make_plan
+
+DEFAULT_OUT = Path("results", "studies")
+
+
+@dataclass(frozen=True)
+class Run:
+    scenario: Scenario
+    condition: str
+    plan: Plan
+    folder: Path
+    """Shared by every condition and study that asks for the same plan."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.condition}-seed{self.plan.seed}"
+
+    @property
+    def policy(self) -> Path:
+        return self.folder / f"{self.folder.name}.onnx"
+
+
+@dataclass
+class Grid:
+    study: Study
+    budget: str | None
+    folder: Path
+    """Where the report goes."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """What to load each scenario from, by its name."""
+    baselines: dict[str, str] = field(default_factory=dict)
+    """By condition."""
+    runs: list[Run] = field(default_factory=list)
+
+
+class _Shelf:
+    """The runs that a folder holds, found by what they are and not by who asked for them."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._stored: dict[Path, dict[str, Path]] = {}
+
+    @staticmethod
+    def _key(plan: Plan, scenario: Scenario) -> str:
+        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude={"scenario"})]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
+
+    def place(self, plan: Plan, scenario: Scenario) -> Path:
+        stem = self._root / safe_name(scenario.name) / f"{plan.algorithm}-seed{plan.seed}"
+        if stem not in self._stored:
+            # Keys are worked out afresh, so a setting added in a later release loses no run.
+            self._stored[stem] = {}
+            for path in sorted(stem.parent.glob(f"{stem.name}-*/{PLAN_FILE}")):
+                try:
+                    old = read_plan(path.parent)
+                    key = self._key(old, scenario_from_dict(old.scenario, path))
+                except ArenaError:  # if it is wanted, that run will fail and say why
+                    continue
+                self._stored[stem].setdefault(key, path.parent)
+        key = self._key(plan, scenario)
+        return self._stored[stem].get(key, stem.with_name(f"{stem.name}-{key}"))
+
+
+class _Problems(dict[str, None]):
+    """What is wrong with a study, each thing once."""
+
+    def add(self, problem: str) -> None:
+        self[problem] = None
+
+    def unless_known(self, where: str, kind: str, name: str | None, known: Sequence[str]) -> None:
+        if name is not None and name not in known:
+            self.add(f"{where}: unknown {kind} {name!r}. {suggest(name, set(known))}")
+
+    @contextmanager
+    def caught(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except ArenaError as error:
+            for line in str(error).splitlines():
+                self.add(f"{where}: {line.removeprefix('Settings: ')}")
+
+
+def plan_study(
+    source: Path | str,
+    budget: str | None = None,
+    seeds: int | Sequence[int] | None = None,
+    out: Path | str | None = None,
+    trust_code: bool = False,
+) -> Grid:
+    """The runs of one budget. Every budget is checked, and all problems are raised together."""
+    study, path = read_study(source)
+    budget = budget or next(iter(study.budgets), None)
+    if budget is not None and budget not in study.budgets:
+        remedy = suggest(budget, study.budgets) if study.budgets else "It names none."
+        raise ArenaError(f"{path}: there is no budget {budget!r}. {remedy}")
+    budgets = study.budgets or {"": Budget.model_validate({})}
+    asked = validate(Budget, {"seeds": seeds}, "--seeds").seeds
+    chosen = sorted(set(asked or budgets[budget or ""].seeds or study.seeds))
+    given = {name: each or Condition.model_validate({}) for name, each in study.conditions.items()}
+    size = len(chosen) * sum(
+        prod(map(len, each.grid.values())) * len(each.scenarios or study.scenarios)
+        for each in given.values()
+    )
+    if size > MAX_RUNS:
+        raise ArenaError(f"{path}: {size:,} runs are past the limit of {MAX_RUNS:,}. Split it.")
+
+    root = Path(out or DEFAULT_OUT).expanduser().resolve()
+    grid = Grid(study, budget, root / f"{study.name}-{budget or 'default'}")
+    problems, shelf = _Problems(), _Shelf(root / "runs")
+    scenarios = _scenarios(grid, path.parent, trust_code, problems)
+    conditions = _conditions(grid, given, problems)
+    for name, each in budgets.items():
+        problems.unless_known(f"budgets.{name}", "preset", each.base, [*PRESETS])
+        for text in each.scenarios:  # a set of budgets may serve studies of other scenarios
+            known = [*study.scenarios, *grid.sources, *builtin_files()]
+            problems.unless_known(f"budgets.{name}", "scenario", text, known)
+
+    for text, scenario in scenarios.items():
+        here = {name: c for name, c in conditions.items() if text in (c.scenarios or [text])}
+        for name, condition in here.items():
+            if (baseline := grid.baselines[name]) in conditions.keys() - here.keys():
+                problems.add(f"conditions.{name}: its baseline {baseline!r} is not run on {text}.")
+            for called, each in budgets.items():
+                with problems.caught(f"conditions.{name}"):
+                    plan = _plan(study, each, condition, scenario, text)
+                    for seed in chosen if called == (budget or "") else ():
+                        own = plan.model_copy(update={"seed": seed})
+                        grid.runs.append(Run(scenario, name, own, shelf.place(own, scenario)))
+    if problems:
+        raise ArenaError("\n".join(f"{path}: {problem}" for problem in problems))
+    return grid
+
+
+def _scenarios(grid: Grid, folder: Path, trusted: bool, problems: _Problems) -> dict[str, Scenario]:
+    """By the text that the study gives. Files are found from the study's folder."""
+    scenarios = {}
+    for text in grid.study.scenarios:
+        is_file = text.lower().endswith((".yaml", ".yml", ".json"))
+        source = str((folder / text).absolute()) if is_file else text
+        with problems.caught("scenarios"):
+            scenario = load_scenario(source, grid.study.engine, trusted)
+            if safe_name(scenario.name) in map(safe_name, grid.sources):
+                raise ArenaError(f"two are named like {scenario.name!r}. Rename or remove one.")
+            scenarios[text], grid.sources[scenario.name] = scenario, source
+    return scenarios
+
+
+def _conditions(
+    grid: Grid, given: dict[str, Condition], problems: _Problems
+) -> dict[str, Condition]:
+    """With every grid of settings spelt out."""
+    found = [
+        (name if name == parent else safe_name(name), condition)
+        for parent, each in given.items()
+        for name, condition in each.combinations(parent).items()
+    ]
+    for name, count in Counter(name for name, _ in found).items():
+        if count > 1:
+            problems.add(f"conditions: {count} are named {name!r}. Rename one.")
+    conditions = dict(found)
+    problems.unless_known("baseline", "condition", grid.study.baseline, [*conditions])
+    for name, each in conditions.items():
+        grid.baselines[name] = each.baseline or grid.study.baseline or found[0][0]
+        problems.unless_known(f"conditions.{name}", "baseline", each.baseline, [*conditions])
+        for text in each.scenarios:
+            problems.unless_known(f"conditions.{name}", "scenario", text, grid.study.scenarios)
+    return conditions
+
+
+def _plan(
+    study: Study, budget: Budget, condition: Condition, scenario: Scenario, text: str
+) -> Plan:
+    algo = condition.algo or ""
+    layers = [
+        {"snapshots": 1},  # each costs an export, and a study reads none
+        *(PRESETS[name].settings for name in (budget.base, algo) if name in PRESETS),
+        study.settings,
+        budget.settings,
+        budget.scenarios.get(text) or budget.scenarios.get(scenario.name, {}),
+        condition.settings,
+    ]
+    plan = make_plan(scenario, algo, 0, {key: layer[key] for layer in layers for key in layer})
+    if plan.config.pool:
+        load_entrants(scenario, plan.config.pool)
+    return plan

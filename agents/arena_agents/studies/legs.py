@@ -1,0 +1,151 @@
+"""A worker's job: one leg of a run and, after the last, the measuring of what it learnt."""
+
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+import numpy as np
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+
+from arena.errors import ArenaError
+from arena.files import Record, atomic_path, read_bytes
+from arena.tournament.evaluation import Evaluation, evaluate
+from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE
+from arena_agents.studies.grid import Run
+from arena_agents.training import train
+
+RESULT_FILE = "result.json"
+MAX_RESULT_BYTES = 1 << 24
+CURVE_POINTS = 50
+CPU_TAG = "time/cpu_seconds_per_step"
+
+_TORCH_GENERATOR = threading.Lock()
+"""Training seeds it, so a cluster's worker with several threads trains one run at a time."""
+
+Files = dict[str, bytes]
+"""By their paths within a run's folder."""
+
+
+class Result(Record):
+    format: Literal[1] = 1
+    evaluation: Evaluation
+    cpu_seconds_per_step: float
+    """The median over logged iterations, which leaves out compiling, saving and exporting."""
+    curves: dict[str, list[float]]
+    """Each logged metric's mean in `CURVE_POINTS` equal parts of the run."""
+
+
+def read_result(run: Run, episodes: int) -> Result | None:
+    """None unless the run is trained, and measured on that many episodes."""
+    try:
+        result = Result.model_validate_json(read_bytes(run.folder / RESULT_FILE, MAX_RESULT_BYTES))
+    except (ArenaError, ValueError):  # the checkpoint and the logs can give it again
+        return None
+    return result if result.evaluation.episodes == episodes and run.policy.is_file() else None
+
+
+def read_logs(folder: Path) -> dict[str, dict[int, float]]:
+    """Each metric by step. A resumed run repeats its steps exactly, so repeats count once."""
+    logs: dict[str, dict[int, float]] = defaultdict(dict)
+    for path in sorted(folder.glob("tensorboard/*tfevents*")):
+        for event in LegacyEventFileLoader(str(path)).Load():
+            for value in event.summary.value:
+                if np.isfinite(value.simple_value):
+                    logs[value.tag][event.step] = value.simple_value
+    return logs
+
+
+def curve(log: dict[int, float], steps: int) -> list[float]:
+    """Means over equal parts of a run. Parts in which nothing was logged are interpolated."""
+    parts = np.minimum((np.array([*log]) - 1) * CURVE_POINTS // steps, CURVE_POINTS - 1)
+    sums, counts = np.bincount(parts, [*log.values()]), np.bincount(parts)
+    filled = np.flatnonzero(counts)
+    return np.interp(range(CURVE_POINTS), filled, sums[filled] / counts[filled]).tolist()
+
+
+def pack(folder: Path) -> Files:
+    """All that it takes to go on with a run elsewhere."""
+    paths = [folder / PLAN_FILE, folder / CHECKPOINT_FILE, *folder.glob("tensorboard/*")]
+    return _contents(folder, paths)
+
+
+def _contents(folder: Path, paths: list[Path]) -> Files:
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def unpack(files: Files, folder: Path) -> None:
+    """In an order that leaves a run that can resume, wherever it is cut short."""
+    order = {PLAN_FILE: -1, CHECKPOINT_FILE: 1, RESULT_FILE: 2}
+    for name in sorted(files, key=lambda name: order.get(name, 0)):
+        with atomic_path(folder / name) as scratch:
+            scratch.write_bytes(files[name])
+
+
+class Handover(NamedTuple):
+    steps: int = 0
+    """How far the run has come."""
+    finished: bool = False
+    files: Files | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Leg:
+    run: Run
+    test_episodes: int
+    seconds: float
+    device: str
+    files: Files | None
+    """For a worker that cannot see the run's folder."""
+
+    def __call__(self) -> Handover:
+        try:
+            with _TORCH_GENERATOR:
+                return self._work(self.run.folder) if self.files is None else self._away(self.files)
+        except ArenaError as error:
+            return Handover(error=str(error))
+        except Exception as error:  # an outside environment may raise anything
+            return Handover(error=f"{type(error).__name__}: {error}")
+
+    def _away(self, files: Files) -> Handover:
+        with TemporaryDirectory(prefix="arena-") as scratch:
+            folder = Path(scratch, self.run.folder.name)
+            unpack(files, folder)
+            handover = self._work(folder)
+            return handover._replace(files=_contents(folder, [*folder.rglob("[!.]*")]))
+
+    def _work(self, folder: Path) -> Handover:
+        scenario, plan = self.run.scenario, self.run.plan
+        reached, deadline = 0, time.monotonic() + self.seconds
+
+        def pause(steps: int) -> bool:
+            nonlocal reached
+            reached = steps
+            return time.monotonic() >= deadline
+
+        path = train(
+            scenario,
+            plan.algorithm,
+            seed=plan.seed,
+            out=folder,
+            settings=plan.config.model_dump(),
+            device=self.device,
+            pause=pause,
+        )
+        if path.name == CHECKPOINT_FILE:
+            return Handover(reached)
+        logs, episodes = read_logs(folder), self.test_episodes
+        if CPU_TAG not in logs:
+            raise ArenaError(f"{self.run.folder}: its logs are gone. Remove it to train it again.")
+        result = Result(
+            # Conditions meet the same episodes, and each training seed its own.
+            evaluation=evaluate(scenario, path, episodes, seed=plan.seed * episodes),
+            cpu_seconds_per_step=float(np.median([*logs[CPU_TAG].values()])),
+            curves={tag: curve(log, plan.config.steps) for tag, log in logs.items()},
+        )
+        unpack({RESULT_FILE: result.model_dump_json().encode()}, folder)
+        return Handover(plan.config.steps, finished=True)

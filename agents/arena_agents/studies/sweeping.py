@@ -1,0 +1,128 @@
+"""A whole study: train what is missing, play the tournaments, and write the report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from loky import cpu_count
+
+from arena.errors import ArenaError
+from arena.files import atomic_path
+from arena.report.build import write_report
+from arena.report.tables import board_texts
+from arena.terminal import make_progress
+from arena.tournament import run_tournament
+from arena_agents.studies.figures import write_figures
+from arena_agents.studies.findings import (
+    CrossPlay,
+    Failure,
+    Findings,
+    cross_play,
+    final_results,
+    run_result,
+)
+from arena_agents.studies.grid import Grid, Run, plan_study
+from arena_agents.studies.legs import read_result
+from arena_agents.studies.schedule import Schedule
+from arena_agents.studies.study import safe_name
+from arena_agents.studies.tables import write_tables
+
+
+def sweep(
+    study: Path | str,
+    budget: str | None = None,
+    *,
+    seeds: int | Sequence[int] | None = None,
+    out: Path | str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    device: str = "cpu",
+    trust_code: bool = False,
+    progress: bool = False,
+) -> Findings:
+    """Run a study, from its file or built-in name, and write its report in `out`.
+
+    Runs that `out` already holds are reused or resumed, whichever study made them. One that fails
+    raises nothing: it is listed in `failures`, and left out of the rest.
+    """
+    if workers is not None and workers < 1:
+        raise ArenaError("'workers' must be at least 1.")
+    grid = plan_study(study, budget, seeds, out, trust_code)
+    with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now
+        scratch.write_text(grid.study.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    episodes = grid.study.test_episodes
+    causes = _train(grid, workers or cpu_count(), cluster, device, progress)
+
+    done, failures = [], []
+    for run in grid.runs:
+        if result := read_result(run, episodes):
+            done.append((run, result))
+        else:
+            cause = causes.get(run.folder, f"its result has gone from {run.folder}.")
+            failures.append(Failure(scenario=run.scenario.name, job=run.name, cause=cause))
+
+    options = {"workers": workers, "cluster": cluster, "trust_code": trust_code}
+    figures, played = [], []
+    for scenario in grid.sources:
+        own = [(run, result) for run, result in done if run.scenario.name == scenario]
+        folder = grid.folder / safe_name(scenario)
+        try:
+            figures += write_figures(own, grid.study.pictures, folder) if own else []
+            if grid.study.tournament_seeds and len(own) > 1:
+                played += _compete(grid, [run for run, _ in own], folder, progress, options)
+        except ArenaError as error:
+            failures.append(Failure(scenario=scenario, job="the analysis", cause=str(error)))
+
+    runs = [run_result(run, result) for run, result in done]
+    findings = Findings(
+        study=grid.study.name,
+        description=grid.study.description,
+        budget=grid.budget,
+        seeds=sorted({run.plan.seed for run in grid.runs}),
+        test_episodes=episodes,
+        out=grid.folder,
+        final=final_results(runs, grid.baselines),
+        cross_play=played,
+        runs=runs,
+        failures=failures,
+    )
+    write_tables(findings, [path.relative_to(grid.folder).as_posix() for path in figures])
+    return findings
+
+
+def _train(
+    grid: Grid, workers: int, cluster: str | None, device: str, progress: bool
+) -> dict[Path, str]:
+    """Why runs failed, by their folders."""
+    episodes = grid.study.test_episodes
+    if not (missing := [run for run in grid.runs if not read_result(run, episodes)]):
+        return {}
+    with make_progress(progress) as bar:
+        schedule = Schedule(missing, episodes, device, bar)
+        if cluster:
+            schedule.on_cluster(cluster)
+        else:
+            schedule.on_cores(workers)
+    return schedule.failures
+
+
+def _compete(
+    grid: Grid, runs: Sequence[Run], folder: Path, progress: bool, options: dict[str, Any]
+) -> list[CrossPlay]:
+    """Every run plays with every other, in a tournament whose groups are the conditions."""
+    groups: dict[str, list[str]] = {}
+    for run in runs:
+        groups.setdefault(run.condition, []).append(f"{run.name}={run.policy}")
+    results = run_tournament(
+        {"scenario": grid.sources[runs[0].scenario.name], "groups": groups},
+        panel=[run.name for run in runs],
+        seeds=grid.study.tournament_seeds,
+        engine=grid.study.engine,
+        out=folder / "tournament",
+        progress=progress,
+        command=f"arena sweep {grid.study.name}" + f" --budget {grid.budget}" * bool(grid.budget),
+        **options,
+    )
+    write_report(results, videos=False)
+    texts = board_texts(results.summary)
+    return [row for text in texts for row in cross_play(text, runs, grid.baselines)]

@@ -1,0 +1,101 @@
+"""`arena sweep`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli.console import require_torch
+from arena.cli.options import JsonOption, TrustOption
+from arena.terminal import make_console, printable
+
+app = typer.Typer()
+
+
+@app.command()
+def sweep(
+    study: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[STUDY]",
+            help="A YAML file or a built-in study's name.",
+            show_default="list the built-in studies",
+        ),
+    ] = None,
+    budget: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Such as `reduced` or `paper`.", show_default="the study's first"
+        ),
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many training seeds.", show_default="the study's"),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where to keep runs and reports. Studies in one folder share equal runs.",
+            show_default="results/studies",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes.", show_default="all cores")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask scheduler's workers.")
+    ] = None,
+    device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the study, and show what is left to train.")
+    ] = False,
+    trust_code: TrustOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a grid of algorithms, settings and seeds, and compare them. Run it again to resume."""
+    if study is None:
+        return _list_studies(as_json)
+    require_torch()
+    from arena.report.terminal import _print as print_table
+    from arena_agents.studies import grid, sweeping, tables
+
+    console = make_console()
+    if dry_run:
+        planned = grid.plan_study(study, budget, seeds, out, trust_code)
+        if as_json:
+            return typer.echo(json.dumps({"conditions": tables.outline(planned)}))
+        return print_table(tables.outline_table(planned), console)
+
+    findings = sweeping.sweep(
+        study,
+        budget,
+        seeds=seeds,
+        out=out,
+        workers=workers,
+        cluster=cluster,
+        device=device,
+        trust_code=trust_code,
+        progress=True,
+    )
+    if as_json:
+        typer.echo(findings.model_dump_json())
+    else:
+        for table in tables.all_tables(findings):
+            print_table(table, console)
+        typer.echo(printable(f"\nWith curves and figures: {findings.out / 'results.md'}"))
+    for line in tables.failure_lines(findings):
+        typer.echo(line, err=True)
+    raise typer.Exit(1 if findings.failures else 0)
+
+
+def _list_studies(as_json: bool) -> None:
+    from arena.cli.catalogue import _show as show_pairs
+    from arena_agents.studies.study import builtin_studies, read_study
+
+    questions = {name: read_study(name)[0].description for name in builtin_studies()}
+    if as_json:
+        typer.echo(json.dumps({"studies": questions}))
+    else:
+        show_pairs("Study", "Question", list(questions.items()))

@@ -1,0 +1,9 @@
+format: 1
+description: Does ATOM's attention beat MADDPG on navigation?
+scenarios: [navigation]
+budgets: atom
+baseline: maddpg
+pictures: 3
+conditions:
+  maddpg:
+  atom:

@@ -1,0 +1,12 @@
+format: 1
+description: Do modelling and attention help with strangers, in cross-play?
+scenarios: [spread, foraging]
+budgets: thesis
+baseline: mappo
+tournament_seeds: 600
+# One learner for all, so that only the model and the actor differ.
+conditions:
+  mappo:
+  modelling: {algo: mappo-am}
+  attention: {algo: atom-ppo}
+  both: {algo: atom-ppo, settings: {model: autoencoder}}
