@@ -8,11 +8,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from arena import noise
 from arena.envs.rules import Engine
 from arena.errors import ArenaError, suggest
-from arena.policies.base import Inputs
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.controller import Stepper
 from arena.policies.scripted import scripted_policy
 from arena.scenario import Scenario, load_scenario
 
@@ -61,9 +59,8 @@ class ArenaEnv(ParallelEnv):
         self._spec = spec = self._env.spec
         taken = [seat.scripted and not all_seats for seat in spec.seats]
         self._seats = {seat.name: n for n, seat in enumerate(spec.seats) if not taken[n]}
-        self._script_seats = np.flatnonzero(taken)
+        self._script_seats = [seat for seat, scripted in enumerate(taken) if scripted]
         self._script = scripted_policy(scenario) if any(taken) else None
-        self._all_legal = np.ones((len(spec.seats), spec.action_size), np.int8)
         self._generator = np.random.default_rng()
         self._started = False
 
@@ -95,19 +92,16 @@ class ArenaEnv(ParallelEnv):
             self._generator = np.random.default_rng(seed)
         else:
             raise ArenaError(f"The seed {seed!r} is not a whole number from 0 to 2**63 - 1.")
-        self._seeds, self._time, self._started = np.array([seed], np.int64), 0, True
-        self._env.reset(self._seeds)
+        self._env.reset(np.array([seed], np.int64))
         self._look()
-        self._last_actions = self._blank_actions(-1)
-        if self._script:
-            self._memory = np.zeros((len(self._script_seats), self._script.memory_size), np.float32)
-        self.agents = self._present()
+        self._stepper = Stepper(self._script, self._spec, int(seed)) if self._script else None
+        self.agents, self._started = self._present(), True
         return self._report(self.agents)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:
         if not self.agents:
             raise ArenaError("No episode is running. Call reset() first.")
-        joint = self._blank_actions(0)
+        joint = self._spec.blank_actions(len(self._spec.seats), 0)
         for name in actions.keys() - self._seats.keys():
             raise ArenaError(f"There is no agent {name!r}. {suggest(str(name), self._seats)}")
         for name in self.agents:
@@ -115,11 +109,11 @@ class ArenaEnv(ParallelEnv):
                 if name not in actions:
                     raise ArenaError(f"No action was given for {name!r}. Give one for each agent.")
                 self._enter(name, actions[name], joint)
-        if self._script:
-            joint[self._script_seats] = self._script_actions()
+        if self._stepper:
+            seats = self._script_seats
+            joint[seats] = self._stepper.act(seats, self._obs, self._legal)
 
         feedback = self._env.step(joint[None])
-        self._time, self._last_actions = self._time + 1, joint
         self._look()
         ended, cut = bool(feedback.terminated[0]), bool(feedback.truncated[0])
         present = self._present()
@@ -137,15 +131,10 @@ class ArenaEnv(ParallelEnv):
         truncations = dict.fromkeys(names, False) | dict.fromkeys(present, cut)
         return obs, rewards, terminations, truncations, infos
 
-    def _blank_actions(self, discrete_value: int) -> np.ndarray:
-        if self._spec.continuous:
-            return np.zeros(self._all_legal.shape, np.float32)
-        return np.full(len(self._all_legal), discrete_value, np.int64)
-
     def _look(self) -> None:
         obs, legal, active = self._env.observe()
         self._obs = obs[0]
-        self._legal = self._all_legal if legal is None else legal[0].view(np.int8)
+        self._legal = self._spec.own_actions if legal is None else legal[0]
         self._active = None if active is None else active[0].tolist()
 
     def _present(self) -> list[str]:
@@ -162,7 +151,7 @@ class ArenaEnv(ParallelEnv):
             seat = self._spec.seats[index]
             obs[name] = self._obs[index, : seat.obs_size].copy()
             if isinstance(space, MaskedDiscrete):
-                space.legal = self._legal[index, : len(seat.actions)]
+                space.legal = self._legal[index, : len(seat.actions)].view(np.int8)
                 infos[name]["action_mask"] = space.legal.copy()
         if self.render_mode == "human":
             self.render()
@@ -187,24 +176,6 @@ class ArenaEnv(ParallelEnv):
                 f"{np.flatnonzero(space.legal).tolist()}, as info['action_mask'] shows."
             )
         joint[seat] = index
-
-    def _script_actions(self) -> np.ndarray:
-        assert self._script is not None
-        spec, seats = self._spec, self._script_seats
-        keys = noise.seat_keys(self._seeds, len(spec.seats), self._time)
-        everyone = (
-            self._obs,
-            spec.seat_inputs,
-            self._last_actions,
-            self._legal > 0,
-            keys,
-            spec.sides,
-        )
-        inputs = Inputs._make(part[seats] for part in everyone)
-        outputs, self._memory = self._script.act(inputs, self._memory, frozenset())
-        if spec.bounds is None:
-            return choose_discrete(self._script, outputs, inputs)
-        return choose_continuous(self._script, outputs, inputs).clip(*spec.bounds)
 
     def state(self) -> np.ndarray:
         self._require_reset()

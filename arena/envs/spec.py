@@ -88,6 +88,17 @@ class Spec:
         count = len(self.seats)
         return np.arange(count) % (count // 2 if self.mirrored else count)
 
+    @cached_property
+    def own_actions(self) -> np.ndarray:
+        """bool [N, A]: each seat's actions, without the padding."""
+        return np.arange(self.action_size) < [[len(seat.actions)] for seat in self.seats]
+
+    def blank_actions(self, rows: int, discrete_value: int) -> np.ndarray:
+        """float32 [rows, A] of zeros, or int64 [rows] of `discrete_value`."""
+        if self.continuous:
+            return np.zeros((rows, self.action_size), np.float32)
+        return np.full(rows, discrete_value, np.int64)
+
     def team_return(self, returns: np.ndarray) -> np.ndarray:
         """[...] from `returns` [..., N]: the sum over open seats, or the common reward once."""
         seats = [index for index, seat in enumerate(self.seats) if not seat.scripted]

@@ -1,6 +1,6 @@
-"""A policy in the user's own PettingZoo loop."""
+"""A policy outside the arena's rollout: in one episode, whose steps someone else takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,39 @@ from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.scenario import Scenario
 
 
+class Stepper:
+    """Keeps a policy's memory through one episode, and samples as a tournament does on `seed`."""
+
+    def __init__(self, policy: Policy, spec: Spec, seed: int) -> None:
+        self._policy, self._spec, self._seeds, self._time = policy, spec, np.array([seed]), 0
+        self._memory = np.zeros((len(spec.seats), policy.memory_size), np.float32)
+        self._last = spec.blank_actions(len(spec.seats), -1)
+
+    def act(self, seats: Sequence[int], obs: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The actions of `seats`, given everyone's `obs` [N, O] and `legal` [N, A]."""
+        policy, spec, rows = self._policy, self._spec, list(seats)
+        keys = noise.seat_keys(self._seeds, len(spec.seats), self._time)
+        self._time += 1
+        if rows:
+            everyone = Inputs(obs, spec.seat_inputs, self._last, legal, keys, spec.sides)
+            inputs = Inputs._make(part[rows] for part in everyone)
+            outputs, self._memory[rows] = policy.act(inputs, self._memory[rows], frozenset())
+            if spec.bounds is None:
+                self._last[rows] = choose_discrete(policy, outputs, inputs)
+            else:
+                self._last[rows] = choose_continuous(policy, outputs, inputs).clip(*spec.bounds)
+        return self._last[rows]
+
+
 class Controller:
-    """Plays one episode of a parallel environment, and keeps the policy's memory meanwhile.
+    """Plays one episode of a PettingZoo parallel environment.
 
     Call it once a step, with the observations and infos, for the actions of those agents that the
-    policy can play. Given the episode's seed, it samples with a tournament's noise.
+    policy can play.
     """
 
     def __init__(self, policy: Policy, env: Any, seed: int | None = None) -> None:
-        self._policy, self._env, self._names = policy, env, list(env.possible_agents)
+        self._env, self._names = env, list(env.possible_agents)
         self._agents = [
             Agent(name, env.observation_space(name), env.action_space(name)) for name in self._names
         ]
@@ -33,48 +57,21 @@ class Controller:
         )
         roles = policy.roles(spec)
         self._seats = [seat for seat in range(len(self._names)) if spec.seats[seat].role in roles]
-        self._seed = np.array([np.random.default_rng().integers(2**31) if seed is None else seed])
-        self._time, count = 0, len(self._names)
-        self._memory = np.zeros((count, policy.memory_size), np.float32)
-        self._last = (
-            np.zeros((count, spec.action_size), np.float32)
-            if spec.continuous
-            else np.full(count, -1, np.int64)
-        )
+        seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
+        self._stepper = Stepper(policy, spec, seed)
 
     def __call__(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any]) -> dict[Any, Any]:
         """Leave agents out of `observations` to give them to another policy."""
         present = observations.keys() & set(self._env.agents)
         seats = [seat for seat in self._seats if self._names[seat] in present]
-        if not seats:
-            self._time += 1
-            return {}
-        inputs = self._inputs(seats, observations, infos)
-        outputs, self._memory[seats] = self._policy.act(inputs, self._memory[seats], frozenset())
-        if self._spec.bounds:
-            low, high = np.array(self._spec.bounds, np.float32)
-            actions = choose_continuous(self._policy, outputs, inputs).clip(low, high)
-        else:
-            actions = choose_discrete(self._policy, outputs, inputs)
-        self._last[seats] = actions
-        self._time += 1
-        return {
-            self._names[seat]: self._agents[seat].native(action)
-            for seat, action in zip(seats, actions, strict=True)
-        }
-
-    def _inputs(
-        self, seats: list[int], observations: Mapping[Any, Any], infos: Mapping[Any, Any]
-    ) -> Inputs:
-        spec = self._spec
-        obs = np.zeros((len(seats), spec.obs_size), np.float32)
-        legal = np.zeros((len(seats), spec.action_size), bool)
-        for row, seat in enumerate(seats):
+        obs = np.zeros((len(self._spec.seats), self._spec.obs_size), np.float32)
+        legal = np.zeros_like(self._spec.own_actions)
+        for seat in seats:
             name, agent = self._names[seat], self._agents[seat]
             mask = (infos.get(name) or {}).get(MASK)
-            obs[row, : agent.obs_size] = agent.flatten(observations[name])
-            legal[row, : agent.action_size] = agent.legal(observations[name], mask)
-        keys = noise.seat_keys(self._seed, len(self._names), self._time)[seats]
-        return Inputs(
-            obs, spec.seat_inputs[seats], self._last[seats], legal, keys, spec.sides[seats]
-        )
+            obs[seat, : agent.obs_size] = agent.flatten(observations[name])
+            legal[seat, : agent.action_size] = agent.legal(observations[name], mask)
+        return {
+            self._names[seat]: self._agents[seat].native(action)
+            for seat, action in zip(seats, self._stepper.act(seats, obs, legal), strict=True)
+        }
