@@ -22,6 +22,7 @@ from arena.policies.onnx_policy import OnnxPolicy, resize, seat_teams
 from arena.policies.random import RandomPolicy
 from arena.policies.roles import seats_of
 from arena.policies.routing import join
+from arena.policies.trial import Trial
 from arena.rollout import rollout
 from arena.scenario import Scenario, load_scenario
 from arena_agents.export_trace import Adapter, Tensors, trace
@@ -61,17 +62,31 @@ def export(
     outputs. `network` may also map tuples of seats to a module each. `card_facts` are fields of
     `Card`, such as `algorithm`, `seed`, `steps` and `greedy`.
     """
-    scenario, path = load_scenario(scenario), Path(path)
+    path = Path(path)
+    policy = convert(network, load_scenario(scenario), path.stem, memory_size, roles, card_facts)
+    graph.write_policy(policy.data, path)
+    return path
+
+
+def convert(
+    network: Networks,
+    scenario: Scenario,
+    name: str,
+    memory_size: int,
+    roles: Sequence[str] | None,
+    card_facts: Mapping[str, Any],
+) -> OnnxPolicy:
+    """The checked policy that `export` writes."""
     spec = scenario.spec
     groups, played = _groups(network, spec, roles)
     card = Card.for_scenario(scenario, played, networks=len(groups))
     card = validate(Card, dict(card) | json.loads(json.dumps(card_facts, default=_plain)), "export")
     with _evaluating(list(groups.values())):
         parts = [_part(seats, module, spec, memory_size) for seats, module in groups.items()]
-        policy = OnnxPolicy(graph.with_card(_model(parts), card), path.stem)
+        policy = OnnxPolicy(graph.with_card(_model(parts), card), name)
         _check(policy, parts, scenario)
-    graph.write_policy(policy.data, path)
-    return path
+    Trial(scenario).check(policy)
+    return policy
 
 
 def _plain(value: Any) -> Any:

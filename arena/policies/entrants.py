@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from arena import noise
 from arena.errors import ArenaError, suggest
 from arena.policies import graph, scripted
-from arena.policies.base import Inputs, Policy
+from arena.policies.base import Policy
 from arena.policies.function import FunctionPolicy
 from arena.policies.onnx_policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.trial import Trial
 from arena.policies.zoo import own_fingerprints, policy_files, zoo
 from arena.scenario import Scenario, load_scenario
 
@@ -37,7 +34,7 @@ def load_policy(source: Source, scenario: Scenario | Path | str | None = None) -
         raise ArenaError(f"{source}: holds {len(others) + 1} policies, but one is needed. Name it.")
     policy = _load(name, origin, game)
     if game:
-        _check(policy, game, _opening(game))
+        Trial(game).check(policy)
     return policy
 
 
@@ -58,7 +55,7 @@ def load_entrants(
         except ArenaError as error:
             problems.append(str(error))
 
-    policies, opening, taken = [], _opening(game), dict[str, Source]()
+    policies, trial, taken = [], Trial(game), dict[str, Source]()
     for name, origin in found:
         if name in taken:
             problems.append(
@@ -68,7 +65,7 @@ def load_entrants(
         taken.setdefault(name, origin)
         try:
             policies.append(_load(name, origin, game))
-            _check(policies[-1], game, opening)
+            trial.check(policies[-1])
         except ArenaError as error:
             problems.append(str(error))
     if len(problems) > 1:
@@ -183,28 +180,3 @@ def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
 
 def _label(origin: Source) -> str:
     return f"a {type(origin).__name__}" if isinstance(origin, Policy) else str(origin)
-
-
-def _opening(scenario: Scenario) -> tuple[Inputs, np.ndarray]:
-    """What every seat is given on the first step of an episode, and which seats are active."""
-    env, spec, seeds = scenario.make_env(), scenario.spec, np.zeros(1, np.int64)
-    env.reset(seeds)
-    obs, _, active = env.observe()
-    seats, shape = len(spec.seats), (len(spec.seats), spec.action_size)
-    last_action = np.zeros(shape, np.float32) if spec.continuous else np.full(seats, -1, np.int64)
-    keys = noise.seat_keys(seeds, seats, 0)
-    inputs = Inputs(obs[0], spec.seat_inputs, last_action, np.ones(shape, bool), keys, spec.sides)
-    return inputs, np.ones(seats, bool) if active is None else active[0]
-
-
-def _check(policy: Policy, scenario: Scenario, opening: tuple[Inputs, np.ndarray]) -> None:
-    """Refuse a policy that has no role here, and a file that cannot play a first step."""
-    spec, (everyone, active) = scenario.spec, opening
-    roles = policy.roles(spec)
-    rows = [seat for role in roles for seat in spec.roles[role] if active[seat]]
-    if isinstance(policy, OnnxPolicy) and rows:
-        inputs = Inputs._make(part[rows] for part in everyone)
-        memory = np.zeros((len(rows), policy.memory_size), np.float32)
-        outputs, _ = policy.act(inputs, memory, frozenset())
-        (choose_continuous if spec.continuous else choose_discrete)(policy, outputs, inputs)
-        policy.close()  # it may be only the workers that play it

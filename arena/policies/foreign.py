@@ -14,10 +14,10 @@ from arena.policies import graph, runtime
 from arena.policies.batching import Row, batched, random_rows
 from arena.policies.builder import Builder, element_type
 from arena.policies.card import Card
-from arena.policies.entrants import load_policy
 from arena.policies.onnx_policy import OnnxPolicy
 from arena.policies.roles import seats_of
 from arena.policies.signature import Tensor, describe
+from arena.policies.trial import Trial, are_probabilities
 from arena.policies.wiring import Wiring
 from arena.scenario import Scenario, load_scenario
 
@@ -69,6 +69,11 @@ def import_onnx(
         raise ArenaError(
             f"{path}: {error}\nInputs: {_listing(inputs)}\nOutputs: {_listing(outputs)}"
         ) from None
+    if rescale and wiring.last_action:
+        raise ArenaError(
+            f"--rescale: {wiring.last_action!r} would get its last action on another scale than "
+            "the graph gave it. Rescale both inside the network, and export it again."
+        )
     notes = [f"Observation: {wiring.obs!r}. Actions: {wiring.output!r}."]
     notes += [f"Memory: {name!r}, then {after!r}." for name, after in wiring.states.items()]
 
@@ -88,10 +93,8 @@ def import_onnx(
 
     outputs = {name: outputs[name] for name in wiring.outputs}
     graph.prune(model.graph, outputs)
-    try:
+    with runtime.failing_as(f"{path}:"):
         core, together = batched(model, inputs, outputs)
-    except Exception as error:  # onnxruntime's errors have no closer common base
-        raise ArenaError(f"{path}: failed in onnxruntime: {runtime.cause(error)}.") from None
     if not together:
         notes.append(
             "It runs one row at a time, which is slow. Export a free batch axis if you can."
@@ -102,7 +105,7 @@ def import_onnx(
     played = roles or OnnxPolicy(wrapped.SerializeToString(), out.stem, path).roles(spec)
     card = Card.for_scenario(game, list(played), greedy=greedy is not False)
     policy = OnnxPolicy(graph.with_card(wrapped, card), out.stem, path)
-    load_policy(policy, game)
+    Trial(game).check(policy)
     graph.write_policy(policy.data, out)
     mode = "takes the best action" if card.greedy else "samples its actions"
     return Converted(out, [*notes, f"It plays {', '.join(played)}, and {mode}."])
@@ -122,14 +125,12 @@ def _modernised(model: ModelProto, path: Path) -> ModelProto:
 def _one_row(model: ModelProto, path: Path) -> tuple[Row, Row]:
     """Inputs of zeros, with every free axis at 1, and the outputs that the graph gives for them."""
     tensors = describe(graph.graph_inputs(model.graph))
-    try:
+    with runtime.failing_as(f"{path}:"):
         inputs = {
             name: np.zeros([size or 1 for size in tensor.shape], tensor.dtype)
             for name, tensor in tensors.items()
         }
         given = runtime.open_session(model.SerializeToString()).run(None, inputs)
-    except Exception as error:  # onnxruntime's errors have no closer common base
-        raise ArenaError(f"{path}: failed in onnxruntime: {runtime.cause(error)}.") from None
     named = zip(model.graph.output, given, strict=True)
     return inputs, {value.name: row for value, row in named if isinstance(row, np.ndarray)}
 
@@ -196,10 +197,9 @@ class _Wrapper:
         if self._spec.continuous:
             gives = {"action": choice} | ({"action_std": results[wiring.std]} if wiring.std else {})
         elif self._choice.dtype.kind != "f":
-            others = build.op(
-                "Sub", self._one_hot(build.cast(choice, "int64"), self._count), np.float32(1)
-            )
-            gives = {"logits": build.op("Mul", others, np.float32(1e9))}
+            # Every other action is ruled out, so that none can stand in for an illegal choice.
+            chosen = self._one_hot(build.cast(choice, "int64"), self._count)
+            gives = {"logits": build.op("Log", chosen)}
         elif self._gives_probabilities(core):
             notes.append("Its scores are probabilities, so their logarithms are the logits.")
             gives = {"logits": build.op("Log", build.op("Max", choice, _TINY))}
@@ -212,10 +212,9 @@ class _Wrapper:
             }
         if rescale:
             low, high = np.array(self._spec.bounds, np.float32)[:, : self._count]
-            gives = {
-                name: build.op("Mul", value, (high - low) / 2) for name, value in gives.items()
-            }
-            gives["action"] = build.op("Add", gives["action"], (high + low) / 2)
+            middle, reach = (high + low) / 2, (high - low) / 2
+            gives = {name: build.op("Mul", value, reach) for name, value in gives.items()}
+            gives["action"] = build.op("Add", gives["action"], middle)
 
         outputs = {name: (value, _floats(self._count)) for name, value in gives.items()}
         if wiring.states:
@@ -267,7 +266,7 @@ class _Wrapper:
     def _gives_probabilities(self, core: ModelProto) -> bool:
         session = runtime.open_session(core.SerializeToString())
         (scores,) = session.run([f"out.{self._wiring.output}"], random_rows(self._inputs))
-        return bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=1e-3))
+        return are_probabilities(scores)
 
 
 def _floats(width: int) -> Tensor:

@@ -132,14 +132,10 @@ class OnnxPolicy(Policy):
 
     def _call(self, feeds: Feeds, explained: frozenset[str]) -> Outputs:
         names = [*self._acting, *explained]
-        try:
+        with runtime.failing_as(f"Entrant {self.name!r}"):
             if explained not in self._sessions:
                 self._sessions[explained] = runtime.open_session(self._pruned(names))
             outputs = dict(zip(names, self._sessions[explained].run(names, feeds), strict=True))
-        except Exception as error:  # onnxruntime's errors have no closer common base
-            raise ArenaError(
-                f"Entrant {self.name!r} failed in onnxruntime: {runtime.cause(error)}."
-            ) from None
         rows = feeds["obs"].shape[:-1]
         for name, values in outputs.items():
             if values.shape[: len(rows)] != rows:

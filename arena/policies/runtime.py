@@ -1,9 +1,13 @@
 """onnxruntime, set up for many small models in one process."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import onnxruntime as ort
+
+from arena.errors import ArenaError
 
 _FATAL_ONLY = 4  # every failure is also raised, and is reported from there
 
@@ -30,6 +34,15 @@ def open_session(data: bytes) -> ort.InferenceSession:
     )
     session._model_bytes = None  # a third of its memory, kept only to change provider
     return session
+
+
+@contextmanager
+def failing_as(subject: str) -> Iterator[None]:
+    """Report any failure in the block as that of `subject` in onnxruntime."""
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors have no closer common base
+        raise ArenaError(f"{subject} failed in onnxruntime: {cause(error)}.") from None
 
 
 def cause(error: Exception) -> str:

@@ -143,6 +143,7 @@ def test_hidden_memory_is_caught_and_the_old_file_kept(path):
     [
         (nn.Linear(17, 5), {}, r"Linear fails on obs \[13, 18\]"),
         (nn.Linear(18, 4), {}, r"shape \[13, 4\].*needs \[13, 5\]"),
+        (nn.Sequential(nn.Linear(18, 5), nn.Softmax(1)), {}, "Leave out the softmax"),
         (nn.Bilinear(18, 18, 5), {}, r"takes \['input1', 'input2'\]"),
         (nn.Linear(18, 5), {"memory_size": 4}, "takes no `state`"),
         (Recurrent(), {}, "Pass memory_size"),

@@ -137,3 +137,16 @@ def test_a_functions_bad_action_is_never_replaced(result, problem):
     inputs.legal[1, 0] = False
     with pytest.raises(ArenaError, match=problem):
         act(FunctionPolicy(lambda obs: result), inputs)
+
+
+def test_a_function_is_tried_with_the_other_entrants():
+    def boxed(obs):
+        return np.array([3])
+
+    def broken(obs):
+        return obs[99]
+
+    with pytest.raises(ArenaError) as failure:
+        names(boxed, broken, "mapo")
+    for problem in ("3 problems", "'boxed' returned a vector of 1 for 5", "'broken'.*IndexError"):
+        assert re.search(problem, str(failure.value))

@@ -5,6 +5,7 @@ from torch import nn
 
 from arena import ArenaError, load_policy, load_scenario
 from arena.policies.foreign import import_onnx
+from arena.policies.sampling import choose_discrete
 from tests import graphs
 from tests.graphs import node, tensor
 from tests.policies.rows import act, assert_batch_free, noise, rows
@@ -88,6 +89,14 @@ def test_an_integer_action_is_played(convert):
         convert(nodes, [X], [output], greedy=False)
 
 
+def test_an_illegal_integer_action_is_never_replaced(convert):
+    nodes = [SCORES, node("ArgMin", ["scores"], ["worst"], axis=1)]
+    policy, inputs = convert(nodes, [X], [tensor("worst", 1, 1, dtype=int)])[0], rows(OBS)
+    inputs.legal[0, (OBS[0] @ WEIGHTS).argmin()] = False
+    with pytest.raises(ArenaError, match="Entrant 'ours'"):
+        choose_discrete(policy, act(policy, inputs), inputs)
+
+
 def test_reordered_actions_also_reorder_the_last_action(convert):
     nodes = [SCORES, node("Add", ["scores", "before"], ["y"])]
     order = ["up", "stay", "left", "right", "down"]  # the scenario's: stay, left, right, down, up
@@ -126,6 +135,10 @@ def test_continuous_actions_with_a_spread_and_other_bounds(convert, tmp_path):
     outputs = act(policy, rows(OBS))
     close(outputs["action"], (OBS @ WEIGHTS + 1) / 2)
     close(outputs["action_std"], np.abs(OBS @ WEIGHTS) / 2)
+
+    inputs = [X, tensor("last_action", 1, 5)]
+    with pytest.raises(ArenaError, match="last action on another scale"):
+        convert([SCORES], inputs, [Y], {}, tmp_path / "forces.yaml", rescale=True)
 
 
 def test_the_width_settles_the_role(convert):
