@@ -27,12 +27,16 @@ INDEX = "replay.json"
 MAX_BYTES = 512 << 20
 """For the file, and for all of it unpacked."""
 MAX_INDEX_BYTES = 32 << 20
+MAX_INDEX_VALUES = 1_000_000
+"""A value of two bytes in the file can take hundreds once it is parsed, or found faulty."""
+MAX_SCENE_SIZE = 1024
 MAX_PIXELS = 4096 * 4096
 FURTHEST = 1e9
 ARRAYS = ("obs", "legal", "active", "slots", "actions", "rewards")
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, OSError),
-    *(ValueError, SyntaxError, tokenize.TokenError, MemoryError, Image.DecompressionBombError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, OSError, OverflowError),
+    *(ValueError, TypeError, SyntaxError, tokenize.TokenError, MemoryError),
+    Image.DecompressionBombError,
 )
 """What zipfile, NumPy and Pillow raise on bad bytes."""
 
@@ -79,6 +83,7 @@ def save_replay(episodes: Sequence[Episode], path: Path) -> None:
             members[f"{pane}/{name}.npy"] = packed.getvalue()
         members |= {f"{pane}/{time}.png": picture for time, picture in enumerate(episode.pictures)}
     _check_size(path, {name: len(content) for name, content in members.items()})
+    _check_values(path, members[INDEX])
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in members.items():
             member = zipfile.ZipInfo(name)  # with no time of day
@@ -94,6 +99,23 @@ def _check_size(path: Path, sizes: dict[str, int]) -> None:
         )
 
 
+def _check_values(path: Path, index: bytes) -> None:
+    if sum(map(index.count, b",[{")) > MAX_INDEX_VALUES:
+        raise ArenaError(
+            f"{path}: past the limit for a replay of {MAX_INDEX_VALUES:,} values in its scenes. "
+            "Save a video instead."
+        )
+
+
+def _cause(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error).strip("'\"")[:200]
+    if error.error_count() > 100:  # pydantic words all of them or none, at over a kilobyte each
+        return f"{INDEX} has {error.error_count():,} faults"
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or INDEX}: {problem['msg']}"[:200]
+
+
 def load_replay(path: Path | str) -> list[Episode]:
     """The episode in a replay file, or the two that were side by side."""
     path = Path(path)
@@ -101,19 +123,15 @@ def load_replay(path: Path | str) -> list[Episode]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_size(path, {member.filename: member.file_size for member in archive.infolist()})
-            index = _read(archive, INDEX)
+            _check_values(path, index := _read(archive, INDEX))
             if (version := _Version.model_validate_json(index).format) != FORMAT:
                 raise ArenaError(f"{path}: format {version} is unknown here. Upgrade marl-arena.")
             listed = _Index.model_validate_json(index).episodes
             episodes = [_read_episode(archive, pane, facts) for pane, facts in enumerate(listed)]
         _require(episodes[0].spec == episodes[-1].spec, "its two episodes are of different games")
     except _DAMAGE as error:
-        cause = str(error).strip("'\"")
-        if isinstance(error, ValidationError):
-            problem = error.errors()[0]
-            cause = f"{'.'.join(map(str, problem['loc'])) or INDEX}: {problem['msg']}"
         raise ArenaError(
-            f"{path}: not a replay, or a damaged one ({cause[:200]}). Copy it again, or save it "
+            f"{path}: not a replay, or a damaged one ({_cause(error)}). Copy it again, or save it "
             f"anew with `arena watch ... --save FILE{SUFFIX}`."
         ) from None
     return episodes
@@ -158,6 +176,8 @@ def _sensible(numbers: object) -> bool:
 def _check_scenes(episode: Episode) -> None:
     _require(len(episode.scenes) > 1, "it has no steps")
     count = len(episode.scenes[0].entities)
+    crowd = max(count, len(episode.names), *(len(scene.effects) for scene in episode.scenes))
+    _require(crowd <= MAX_SCENE_SIZE, f"it has over {MAX_SCENE_SIZE:,} entities, seats or shots")
     for scene in episode.scenes:
         west, south, east, north = scene.bounds
         bodies = [

@@ -16,11 +16,24 @@ from arena.view import Episode, frames, load_replay, record, replay, save
 from tests.view.players import Explainer
 
 FIRST_RELEASE = Path(__file__).with_name("format-1.replay")
+FOOD = {"kind": "food", "x": 0, "y": 0, "radius": 1}
 
 
 def members(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def header(shape, kind="<f4"):
+    fields = {"descr": kind, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(packed := io.BytesIO(), fields)
+    return packed.getvalue()
+
+
+def with_entities(entities):
+    index = json.loads(members(FIRST_RELEASE)["replay.json"])
+    index["episodes"][0]["scenes"][0]["entities"] = entities
+    return json.dumps(index)
 
 
 def rewrite(changes):
@@ -71,7 +84,14 @@ def test_two_line_ups_share_a_file():
         ({"0/rewards.npy": np.zeros((2, 2))}, "rewards has the wrong type or shape"),
         ({"0/latent.npy": np.zeros(3, np.float32)}, "latent has the wrong type or shape"),
         ({"0/0.png": b"GIF89a"}, "damaged"),
+        ({"0/obs.npy": header((10**30,))}, "damaged"),
+        ({"0/obs.npy": header((2**40,))}, "damaged"),
+        ({"0/obs.npy": header((1,), ())}, "damaged"),
+        ({"replay.json": with_entities([{}] * 1000)}, "has 4,000 faults"),
+        ({"replay.json": with_entities([0] * 10**6)}, "limit for a replay of 1,000,000 values"),
+        ({"replay.json": with_entities([FOOD] * 1025)}, "over 1,024 entities"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_replay_gets_a_message(changes, message):
     with pytest.raises(ArenaError, match=message):
