@@ -49,6 +49,7 @@ StepOption = Annotated[
 ]
 SpeedOption = Annotated[float, typer.Option(min=0.1, max=8, help="Times the usual pace.")]
 ZoomOption = Annotated[float, typer.Option(min=1, max=6, help="Close in on the selected agent.")]
+FogOption = Annotated[bool, typer.Option("--fog", help="Show only what one seat observes.")]
 SizeOption = Annotated[str, typer.Option(metavar="WxH", help="Of the window or file, in pixels.")]
 
 
@@ -102,6 +103,7 @@ def watch(
     step: StepOption = None,
     speed: SpeedOption = 1,
     zoom: ZoomOption = 1,
+    fog: FogOption = False,
     size: SizeOption = "1280x720",
     engine: EngineOption = "kernel",
     trust_code: TrustOption = False,
@@ -110,6 +112,7 @@ def watch(
     from arena.scenario import load_scenario
     from arena.view.episode import play_out
     from arena.view.lineup import fill_seats
+    from arena.view.video import Options
 
     game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
     lineups = [fill_seats(game, named) for named in [entrants, *([beside] if beside else [])]]
@@ -117,13 +120,7 @@ def watch(
     def deal(seed: int) -> list[Episode]:
         return [play_out(game, holders, seed) for holders in lineups]
 
-    options: Options = {
-        "seat": seat,
-        "overlays": overlays,
-        "focus": focus,
-        "zoom": zoom,
-        "size": pixels,
-    }
+    options = Options(seat=seat, overlays=overlays, focus=focus, zoom=zoom, fog=fog, size=pixels)
     _present(deal(seed), options, save, step, speed, deal)
 
 
@@ -152,6 +149,7 @@ def replay(
     step: StepOption = None,
     speed: SpeedOption = 1,
     zoom: ZoomOption = 1,
+    fog: FogOption = False,
     size: SizeOption = "1280x720",
     trust_code: TrustOption = False,
 ) -> None:
@@ -159,6 +157,7 @@ def replay(
     from arena.tournament import open_results
     from arena.view.replay import load_replay
     from arena.view.stored import tournament_episode
+    from arena.view.video import Options
 
     if pick and seed is not None:
         raise ArenaError("Give --pick or --seed, not both.")
@@ -173,13 +172,7 @@ def replay(
         if any(value is not None for value in (pick, seed, entrant, partner, role, scenario)):
             raise ArenaError(f"{source} is one episode. Only a tournament's folder has a choice.")
     pixels = _prepare(size, save)
-    options: Options = {
-        "seat": seat,
-        "overlays": overlays,
-        "focus": focus,
-        "zoom": zoom,
-        "size": pixels,
-    }
+    options = Options(seat=seat, overlays=overlays, focus=focus, zoom=zoom, fog=fog, size=pixels)
     _present(episodes, options, save, step, speed)
 
 
@@ -193,7 +186,7 @@ def play(
         int | None,
         typer.Option(min=0, max=2**31 - 1, help="By default, the first that you have not played."),
     ] = None,
-    fog: Annotated[bool, typer.Option("--fog", help="Show only what your seat observes.")] = False,
+    fog: FogOption = False,
     steps: Annotated[
         bool | None,
         typer.Option(

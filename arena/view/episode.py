@@ -82,13 +82,22 @@ class Episode:
         return np.array(places, np.float64).reshape(len(places), len(places[0]), 2)
 
     def scene(self, time: float) -> Scene:
-        """The scene at any `time` from 0 to T, in steps."""
+        """The scene at any `time` from 0 to T, in steps, with the shots of the step under way."""
         moment, share = divmod(min(time, self.length), 1)
         scene = self.scenes[int(moment)]
         if self.pictures:
             with Image.open(io.BytesIO(self.pictures[int(moment)]), formats=["PNG"]) as picture:
                 return replace(scene, image=np.asarray(picture.convert("RGB")))
-        return between(scene, self.scenes[int(moment) + 1], share) if share else scene
+        if moment == self.length:
+            return scene
+        return between(scene, self.scenes[int(moment) + 1], share)
+
+    def unseen(self, seat: int, moment: int) -> set[int]:
+        """The entities that are not in a seat's observation. Without a layout, nobody can tell."""
+        if self.spec.seats[seat].layout is None or not self.active[moment, seat]:
+            return set()
+        seen = {seat, *self.slots[moment, seat].tolist()}
+        return set(range(len(self.scenes[moment].entities))) - seen
 
     def output(self, name: str, seat: int) -> np.ndarray | None:
         """One seat's output [T, ...] less its padding. None unless it gave one of its shape."""
@@ -118,6 +127,8 @@ class Episode:
         }.get(name, (len(own.actions),))
         if values.ndim != len(shape) + 1 or not (given.any() and all(shape)):
             return None
+        if name in EXPLANATIONS and np.nan_to_num(values[:, shape[0] :]).any():
+            return None  # more than padding is left over, so its rows mean something else
         values = values[(slice(None), *map(slice, shape))]
         if name in ("predicted_actions", "predicted_obs"):  # a narrow role may not pad them
             missing = shape[-1] - values.shape[-1]

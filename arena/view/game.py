@@ -24,7 +24,7 @@ from arena.view.screen import (
     draw_toggles,
 )
 from arena.view.stage import View, verdict
-from arena.view.video import pace
+from arena.view.video import opening_view, pace
 from arena.view.viewer import WATCH_KEYS, Viewer
 from arena.view.widgets import action_label, number
 
@@ -59,18 +59,17 @@ class Game(Viewer):
         """With no `seed`, it is the first that `name` has not played. Unless the game is `kept`,
         no boards are read or written."""
         spec, self.seat = scenario.spec, find_seat(scenario.spec, seat)
-        if fog and spec.seats[self.seat].layout is None:
-            raise ArenaError("--fog: this environment does not say what a seat observes.")
         self.scenario, self._env, self._kept = scenario, scenario.make_env(), kept
         self.career = Career(name, scenario, self.seat)
         self.person = Person(self.career.name, spec, self.seat)
         self.holders = fill_seats(scenario, lineup, {self.seat: self.person})
         if kept:
             self.career.load()
-        super().__init__([], View(seat=self.seat, fog=fog), speed)
+        super().__init__([], View(), speed)
         self.standings: list[Standing] = []
         self._pointer, self._cursor, self._settling = Vector2(), 0, 0.0
         self._start(self.career.fresh_seed() if seed is None else seed)
+        self.view = opening_view(self.episodes[0], fog=fog)
         waits = self.episodes[0].scenes[0].grid or not self.person.steers
         self.stepping = waits if stepping is None else stepping
 

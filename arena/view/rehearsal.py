@@ -30,6 +30,6 @@ def rehearse(game: Game, keys: Sequence[str], path: Path, size: tuple[int, int])
         game.draw()
         save_picture(game.canvas.pixels(), path)
     elif game.length:
-        save(game.episodes, path, speed=game.speed, size=size)
+        save(game.episodes, path, speed=game.speed, size=size, fog=game.view.fog)
     else:
         raise ArenaError(f"{path}: nothing has been played. Give --keys, or use `arena watch`.")

@@ -1,6 +1,5 @@
 """One episode's box on the screen: scores above, the scene with its overlays, a legend below."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +13,7 @@ from arena.view.canvas import Canvas
 from arena.view.episode import Episode
 from arena.view.overlays import OVERLAYS, choose_overlays
 from arena.view.overlays.base import Lens, Overlay
-from arena.view.overlays.senses import draw_sight, unseen
+from arena.view.overlays.senses import draw_sight
 from arena.view.widgets import CORNER, PADDING, number
 from arena.view.world import (
     Look,
@@ -77,10 +76,7 @@ def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -
     window = FRect(area.left, area.top + SCORES_HEIGHT, area.width, height)
     followed = scene.entities[view.seat] if scene.entities else None
     camera = Camera.fit(framing(episodes), window, view.zoom, followed)
-    hidden: set[int] = set()
-    if view.fog:
-        hidden = unseen(episode, view.seat, math.ceil(time))
-    return Lens(episode, time, view.seat, view.focus, scene, looks, camera, hidden)
+    return Lens(episode, time, view.seat, view.focus, scene, looks, camera, view.fog)
 
 
 def verdict(episode: Episode, seat: int) -> str:

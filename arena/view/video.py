@@ -26,6 +26,7 @@ FRAME_RATES = {".gif": 20, ".mp4": 30}
 PALETTE_SAMPLES = 6
 SPEEDS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8)
 MOST_ZOOM = 6
+NO_FOG = "No fog here: this environment does not say what a seat observes."
 
 
 class Options(TypedDict, total=False):
@@ -36,6 +37,8 @@ class Options(TypedDict, total=False):
     """The entity whose row of beliefs, or whose ghosts and rewards, to draw."""
     size: tuple[int, int]
     zoom: float
+    fog: bool
+    """Whether to show only what the agent observes."""
 
 
 def pace(episode: Episode) -> float:
@@ -79,8 +82,12 @@ def opening_view(episode: Episode, **options: Unpack[Options]) -> View:
     focus = options.get("focus")
     if focus not in (None, *range(len(episode.scenes[0].entities))):
         raise ArenaError(f"There is no entity {focus} to focus on. Give an agent's number.")
+    seat, fog = find_seat(episode.spec, seat), options.get("fog", False)
+    if fog and episode.spec.seats[seat].layout is None:
+        raise ArenaError(NO_FOG)
     return View(
-        seat=find_seat(episode.spec, seat),
+        seat=seat,
+        fog=fog,
         focus=focus,
         overlays=choose_overlays(options.get("overlays")),
         zoom=check_range("zoom", options.get("zoom", 1), 1, MOST_ZOOM),

@@ -26,7 +26,7 @@ from arena.view.screen import (
     make_canvas,
 )
 from arena.view.stage import View, make_lens
-from arena.view.video import MOST_ZOOM, SPEEDS, check_range, pace, save_picture
+from arena.view.video import MOST_ZOOM, NO_FOG, SPEEDS, check_range, pace, save_picture
 from arena.view.widgets import draw_button
 
 SAVES = Path("replays")
@@ -119,7 +119,7 @@ class Viewer:
             case "-":
                 self.speed = max((s for s in SPEEDS if s < self.speed), default=self.speed)
             case "f" if self.episodes[0].spec.seats[view.seat].layout is None:
-                self.say("No fog here: this environment does not say what a seat observes.")
+                self.say(NO_FOG)
             case "f":
                 view.fog = not view.fog
             case "f11":

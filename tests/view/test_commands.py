@@ -40,6 +40,15 @@ def test_play_takes_keys_without_a_window_and_keeps_no_board(arena):
     assert sorted(path.name for path in Path().iterdir()) == ["a.png", "a.replay"]
 
 
+@pytest.mark.parametrize(
+    "line", ["play 2s3z scripted --keys up", "watch foraging-partial scripted"]
+)
+def test_fog_reaches_a_saved_video(arena, line):
+    for name, flag in (("clear", ""), ("foggy", "--fog")):
+        assert arena(f"{line} {flag} --speed 8 --size 320x180 --save {name}.gif") == (0, "")
+    assert Path("clear.gif").read_bytes() != Path("foggy.gif").read_bytes()
+
+
 def test_a_stored_tournaments_episodes_open_by_score_or_seed(arena):
     rows = run_tournament("spread", ["random", "scripted"], seeds=6, workers=1, out="out").episodes
     own = rows[rows["entrant"] == "random"]
@@ -74,6 +83,7 @@ def test_with_no_display_the_message_points_to_save(arena, monkeypatch, command)
         ("play spread --seat 3", "no seat '3'. Give a number from 0 to 2"),
         ("play spread --keys up", "needs --save"),
         ("play 2s3z scripted --keys 5 --save a.png", "'5', key 1, is no action"),
+        (f"play {OUTSIDE} --fog", "No fog here"),
         ("watch spread --size big", "such as 1280x720"),
         ("watch spread random --overlays latnet --save a.gif", "Did you mean 'latent'"),
         ("watch spread --save a.mov", "End the name in"),

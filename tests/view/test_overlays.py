@@ -6,7 +6,7 @@ import pytest
 from arena import load_scenario
 from arena.errors import ArenaError
 from arena.scenario import builtin_files
-from arena.view import record, theme
+from arena.view import frames, record, theme
 from arena.view.canvas import Canvas
 from arena.view.guesses import guesses_by
 from arena.view.overlays import choose_overlays
@@ -94,6 +94,50 @@ def test_perfect_predictions_are_all_right_and_their_ghosts_lie_on_the_entities(
     assert len(places) > 1
     for entity, place in places.items():
         assert place == pytest.approx(episode.positions[6, entity], abs=1e-4)
+
+
+def test_predictions_in_seat_order_are_not_pinned_on_nearest_neighbours():
+    episode = explained("navigation")
+    by_seat = np.ones((25, 7, 6, 2), np.float32)
+    assert not len(guesses_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step)
+    by_seat[:, :, 3:] = 0  # as a file pads them, beside a role that sees more
+    assert len(guesses_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step) == 75
+
+
+def test_the_shots_in_a_paused_picture_are_those_of_the_actions_in_its_panel():
+    episode, checked = explained("2s3z"), 0
+    for step in range(episode.length):
+        for shot in look(episode, time=step, overlays=set()).scene.effects:
+            if shot.source < 5:
+                actions = episode.spec.seats[shot.source].actions
+                assert actions[episode.actions[step, shot.source]].target == shot.target
+                checked += 1
+    assert checked > 20
+
+
+def test_nothing_in_a_foggy_picture_depends_on_what_the_seat_has_not_observed():
+    episode = explained("2s3z")
+    attacks = np.zeros_like(episode.outputs["predicted_actions"])
+    attacks[..., 6:] = 0.2
+    episode = replace(episode, outputs={"predicted_actions": attacks}, person=0)
+
+    def blur(scene, moment):
+        unseen = episode.unseen(0, moment)
+        entities = (replace(e, y=10) if i in unseen else e for i, e in enumerate(scene.entities))
+        return replace(scene, entities=tuple(entities))
+
+    blurred = replace(episode, scenes=tuple(map(blur, episode.scenes, range(999))))
+    assert episode.unseen(0, 0) and not episode.unseen(0, 6)
+    for fog in (True, False):
+        one, other = (list(frames(e, [0, 6], fog=fog, size=(640, 360))) for e in (episode, blurred))
+        assert list(map(np.array_equal, one, other)) == [fog, fog]
+
+
+def test_the_fog_lifts_when_the_seat_is_out_of_play():
+    episode = record("2s3z", "random")
+    moment, seat = np.argwhere(~episode.active)[0].tolist()
+    assert look(episode, seat=seat, fog=True).hidden
+    assert not look(episode, seat=seat, fog=True, time=moment).hidden
 
 
 def test_running_accuracy_counts_up_to_the_step_shown():

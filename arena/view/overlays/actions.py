@@ -36,7 +36,7 @@ def _draw_discrete(
     for action, chance in zip(lens.episode.spec.seats[seat].actions, odds.tolist(), strict=False):
         if action.target is None and action.direction is None:
             in_place += chance
-        elif chance < UNLIKELY:
+        elif chance < UNLIKELY or action.target in lens.hidden:
             continue
         elif action.target is not None:
             end = lens.place(action.target)

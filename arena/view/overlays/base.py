@@ -1,5 +1,6 @@
 """What an overlay is, and what it is given to draw with."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,8 +31,7 @@ class Lens:
     """The scene at `time`, which may lie between two moments."""
     looks: list[Look]
     camera: Camera
-    hidden: set[int]
-    """The entities that the fog hides."""
+    fog: bool
 
     @property
     def moment(self) -> int:
@@ -45,6 +45,11 @@ class Lens:
     @property
     def acting(self) -> bool:
         return self.step >= 0 and bool(self.episode.active[self.step, self.seat])
+
+    @cached_property
+    def hidden(self) -> set[int]:
+        """The entities that the fog hides. It lifts when the seat is out of play."""
+        return self.episode.unseen(self.seat, math.ceil(self.time)) if self.fog else set()
 
     def now(self, name: str) -> np.ndarray:
         """The seat's output in this step."""

@@ -6,7 +6,6 @@ from scipy.special import softmax
 
 from arena.view import theme
 from arena.view.canvas import Canvas
-from arena.view.episode import Episode
 from arena.view.overlays.base import Lens, Overlay
 from arena.view.widgets import Card, action_label, bar, number, rows
 
@@ -19,7 +18,10 @@ def _probabilities_card(lens: Lens) -> Card:
     actions, taken = episode.spec.seats[seat].actions, int(episode.actions[lens.step, seat])
     legal = episode.legal[lens.step, seat, : len(actions)]
     odds = softmax(np.where(legal, np.nan_to_num(lens.now("logits"), nan=-1e30), -3e38))
-    ranked = sorted(range(len(actions)), key=lambda a: (a != taken, not legal[a], -odds[a]))
+    usable = np.flatnonzero(
+        episode.legal[episode.active[:, seat], seat, : len(actions)].any(axis=0)
+    )
+    ranked = sorted(usable.tolist(), key=lambda a: (a != taken, not legal[a], -odds[a]))
     shown = sorted(ranked[:MOST_ACTIONS])
 
     def draw(canvas: Canvas, area: FRect) -> None:
@@ -83,14 +85,6 @@ def _choice_card(lens: Lens) -> Card | None:
     return None if lens.episode.output("logits", lens.seat) is None else _probabilities_card(lens)
 
 
-def unseen(episode: Episode, seat: int, moment: int) -> set[int]:
-    """The entities that are not in the seat's observation. Without a layout, nobody can tell."""
-    if episode.spec.seats[seat].layout is None:
-        return set()
-    seen = {seat, *episode.slots[moment, seat].tolist()}
-    return set(range(len(episode.scenes[moment].entities))) - seen
-
-
 def draw_sight(canvas: Canvas, lens: Lens) -> None:
     """Light up as far as the seat can see."""
     own = lens.scene.entities[lens.seat]
@@ -119,7 +113,11 @@ def _sight_lines(canvas: Canvas, lens: Lens) -> None:
 
 def _trails(canvas: Canvas, lens: Lens) -> None:
     """Each agent's last few steps, fading with age."""
-    past = lens.episode.positions[max(lens.moment - TRAIL_STEPS, 0) : lens.moment + 1]
+    moments = range(max(lens.moment - TRAIL_STEPS, 0), lens.moment + 1)
+    past = lens.episode.positions[moments]
+    if lens.fog:  # a line breaks off at a NaN
+        for places, moment in zip(past, moments, strict=True):
+            places[list(lens.episode.unseen(lens.seat, moment))] = np.nan
     for index, entity in enumerate(lens.scene.entities):
         if entity.kind == "agent" and entity.present and index not in lens.hidden:
             points = lens.camera.points(np.vstack([past[:, index], (entity.x, entity.y)]))
@@ -135,7 +133,7 @@ VISION = Overlay(
     "what it can see",
     theme.SHIELD,
     below=_sight_lines,
-    dims=lambda lens: unseen(lens.episode, lens.seat, lens.moment),
+    dims=lambda lens: lens.episode.unseen(lens.seat, lens.moment),
     default=False,
 )
 TRAILS = Overlay("trails", "k", "where everyone has been", theme.SIDES[0], below=_trails)
