@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,8 +54,9 @@ def validate(
 class _Loader(yaml.SafeLoader):
     """PyYAML lets a repeated key win silently, and reads `3e-4` as text and `010` as 8."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Keys are compared as they were written, before any merge has added others."""
+        node, seen = super().compose_mapping_node(anchor), set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
@@ -63,7 +64,7 @@ class _Loader(yaml.SafeLoader):
                         problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        return node
 
     def construct_number(self, node: yaml.ScalarNode) -> float:
         """People write counts as `2e6`."""

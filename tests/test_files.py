@@ -39,6 +39,8 @@ def test_values_mean_what_they_look_like(text, value):
 def test_aliases_and_merges_work():
     merged = parse_yaml("base: &base {a: 1, b: 2}\nother: {<<: *base, b: 3}", "test")
     assert merged["other"] == {"a": 1, "b": 3}
+    chained = parse_yaml("a: &a {x: 1}\nb: [&b {<<: *a, x: 2}]\nc: {<<: *b}", "test")
+    assert chained["b"] == [chained["c"]] == [{"x": 2}]
 
 
 def alias_bomb():
@@ -50,6 +52,7 @@ def alias_bomb():
 REFUSED = {
     "repeated key": ("a: 1\nb: 2\na: 3", "line 3: the key 'a' appears twice"),
     "repeated inner key": ("a: {b: 1, 'b': 2}", "the key 'b' appears twice"),
+    "repeated merged key": ("<<: {b: 1, b: 2}", "the key 'b' appears twice"),
     "alias bomb": (alias_bomb(), "limit of 100,000 values"),
     "alias of itself": ("a: &a [*a]", "limit of 100,000 values"),
     "depth": ("a: " + "[" * 5000 + "]" * 5000, "limit of 32 levels"),
