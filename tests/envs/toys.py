@@ -107,7 +107,7 @@ class Echo(gymnasium.Env):
 
 
 class Relay(gymnasium.Env):
-    """Agent i finishes on step i + 1. It reports per agent, and offers SMAC's methods."""
+    """Agent i finishes on step i + 1. It says so once, chatters, and offers SMAC's methods."""
 
     action_space = spaces.Tuple([spaces.Discrete(3)] * 2)
     observation_space = spaces.Tuple([spaces.Discrete(3)] * 2)
@@ -118,7 +118,8 @@ class Relay(gymnasium.Env):
 
     def step(self, actions):
         self.time += 1
-        return (self.time,) * 2, [1.0, 10.0], [self.time > 0, self.time > 1], False, {}
+        print("baton passed")
+        return (self.time,) * 2, [1.0, 10.0], [self.time == 1, self.time == 2], False, {}
 
     def get_avail_actions(self):
         return [[1, 0, 0], [1, 0, self.time]]

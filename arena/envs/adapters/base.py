@@ -1,9 +1,10 @@
 """What all adapters share: a pool of instances, seeding, padding and the time limit."""
 
 import random
+import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from arena import noise
 from arena.envs.adapters.spaces import Agent, action_bounds, make_seats
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
+from arena.envs.rules import MAX_HORIZON
 from arena.envs.scene import Entity, Scene
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
@@ -101,10 +103,11 @@ class Adapter(BatchEnv):
 
     @contextmanager
     def _outside(self) -> Iterator[None]:
-        """Name the environment in its failures, and leave the caller's generators as they were."""
+        """Name the environment in its failures, and keep it off our stdout and generators."""
         saved = (random.getstate(), np.random.get_state()) if self.reseeds_globals else None
         try:
-            yield
+            with redirect_stdout(sys.stderr):
+                yield
         except Exception as error:
             cause = error if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"
             remedy = ". Install it, or correct the name." if isinstance(error, ImportError) else ""
@@ -230,9 +233,14 @@ def _own_horizon(instance: Any) -> int:
         registered,
         *(getattr(inner, name, None) for name in ("max_cycles", "max_steps")),
     ):
-        if isinstance(limit, int) and limit > 0:
-            return limit
-    raise ArenaError("its time limit is unknown. Give one as 'horizon' in a scenario file.")
+        if isinstance(limit, int | np.integer) and limit > 0:
+            if limit > MAX_HORIZON:
+                break
+            return int(limit)
+    raise ArenaError(
+        f"its time limit is unknown, or past the limit of {MAX_HORIZON:,} steps. "
+        "Give one as 'horizon' in a scenario file."
+    )
 
 
 class Mirrored(Adapter):

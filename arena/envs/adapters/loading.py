@@ -53,9 +53,7 @@ def _find_factory(rules: OutsideRules) -> Callable[..., Any]:
         raise ArenaError("write it as 'module:Id-v0' or as 'file.py:factory'.")
 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # or pygame greets on stdout
-    module = (
-        importlib.import_module(place) if _is_known(rules) else _import_own(place, rules.folder)
-    )
+    module = importlib.import_module(place) if rules.is_known else _import_own(place, rules.folder)
     if rules.family == "gymnasium" and not name.isidentifier():
         # The checker expects a single agent's reward.
         return partial(gymnasium.make, name, disable_env_checker=True)
@@ -63,10 +61,6 @@ def _find_factory(rules: OutsideRules) -> Callable[..., Any]:
     if not callable(factory := getattr(module, name, None)):
         raise ArenaError(f"{place} has no {name!r}. Name its class or function after a colon.")
     return factory
-
-
-def _is_known(rules: OutsideRules) -> bool:
-    return rules.known.fullmatch(rules.env) is not None
 
 
 def _import_own(place: str, folder: str | None) -> ModuleType:

@@ -59,7 +59,7 @@ class OutsideRules(Rules):
 
     @model_validator(mode="after")
     def _few_enough(self) -> OutsideRules:
-        for key, value in self.kwargs.items() if self.known.fullmatch(self.env) else ():
+        for key, value in self.kwargs.items() if self.is_known else ():
             if _COUNT_KEY.fullmatch(key) and isinstance(value, int) and value > MAX_ENTITIES:
                 raise ValueError(f"kwargs.{key}: {value:,} is past the limit of {MAX_ENTITIES}.")
         return self
@@ -68,8 +68,12 @@ class OutsideRules(Rules):
         return hash(self.env)
 
     @property
+    def is_known(self) -> bool:
+        return self.known.fullmatch(self.env) is not None
+
+    @property
     def foreign_code(self) -> str | None:
-        if self.known.fullmatch(self.env):
+        if self.is_known:
             risky = {key: value for key, value in self.kwargs.items() if not _is_plain(value)}
             return f"{self.env} with {risky}" if risky else None
         in_file = self.env.rpartition(":")[0].endswith(".py") or self.env.endswith(".py")

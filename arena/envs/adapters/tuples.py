@@ -58,8 +58,8 @@ class TupleAdapter(Adapter):
 
     def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Report:
         obs, rewards, ended, cut, info = instance.step(tuple(actions))
-        left = np.broadcast_to(np.asarray(ended, bool), len(active))
-        playing = np.array(active) & ~left
-        return self._report(instance, obs, info, playing)._replace(
+        # Some environments report an agent's end only once.
+        left = np.logical_or(ended, np.logical_not(active))
+        return self._report(instance, obs, info, ~left)._replace(
             rewards=rewards, terminated=bool(left.all()), truncated=bool(np.all(left | cut))
         )

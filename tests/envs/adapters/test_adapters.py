@@ -102,6 +102,12 @@ def test_a_registered_tuple_environment_with_smacs_methods():
     assert step(env, 0, 2).terminated
 
 
+def test_what_an_environment_prints_stays_off_stdout(capsys):
+    step(started(toy("Relay-v0")), 0, 0)
+    shown, remarks = capsys.readouterr()
+    assert shown == "" and "baton passed" in remarks
+
+
 def test_a_scene_is_the_environments_own_picture():
     env = started(race(), 0, 2)
     assert env.scene(1).image.shape == (32, 80, 3)
@@ -148,6 +154,7 @@ def test_the_callers_generators_are_left_alone():
         (race(fault="nan_reward"), "NaN or infinite reward"),
         (race(fault="nan_obs"), "NaN or infinite observation"),
         (race(fault="no_action"), "'coach' got no observation or no legal action"),
+        (race(max_cycles=10**9), "past the limit of 100,000 steps"),
         (race(wnd=1), "unexpected keyword argument 'wnd'"),
         (toy("Echo", kwargs={"kind": "boxes"}), "Give one as 'horizon'"),
         (toy("Echo", kwargs={"kind": "mixed"}), "some continuous"),
