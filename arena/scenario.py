@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
@@ -12,18 +13,21 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_args
 
+import yaml
 from pydantic import ConfigDict, Field, field_validator
 
 from arena.envs.ids import upstream_fields
 from arena.envs.rules import Engine, Rules
 from arena.errors import ArenaError, suggest
-from arena.files import Record, read_yaml, validate
+from arena.files import Record, atomic_path, read_yaml, validate
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
     from arena.envs.spec import Spec
 
 FORMAT = 1
+SUFFIXES = (".yaml", ".yml", ".json")
+"""Of scenario files. The last is SMAClite's own format."""
 
 FAMILIES = {
     "spread": "arena.envs.particles.rules:Spread",
@@ -136,7 +140,33 @@ def load_scenario(
     return replace(scenario, engine=engine) if engine not in (None, scenario.engine) else scenario
 
 
+def as_builtin(scenario: Scenario) -> Scenario:
+    """The built-in that is the same game, if one of its family or its name is; or else itself."""
+    for name, file in builtin_files().items():
+        related = name.startswith(scenario.rules.family) or name == scenario.name
+        if related and (builtin := _read(file)).fingerprint == scenario.fingerprint:
+            return builtin
+    return scenario
+
+
+def name_or_save(scenario: Scenario, folder: Path) -> str:
+    """What to type for `scenario`: its name if that gives the same game, or else a new file."""
+    with suppress(ArenaError):
+        if load_scenario(scenario.name).fingerprint == scenario.fingerprint:
+            return scenario.name
+    path = folder / f"{scenario.name}-{scenario.fingerprint[:8]}.yaml"
+    with atomic_path(path) as scratch:
+        scratch.write_text(
+            yaml.safe_dump(scenario.to_dict() | {"name": path.stem}, sort_keys=False)
+        )
+    return str(path)
+
+
 def _read(path: Path) -> Scenario:
+    if path.suffix.lower() == ".json":
+        from arena.envs.combat.files import read_scenario
+
+        return Scenario(path.stem, read_scenario(path))
     return scenario_from_dict(read_yaml(path), path, path.parent)
 
 
@@ -144,22 +174,11 @@ def _resolve(source: str) -> Scenario:
     builtins, name, path = builtin_files(), source.lower(), Path(source)
     if name in builtins:
         return _read(builtins[name])
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if path.suffix.lower() in SUFFIXES:
         return _read(path)
-    if path.suffix.lower() == ".json":
-        from arena.envs.combat.files import read_scenario
-
-        return Scenario(path.stem, read_scenario(path))
     if (battle := name.removesuffix("-duel")) in builtins:
         fields = {"name": name, "family": "combat", "map": battle, "duel": True}
         return scenario_from_dict(fields, source)
     if (upstream := upstream_fields(source)) is None:
         raise ArenaError(f"Unknown scenario {source!r}. {suggest(name, builtins)}")
-
-    scenario = scenario_from_dict({"name": upstream["family"]} | upstream, source)
-    # The same game as a built-in goes by its name.
-    for known, file in builtins.items():
-        related = known.startswith(scenario.rules.family) or known == scenario.name
-        if related and (builtin := _read(file)).fingerprint == scenario.fingerprint:
-            return builtin
-    return scenario
+    return as_builtin(scenario_from_dict({"name": upstream["family"]} | upstream, source))

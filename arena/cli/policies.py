@@ -3,12 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from arena.cli.console import require_torch
 from arena.cli.options import JsonOption, TrustOption
 from arena.errors import ArenaError
 from arena.terminal import make_console, printable
@@ -122,10 +122,8 @@ def import_epymarl(
     trust_code: TrustOption = False,
 ) -> None:
     """Import an EPyMARL agent. Flags are needed only for what its files do not settle."""
-    if not (find_spec("torch") and find_spec("onnxscript")):
-        raise ArenaError(
-            "Reading torch files needs torch. Install marl-arena with its `train` extra."
-        )
+    require_torch()
+    from arena.scenario import name_or_save
     from arena_agents.importers import epymarl
 
     imported = epymarl.import_epymarl(
@@ -141,7 +139,8 @@ def import_epymarl(
         trust_code=trust_code,
         progress=True,
     )
-    _report(imported.notes, imported.files, scenario or imported.scenario.name, out)
+    scenario = scenario or name_or_save(imported.scenario, imported.files[0].parent)
+    _report(imported.notes, imported.files, scenario, out)
 
 
 @importers.command("onnx")

@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch import nn
 
-from arena import load_policy
+from arena import load_policy, load_scenario
 from arena.cli import main
 from tests import graphs
 from tests.agents.importers.test_epymarl import network, save_run
@@ -69,6 +69,17 @@ def test_import_onnx_needs_no_torch(tmp_path):
     command = "import onnx theirs.onnx --scenario spread --out ours.onnx --greedy"
     subprocess.run([sys.executable, "-c", code, *command.split()], cwd=tmp_path, check=True)
     assert load_policy(tmp_path / "ours.onnx").card.greedy
+
+
+@pytest.mark.parametrize("limit", [25, 50])
+def test_the_suggested_tournament_has_the_rules_that_the_run_had(arena, tmp_path, limit):
+    env_args = {"key": "lbforaging:Foraging-8x8-2p-2f-v3", "time_limit": limit}
+    run = save_run(tmp_path, network(12, actions=6), env=env_args["key"], env_args=env_args)
+    shown = arena("import", "epymarl", str(run), "--out", "mine.onnx")[1]
+    suggested = load_scenario(shlex.split(shown.splitlines()[-1])[3])
+    assert suggested.spec.horizon == limit
+    assert suggested.fingerprint == load_policy("mine.onnx").card.fingerprint
+    assert len(list(tmp_path.glob("*.yaml"))) == (limit != 50)
 
 
 class Chooser(nn.Linear):

@@ -15,11 +15,12 @@ from torch import nn
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
-from arena.policies.graph import MAX_FILE_BYTES, read_checkpoint
+from arena.policies.entrants import load_policy
+from arena.policies.graph import MAX_FILE_BYTES, read_checkpoint, write_policy
 from arena.policies.roles import seats_of
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
-from arena_agents.exporting import export
+from arena_agents.exporting import convert
 from arena_agents.importers.epymarl_run import Run, describe_run, find_weights
 
 Weights = dict[str, torch.Tensor]
@@ -116,17 +117,21 @@ def import_epymarl(
         for number, networks in weights.items()
     }
 
-    files = []
+    policies = {}
     with make_progress(progress and len(teams) > 1) as bar:
         for number, team in bar.track(teams.items(), description="Importing"):
             agent = next(iter(team.values()))
-            target = out / _file_name(run, number) if to_folder else out
+            file = out / _file_name(run, number) if to_folder else out
             facts: dict[str, Any] = {"algorithm": run.name, "seed": run.seed, "steps": number}
             facts |= {"greedy": greedy, "hyperparameters": run.hyperparameters}
-            files.append(
-                export(team, game, target, memory_size=agent.memory_size, roles=roles, **facts)
-            )
-    return Imported(files, game, [*notes, _summary(agent, len(team), greedy), *_caveats(run)])
+            policies[file] = convert(team, game, file.stem, agent.memory_size, roles, facts)
+            # The runs of a sweep share their name, seed and steps.
+            if to_folder and file.exists() and load_policy(file).digest != policies[file].digest:
+                raise ArenaError(f"{file} already holds another policy. Choose another --out.")
+    for file, policy in policies.items():
+        write_policy(policy.data, file)
+    notes += [_summary(agent, len(team), greedy), *_caveats(run)]
+    return Imported(list(policies), game, notes)
 
 
 def _read_networks(path: Path) -> list[Weights]:
@@ -167,12 +172,10 @@ def _check_parts(run: Run) -> None:
 def _scenario(
     run: Run, asked: Scenario | Path | str | None, trust_code: bool, path: Path, notes: list[str]
 ) -> Scenario:
-    """The game for the card. A config outranks the user, so that other rules get marked."""
+    """The game for the card. The run outranks the user, so that other rules get marked."""
     given = None if asked is None else load_scenario(asked, trust_code=trust_code)
-    if given and not run.config:
-        return given
     try:
-        trained = run.scenario(trust_code)
+        trained = run.scenario(trust_code, given)
     except ArenaError as error:
         if given:
             return given

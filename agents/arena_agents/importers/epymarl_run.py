@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.errors import ArenaError
 from arena.files import MAX_YAML_BYTES, read_bytes, validate
-from arena.scenario import Scenario, builtin_files, load_scenario
+from arena.scenario import SUFFIXES, Scenario, as_builtin, load_scenario
 
 WEIGHTS = "agent.th"
 
@@ -62,14 +62,21 @@ class Run:
         }
         return selectors.get(str(self.config.get("action_selector")))
 
-    def scenario(self, trust_code: bool) -> Scenario:
-        """The game that it trained on. Raises `ArenaError` if that is not settled."""
+    def scenario(self, trust_code: bool, given: Scenario | None) -> Scenario:
+        """The game that it trained on. Raises `ArenaError` if that is not settled.
+
+        What only a config could tell is taken, without one, from the game `given` by the user.
+        """
         if not self.env:
             raise ArenaError("Neither a Sacred config nor the folder's name gives the environment.")
         if unknown := sorted(self.env_args.keys() - _HARMLESS_ENV_ARGS):
             raise ArenaError(f"The run changed {self.env} with {', '.join(unknown)}.")
+        if Path(self.env).suffix.lower() in SUFFIXES:
+            raise ArenaError(f"The run names the file {self.env}, which is not read on its word.")
         scenario = load_scenario(self.env, trust_code=trust_code)
         changes, own_limit = {}, scenario.spec.horizon
+        if given and not self.config and given.rules.family == scenario.rules.family:
+            changes = given.rules.model_dump(include={"common_reward", "horizon"})
         if scenario.rules.family == "foraging" and "common_reward" in self.config:
             changes["common_reward"] = self.config["common_reward"]
         # SMAClite has no limit but EPyMARL's. Elsewhere the earlier of the two counts.
@@ -78,9 +85,7 @@ class Run:
             changes["horizon"] = limit
         fields = scenario.rules.model_dump() | changes
         rules = validate(type(scenario.rules), fields, self.config_path)
-        trained = replace(scenario, name=self.env, rules=rules)
-        builtins = map(load_scenario, builtin_files())
-        return next((each for each in builtins if each.fingerprint == trained.fingerprint), trained)
+        return as_builtin(replace(scenario, rules=rules))
 
 
 def find_weights(path: Path, step: int | str) -> dict[int | None, Path]:
@@ -124,8 +129,14 @@ def describe_run(weights: Path, config: Path | None) -> Run:
         if named := _RUN_NAME.fullmatch("/".join(step.parent.parts[-depth:])):
             run = Run(named["name"], int(named["seed"]), named["env"])
             return _with_config(run, step, top.parent.parent / "sacred" / named["name"])
-    beside = step / "config.json"
-    return _from_config(beside) if beside.is_file() else Run()
+    beside = [path for path in _beside(step) if path.is_file()]
+    return _from_config(beside[0]) if beside else Run()
+
+
+def _beside(step: Path) -> list[Path]:
+    """Where people put a copy of the config: with the weights, or in the run's folder."""
+    folders = [step, step.parent] if step.name.isdecimal() else [step]
+    return [folder / "config.json" for folder in folders]
 
 
 def _from_config(path: Path) -> Run:
@@ -145,13 +156,8 @@ def _from_config(path: Path) -> Run:
 
 def _with_config(run: Run, step: Path, sacred: Path) -> Run:
     """Only name, seed and environment link weights to a config, so several configs may match."""
-    paths = [
-        step / "config.json",
-        step.parent / "config.json",
-        *sorted(sacred.rglob("config.json")),
-    ]
     candidates = []
-    for path in paths:
+    for path in [*_beside(step), *sorted(sacred.rglob("config.json"))]:
         with suppress(ArenaError):  # absent, or left damaged by a run that was killed
             candidates.append(_from_config(path))
     matches = [each for each in candidates if _identity(each) == _identity(run)]

@@ -184,6 +184,32 @@ def test_the_card_records_the_rules_in_the_config(tmp_path, out, common, name):
     assert load_policy(out).card.fingerprint == load_scenario(name).fingerprint
 
 
+def test_without_a_config_the_folders_name_still_marks_other_rules(tmp_path, out):
+    def card_of(env):
+        run = save_run(tmp_path, network(18, actions=6), env=env)
+        return import_epymarl(run, out, "foraging-rivals").scenario.name
+
+    assert card_of("Foraging-10x10-3p-3f-v3") == "foraging-rivals"
+    assert card_of("Foraging-8x8-3p-3f-v3") == "Foraging-8x8-3p-3f-v3"
+
+
+def test_a_config_is_found_in_a_renamed_runs_folder(tmp_path, out):
+    run = save_run(tmp_path, network(18), action_selector="epsilon_greedy").rename(tmp_path / "a")
+    next(tmp_path.rglob("config.json")).rename(run / "config.json")
+    import_epymarl(run, out)
+    assert load_policy(out).card.greedy
+
+
+def test_a_run_of_the_same_name_and_seed_is_not_imported_over_another(tmp_path):
+    first, second = (save_run(tmp_path / name, network(18), steps=(1, 2)) for name in "ab")
+    (file,) = import_epymarl(first, tmp_path / "all").files
+    content = file.read_bytes()
+    with pytest.raises(ArenaError, match=r"mappo-seed7-2\.onnx already holds another policy"):
+        import_epymarl(second, tmp_path / "all", step="all")
+    assert list(file.parent.iterdir()) == [file] and file.read_bytes() == content
+    assert len(import_epymarl(first, tmp_path / "all", step="all").files) == 2
+
+
 def test_a_pretrained_runner_leaves_the_chasers(tmp_path, out):
     env = "pz-mpe-simple-tag-v3"
     env_args = {"key": env, "time_limit": 25, "pretrained_wrapper": "PretrainedTag"}
@@ -206,6 +232,13 @@ def test_what_does_not_fit_is_refused(tmp_path, out, module, settings, problem):
     with pytest.raises(ArenaError, match=problem):
         import_epymarl(save_run(tmp_path, module, **settings), out)
     assert not out.exists()
+
+
+def test_a_config_cannot_have_another_file_read(tmp_path, out):
+    (other := tmp_path / "private.yaml").write_text("family: spread")
+    (config := tmp_path / "config.json").write_text(json.dumps({"env_args": {"key": str(other)}}))
+    with pytest.raises(ArenaError, match="not read on its word"):
+        import_epymarl(save_run(tmp_path, network(18)), out, config=config, greedy=True)
 
 
 def test_code_in_a_checkpoint_is_not_run(tmp_path, out):
