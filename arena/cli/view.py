@@ -224,6 +224,8 @@ def play(
     show(game, pixels)
     if game.standings:
         _print_standings(game)
+    if game.failures:
+        raise ArenaError("\n".join(["Not every board was kept.", *game.failures]))
 
 
 def _print_standings(game: Game) -> None:
@@ -232,10 +234,13 @@ def _print_standings(game: Game) -> None:
     from arena.terminal import make_console, printable
 
     career, console = game.career, make_console()
-    numbers = (Column(title, justify="right") for title in ("mean score", "mu", "sigma"))
-    table = Table("player", *numbers, box=None)
+    columns = {"mean score": "{0.mean:.2f}", "won": "{0.win_rate:.0%}"}
+    columns |= {"mu": "{0.mu:.2f}", "sigma": "{0.sigma:.2f}"}
+    if not game.scenario.spec.has_outcome:
+        del columns["won"]
+    table = Table("player", *(Column(title, justify="right") for title in columns), box=None)
     for row in game.standings:
-        figures = (f"{value:.2f}" for value in (row.mean, row.mu, row.sigma))
+        figures = (form.format(row) for form in columns.values())
         table.add_row(printable(row.name), *figures, style="bold" if row.personal else None)
     console.print(table)
     where = f"Rated boards: {len(career.rated())}. They and their replays are in {career.folder}"

@@ -3,11 +3,12 @@
 import hashlib
 import os
 import secrets
+import tempfile
 import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -20,7 +21,7 @@ from arena.rollout import rollout, tally
 from arena.scenario import Scenario
 from arena.terminal import printable
 from arena.tournament.rating import level, rate
-from arena.view.episode import Episode
+from arena.view.episode import Episode, own_outcome
 from arena.view.lineup import distinct
 from arena.view.replay import SUFFIX, save_replay
 from arena.view.viewer import slug
@@ -29,13 +30,19 @@ HOME_VARIABLE = "MARL_ARENA_HOME"
 MAX_BOARD_BYTES = 1 << 20
 
 
-class Rival(Record):
+class Result(Record):
+    score: float
+    """As in a tournament: the seat's return or, in a duel, its outcome."""
+    outcome: float | None = None
+    """1, 0.5 or 0 for the seat's side, in a game that is won and lost."""
+
+
+class Rival(Result):
     name: str
     digest: str | None
-    score: float
 
 
-class Board(Record):
+class Board(Result):
     """One seed, seat and set of co-players, and what each player scored there."""
 
     format: Literal[1] = 1
@@ -47,7 +54,6 @@ class Board(Record):
     role: str
     co_players: list[str]
     """The digest, or else the name, of the policy in each other seat."""
-    score: float
     rivals: list[Rival]
 
 
@@ -55,8 +61,10 @@ class Standing(NamedTuple):
     name: str
     personal: bool
     score: float
-    """On the latest board."""
+    outcome: float | None
+    """These two are of the latest board."""
     mean: float
+    win_rate: float
     mu: float
     sigma: float
 
@@ -87,6 +95,7 @@ class Career:
         """Read the boards so far, and make sure that more can be kept."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
         except OSError as error:
             raise ArenaError(
                 f"Cannot keep boards in {self.folder}: {error.strerror}. "
@@ -103,12 +112,10 @@ class Career:
         played = {board.seed for board in self.boards}
         return min(set(range(start, start + len(played) + 1)) - played)
 
-    def _score(self, returns: np.ndarray, outcome: float | None) -> float:
-        """As in a tournament: the seat's return or, in a duel, its side's result."""
-        spec = self.scenario.spec
-        if not spec.mirrored or outcome is None:
-            return float(returns[self.seat])
-        return float(1 - outcome if spec.seats[self.seat].side else outcome)
+    def _result(self, returns: np.ndarray, outcome: float | None) -> dict[str, Any]:
+        """The fields of a `Result`."""
+        own = own_outcome(self.scenario.spec, self.seat, outcome)
+        return {"score": own if self.scenario.spec.mirrored else returns[self.seat], "outcome": own}
 
     def judge(self, episode: Episode, holders: Sequence[Policy]) -> Board:
         """Put each rival in the person's seat, on the same board."""
@@ -130,9 +137,9 @@ class Career:
                 for seat, (policy, name) in enumerate(zip(holders, episode.names, strict=True))
                 if seat != self.seat
             ],
-            score=self._score(episode.returns[-1], episode.outcome),
+            **self._result(episode.returns[-1], episode.outcome),
             rivals=[
-                Rival(name=rival.name, digest=rival.digest, score=self._score(returns, outcome))
+                Rival(name=rival.name, digest=rival.digest, **self._result(returns, outcome))
                 for rival, returns, outcome in results
             ],
         )
@@ -159,14 +166,17 @@ class Career:
         """The person and the rivals, best rating first, once a board has been judged."""
         names = [rival.name for rival in self.rivals]
 
-        def scores(board: Board) -> list[float]:
-            by_name = {rival.name: rival.score for rival in board.rivals}
-            return [board.score, *(by_name[name] for name in names)]
+        def results(board: Board) -> list[Result]:
+            by_name = {rival.name: rival for rival in board.rivals}
+            return [board, *(by_name[name] for name in names)]
 
-        table, latest = np.array(list(map(scores, self.rated()))).T, scores(self.boards[-1])
-        mu, sigma = rate(level(list(table))[1])
+        rated, latest = list(map(results, self.rated())), results(self.boards[-1])
+        scores = np.array([[result.score for result in board] for board in rated]).T
+        wins = np.array([[result.outcome == 1 for result in board] for board in rated]).T
+        mu, sigma = rate(level(list(scores))[1])
+        figures = zip(scores.mean(axis=1), wins.mean(axis=1), mu, sigma, strict=True)
         rows = [
-            Standing(name, row == 0, latest[row], table[row].mean(), mu[row], sigma[row])
-            for row, name in enumerate([self.name, *names])
+            Standing(name, isinstance(last, Board), last.score, last.outcome, *own)
+            for name, last, own in zip([self.name, *names], latest, figures, strict=True)
         ]
         return sorted(rows, key=lambda row: (-round(row.mu, 9), -row.mean))

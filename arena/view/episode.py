@@ -136,6 +136,13 @@ class Episode:
         return values if values.shape[1:] == shape else None
 
 
+def own_outcome(spec: Spec, seat: int, outcome: float | None) -> float | None:
+    """1 if the seat's side won, 0.5 for a draw, otherwise 0. None if the game has no winner."""
+    if outcome is None or np.isnan(outcome):
+        return None
+    return float(1 - outcome if spec.seats[seat].side else outcome)
+
+
 def _stack(steps: Sequence[np.ndarray | None]) -> np.ndarray:
     """[T, N, ...] from each step's [1, N, ...], whose widths depend on who is still playing."""
     shape = np.max([values.shape[1:] for values in steps if values is not None], axis=0)

@@ -23,10 +23,10 @@ from arena.view.screen import (
     draw_title,
     draw_toggles,
 )
-from arena.view.stage import View, verdict
+from arena.view.stage import View
 from arena.view.video import opening_view, pace
 from arena.view.viewer import WATCH_KEYS, Viewer
-from arena.view.widgets import action_label, number
+from arena.view.widgets import action_label, number, verdict
 
 COUNTDOWN = 3.0
 SETTLING = 1.0
@@ -67,6 +67,8 @@ class Game(Viewer):
             self.career.load()
         super().__init__([], View(), speed)
         self.standings: list[Standing] = []
+        self.failures: list[str] = []
+        """Why any finished boards could not be kept."""
         self._pointer, self._cursor, self._settling = Vector2(), 0, 0.0
         self._start(self.career.fresh_seed() if seed is None else seed)
         self.view = opening_view(self.episodes[0], fog=fog)
@@ -104,6 +106,7 @@ class Game(Viewer):
                 if self._kept:
                     self.career.keep(board, self.episodes[0])
             except ArenaError as error:
+                self.failures.append(str(error))
                 self.say(str(error))
 
     def intent(self, key: str, shift: bool = False) -> Intent | None:
@@ -257,9 +260,8 @@ class Game(Viewer):
         draw_panel(self.canvas, screen, lens, cards, note)
         self.draw_bars(screen, lens, [("n", "next board")])
         if lens.moment == self.length and lens.seat == self.seat:
-            own = next(row.score for row in self.standings if row.personal)
-            place = 1 + sum(row.score > own + 1e-9 for row in self.standings)
-            result = verdict(lens.episode, self.seat)
-            headline = f"You {result}" if result else f"You scored {number(own)}"
+            own = next(row for row in self.standings if row.personal)
+            place = 1 + sum(row.score > own.score + 1e-9 for row in self.standings)
+            headline = "You " + (verdict(own.outcome) or f"scored {number(own.score)}")
             detail = f"Place {place} of {len(self.standings)} on this board. N for the next."
             notices.draw_banner(self.canvas, lens.camera.area, headline, detail)

@@ -12,7 +12,7 @@ from arena.view.boards import Standing
 from arena.view.canvas import Canvas, Command
 from arena.view.overlays.base import Lens
 from arena.view.person import Person
-from arena.view.widgets import Card, action_label, bar, compass, keycap, number, rows
+from arena.view.widgets import Card, action_label, bar, compass, keycap, number, rows, verdict
 
 PLAIN_KEYS = ("space", "e")
 """For the first legal actions that neither move nor aim."""
@@ -160,9 +160,11 @@ def _table(
 
 def result_cards(standings: Sequence[Standing], boards: int) -> list[Card]:
     by_score = sorted(standings, key=lambda row: (-round(row.score, 9), not row.personal))
-    scores = [(row, row.score, number(row.score)) for row in by_score]
+    scores = [(row, row.score, f"{verdict(row.outcome)} {number(row.score)}") for row in by_score]
     ratings = [(row, row.mu, f"{row.mu:.1f} ± {row.sigma:.1f}") for row in standings]
     return [
-        _table("This board", "each in your seat", scores, 44),
+        _table(
+            "This board", "each in your seat", scores, 44 if standings[0].outcome is None else 72
+        ),
         _table("Rating", f"OpenSkill, {boards} board{'s' * (boards != 1)}", ratings, 72),
     ]

@@ -10,11 +10,11 @@ from arena.envs.scene import Rectangle
 from arena.view import theme
 from arena.view.camera import Camera, open_bounds
 from arena.view.canvas import Canvas
-from arena.view.episode import Episode
+from arena.view.episode import Episode, own_outcome
 from arena.view.overlays import OVERLAYS, choose_overlays
 from arena.view.overlays.base import Lens, Overlay
 from arena.view.overlays.senses import draw_sight
-from arena.view.widgets import CORNER, PADDING, number
+from arena.view.widgets import CORNER, PADDING, number, verdict
 from arena.view.world import (
     Look,
     draw_body,
@@ -79,14 +79,6 @@ def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -
     return Lens(episode, time, view.seat, view.focus, scene, looks, camera, view.fog)
 
 
-def verdict(episode: Episode, seat: int) -> str:
-    """How a finished episode went for a seat's side. Nothing, if the game has no winner."""
-    if episode.outcome is None:
-        return ""
-    own = episode.outcome if episode.spec.seats[seat].side == 0 else 1 - episode.outcome
-    return "drew" if own == 0.5 else "won" if own > 0.5 else "lost"
-
-
 def _seat_list(seats: Sequence[int]) -> str:
     if len(seats) > 2 and seats[-1] - seats[0] == len(seats) - 1:
         return f"{seats[0]}\N{EN DASH}{seats[-1]}"
@@ -99,6 +91,7 @@ def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
     teams: dict[tuple[int, str, bool], list[int]] = {}
     for seat, name in enumerate(episode.names):
         teams.setdefault((spec.seats[seat].side, name, seat == episode.person), []).append(seat)
+    outcome = episode.outcome if lens.moment == episode.length else None
     room = max(int(area.width // NARROWEST_SCORE), 1)
     shown = sorted(sorted(teams.values(), key=lambda seats: lens.seat not in seats)[:room])
     width = min(area.width / len(shown), 250)
@@ -106,7 +99,7 @@ def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
         box = FRect(area.left + column * width, area.top, width - 14, area.height)
         returns = episode.returns[lens.moment, seats]
         score = number(returns[0] if spec.common_reward else returns.sum())
-        result = verdict(episode, seats[0]) if lens.moment == episode.length else ""
+        result = verdict(own_outcome(spec, seats[0], outcome))
         name, left = episode.names[seats[0]], box.left + 10
         where = f"seat{'s' * (len(seats) > 1)} {_seat_list(seats)}"
         stripe = [(box.left + 1.5, box.top + 9), (box.left + 1.5, box.bottom - 9)]

@@ -141,6 +141,13 @@ def number(value: float) -> str:
     return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
+def verdict(outcome: float | None) -> str:
+    """A side's outcome in a word, if there is one."""
+    return (
+        "" if outcome is None else "drew" if outcome == 0.5 else "won" if outcome > 0.5 else "lost"
+    )
+
+
 def compass(direction: Point) -> str:
     return _COMPASS[round(Vector2(direction).as_polar()[1] / 45) % 8]
 

@@ -49,6 +49,18 @@ def test_fog_reaches_a_saved_video(arena, line):
     assert Path("clear.gif").read_bytes() != Path("foggy.gif").read_bytes()
 
 
+def test_a_board_that_could_not_be_kept_is_reported_at_the_end(arena, monkeypatch):
+    def play_with_the_folder_gone(game, size):
+        game.career.folder.rmdir()
+        game.career.folder.touch()
+        while game.live:
+            game.run(1)
+
+    monkeypatch.setattr("arena.view.window.show", play_with_the_folder_gone)
+    code, message = arena("play spread random")
+    assert code == 2 and "Not every board was kept" in message and "Cannot write" in message
+
+
 def test_a_stored_tournaments_episodes_open_by_score_or_seed(arena):
     rows = run_tournament("spread", ["random", "scripted"], seeds=6, workers=1, out="out").episodes
     own = rows[rows["entrant"] == "random"]

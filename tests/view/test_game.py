@@ -235,6 +235,21 @@ def test_boards_are_compared_kept_and_rated(drive):
     assert Game(SHORT, "random", 1, name="Bo").episodes[0].seed == 0
 
 
+@pytest.mark.parametrize(("name", "seat"), [("2s3z", 0), ("2s3z-duel", 5)])
+def test_wins_stand_beside_the_scores_of_a_battle(name, seat):
+    game = Game(scenario := load_scenario(name), "scripted", seat, speed=8)
+    while game.live:
+        game.run(1)
+    for row in game.standings:
+        if not row.personal:
+            lineup = ["scripted"] * len(scenario.spec.seats)
+            lineup[seat] = row.name
+            outcome = abs(record(scenario, lineup).outcome - bool(seat))
+            assert (row.outcome, row.win_rate) == (outcome, outcome == 1)
+    (board,) = Game(scenario, "scripted", seat).career.boards
+    assert board.outcome == abs(game.episodes[0].outcome - bool(seat))
+
+
 def test_a_second_attempt_is_not_rated_and_a_damaged_board_is_left_out(drive):
     for _ in range(2):
         game = Game(SHORT, "random", seed=7, stepping=True)
