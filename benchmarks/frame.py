@@ -1,13 +1,10 @@
 """The time to draw one frame of `arena watch` with every overlay on.
 
-    python benchmarks/frame.py [SCENARIO] [--size 1920x1080]
-
 No one policy gives every output, so they are random numbers: the worst case, as each entity then
 gets an arrow. A frame is drawn and copied to a surface like a window's, at each sixtieth of a
 second of an episode that has not been drawn before. Putting it on a display is not counted.
 """
 
-import argparse
 import time
 from dataclasses import replace
 
@@ -18,8 +15,12 @@ from arena.view.overlays import choose_overlays
 from arena.view.screen import make_canvas
 from arena.view.stage import View
 from arena.view.viewer import Viewer
+from benchmarks.setting import Setting
+from benchmarks.table import Row, Target
+from benchmarks.timing import one_core
 
-BUDGET = 1000 / 60
+BUDGET = Target("under", 16.7)
+"""Milliseconds between the frames of a 60 Hz display."""
 LATENT_SIZE = 64
 
 
@@ -54,22 +55,15 @@ def frame_times(episode: Episode, size: tuple[int, int]) -> np.ndarray:
     return np.array(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("scenario", nargs="?", default="navigation")
-    parser.add_argument("--size", action="append", metavar="WxH")
-    arguments = parser.parse_args()
-    for size in arguments.size or ("1280x720", "1920x1080"):
-        width, height = map(int, size.split("x"))
-        episode = with_every_output(record(arguments.scenario, "scripted"))
-        times = frame_times(episode, (width, height))
-        median, slow = np.percentile(times, [50, 99])
-        print(
-            f"{arguments.scenario} at {size}, {len(times)} frames: median {median:.1f} ms "
-            f"({median / BUDGET:.0%} of a 60 Hz frame), 99th percentile {slow:.1f} ms, "
-            f"first {times[0]:.1f} ms"
-        )
-
-
-if __name__ == "__main__":
-    main()
+@one_core()
+def measure(setting: Setting) -> list[Row]:
+    rows = []
+    for width, height in ((1280, 720), (1920, 1080)):
+        episode = with_every_output(record("navigation", "scripted"))
+        times = np.percentile(frame_times(episode, (width, height)), [50, 99]).tolist()
+        work = f"a {width}x{height} frame of `navigation` with all overlays"
+        rows += [
+            Row(f"{work}: {statistic}", value, "ms", target=BUDGET)
+            for statistic, value in zip(("median", "99th percentile"), times, strict=True)
+        ]
+    return rows

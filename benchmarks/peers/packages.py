@@ -1,0 +1,58 @@
+"""Random play on mpe2, lbforaging or SMAClite, through their own interfaces.
+
+python -m benchmarks.peers.packages SCENARIO
+"""
+
+import sys
+from collections.abc import Iterator
+from itertools import count
+
+import gymnasium
+import numpy as np
+
+from benchmarks.timing import serve
+
+BATTLE_HORIZON = 150
+
+
+def spread() -> Iterator[int]:
+    from mpe2 import simple_spread_v4
+
+    env = simple_spread_v4.parallel_env(N=3, max_cycles=25)
+    draws = np.random.default_rng(0).integers(5, size=(25, 3)).tolist()
+    plan = [dict(zip(env.possible_agents, actions, strict=True)) for actions in draws]
+    while True:
+        env.reset()
+        for actions in plan:
+            env.step(actions)
+        yield len(plan)
+
+
+def foraging() -> Iterator[int]:
+    env = gymnasium.make("lbforaging:Foraging-10x10-3p-3f-v3").unwrapped
+    plan = np.random.default_rng(0).integers(6, size=(50, 3)).tolist()
+    while True:
+        env.reset()
+        steps, over = 0, False
+        while not over:
+            over, steps = env.step(plan[steps])[2], steps + 1
+        yield steps
+
+
+def battle(name: str) -> Iterator[int]:
+    spelt = {"mmm2": "MMM2"}.get(name, name)
+    env = gymnasium.make(f"smaclite:smaclite/{spelt}-v0").unwrapped
+    random = np.random.default_rng(0)
+    for seed in count():
+        env.reset(seed=seed)
+        steps, over = 0, False
+        while not over and steps < BATTLE_HORIZON:
+            legal = np.array(env.get_avail_actions())
+            actions = (legal * (1 + random.random(legal.shape))).argmax(axis=1)
+            over, steps = env.step(actions.tolist())[2], steps + 1
+        yield steps
+
+
+if __name__ == "__main__":
+    game = {"spread": spread, "foraging": foraging}.get(sys.argv[1], lambda: battle(sys.argv[1]))
+    serve(lambda _: game())
