@@ -14,7 +14,8 @@ files = $(foreach scenario,$1,$(foreach name,$2,$(scenario)/$(name).onnx))
 zoo: $(call files,$(ALL),mappo mappo-am) \
      $(call files,$(COOPERATIVE),mappo-seed1 mappo-early) \
      $(call files,$(COOPERATIVE) tag 2s3z,atom-ppo) \
-     $(call files,$(PAPER),maddpg atom)
+     $(call files,$(PAPER),maddpg atom) \
+     $(call files,navigation,pr2 acml atoc)
 
 # Budgets, and settings by scenario.
 spread/%: STEPS = 5000000
@@ -26,7 +27,7 @@ foraging-partial/%: STEPS = 3000000
 foraging-partial/%: SET = episodes=128 actor=gru width=64
 navigation/% meetup/% predator-prey/%: STEPS = 2000000
 navigation/% meetup/% predator-prey/%: SET = width=64 gamma=0.9
-$(call files,$(PAPER),maddpg atom): STEPS = 600000
+$(call files,$(PAPER),maddpg atom pr2 acml atoc): STEPS = 600000
 2s3z/%: STEPS = 700000
 mmm2/%: STEPS = 1500000
 2s3z/% mmm2/%: SET = episodes=128 gamma=0.99 gae_lambda=0.9 learning_rate=2e-3

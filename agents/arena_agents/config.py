@@ -20,11 +20,11 @@ Target = Literal["actions", "obs", "rewards"]
 
 class Config(Record):
     # The three parts
-    actor: Literal["mlp", "gru", "atom"] = "mlp"
+    actor: Literal["mlp", "gru", "atom", "acml", "atoc"] = "mlp"
     """What turns observations into actions."""
     model: Literal["none", "autoencoder", "vae", "liam"] = "none"
     """The model of the other agents."""
-    learner: Literal["ppo", "iql", "maddpg"] = "ppo"
+    learner: Literal["ppo", "iql", "maddpg", "pr2"] = "ppo"
     """What trains the actor."""
 
     # The run
@@ -56,6 +56,8 @@ class Config(Record):
     """ATOM: the size of an entity's embedding."""
     scorer_size: Width = 8
     """ATOM: hidden units of the network that scores pairs of entities."""
+    message_size: Annotated[Width, Field(multiple_of=2)] = 16
+    """ACML and ATOC: the size of a message."""
 
     # All learners
     learning_rate: PositiveFloat = 3e-3
@@ -85,7 +87,7 @@ class Config(Record):
     standardise_rewards: bool = False
     """Whether to shift and scale rewards by their running moments."""
 
-    # IQL and MADDPG
+    # IQL, MADDPG and PR2
     replay_size: PositiveInt = 100_000
     """Environment steps kept for replay."""
     batch_size: PositiveInt = 256
@@ -130,6 +132,15 @@ class Config(Record):
         return self.model != "none" and self.latent_size > 0
 
     @property
+    def deterministic(self) -> bool:
+        """Whether the actor learns from a critic's gradient, as in MADDPG."""
+        return self.learner in ("maddpg", "pr2")
+
+    @property
+    def talks(self) -> bool:
+        return self.actor in ("acml", "atoc")
+
+    @property
     def uses_state(self) -> bool:
         return self.learner != "iql" and self.critic in ("pooled", "state")
 
@@ -138,8 +149,8 @@ class Config(Record):
 
     def conflicts(self, spec: Spec) -> list[str]:
         """Why these settings make no sense for a game, if they do not."""
-        seats = [seat for seat in spec.seats if seat.role in self.trained_roles(spec)]
-        unbounded = any(abs(limit) == float("inf") for side in spec.bounds or () for limit in side)
+        roles = self.trained_roles(spec)
+        seats = [seat for seat in spec.seats if seat.role in roles]
         reasons = {
             f"the roles are {', '.join(spec.roles)}, not {', '.join(self.roles)}": (
                 not set(self.roles) <= set(spec.roles)
@@ -151,9 +162,26 @@ class Config(Record):
                 self.actor == "atom" and any(seat.layout is None for seat in seats)
             ),
             "MADDPG replays single steps, so it cannot train the gru actor or the liam model": (
-                self.learner == "maddpg" and (self.actor == "gru" or self.model == "liam")
+                self.deterministic and (self.actor == "gru" or self.model == "liam")
             ),
-            "MADDPG needs bounded actions; try mappo": self.learner == "maddpg" and unbounded,
+            "PR2 needs continuous actions, several seats and critic=local": (
+                self.learner == "pr2"
+                and not (spec.continuous and seats[1:] and self.critic == "local")
+            ),
+            "actors that talk are trained by the maddpg learner": (
+                self.talks and self.learner != "maddpg"
+            ),
+            "actors that talk need a team of one role, in the first seats; choose it with roles": (
+                self.talks
+                and not (
+                    len(seats) > 1
+                    and roles == [spec.seats[0].role]
+                    and tuple(seats) == spec.seats[: len(seats)]
+                )
+            ),
+            "ATOC finds its neighbours by geometry, which needs an entity layout": (
+                self.actor == "atoc" and not (self.geometry and all(seat.layout for seat in seats))
+            ),
             "under a common reward the others' rewards are the agent's own; "
             "leave rewards out of targets": (
                 self.has_model and "rewards" in self.targets and spec.common_reward

@@ -39,7 +39,7 @@ class Episodes(NamedTuple):
     last_actions: Tensor
     """As policies were given them."""
     behaviour: Tensor
-    """What the action was drawn from: log-probabilities [S, N, A], or means and spreads [S, N, 2A]."""
+    """What each action was drawn from: log-probabilities [S, N, A], or mean and std [S, N, 2A]."""
     rewards: Tensor
     """float32 [S, N]."""
     modelled: Tensor

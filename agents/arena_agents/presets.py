@@ -68,5 +68,11 @@ PRESETS = {
     "iql-am": Preset("IQL with an autoencoder model of the other agents", _IQL | _AUTOENCODER),
     "maddpg": Preset("Deterministic policy gradient through a central critic", _MADDPG),
     "atom": Preset("MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}),
+    "pr2": Preset(
+        "Best responses to a model of the others' responses",
+        _MADDPG | {"learner": "pr2", "critic": "local"},
+    ),
+    "acml": Preset("MADDPG with messages through a coordinator", _MADDPG | {"actor": "acml"}),
+    "atoc": Preset("MADDPG with messages in groups that a gate opens", _MADDPG | {"actor": "atoc"}),
     "atom-ppo": Preset("ATOM's actor trained by MAPPO", {"actor": "atom"}),
 }

@@ -1,7 +1,6 @@
 """A run's folder: what was asked for, the state to resume from, and the policies it gave."""
 
 import json
-import pickle
 from pathlib import Path
 from typing import Any, Literal
 
@@ -65,7 +64,7 @@ def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> 
         state = torch.load(path, map_location="cpu", weights_only=True)
         part = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
         module.load_state_dict(part)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError):
+    except Exception:  # a damaged file can fail in almost any way
         raise ArenaError(
             f"{path}: damaged, or not a checkpoint of the run in {PLAN_FILE}. "
             f"The policies in {folder / 'snapshots'} can still be played."
@@ -74,7 +73,7 @@ def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> 
 
 
 def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path: Path) -> Path:
-    learner = plan.config.learner
+    config = plan.config
     return export(
         agent.split(),
         scenario,
@@ -82,10 +81,10 @@ def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path:
         memory_size=agent.memory_size,
         roles=agent.team.roles,
         algorithm=plan.algorithm,
-        hyperparameters=plan.config.model_dump(mode="json"),
+        hyperparameters=config.model_dump(mode="json"),
         seed=plan.seed,
         steps=steps,
-        greedy=learner == "iql" or (learner == "maddpg" and scenario.spec.continuous),
+        greedy=config.learner == "iql" or (config.deterministic and scenario.spec.continuous),
     )
 
 

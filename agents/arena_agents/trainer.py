@@ -13,6 +13,7 @@ from arena.scenario import Scenario
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes, gather_episodes
 from arena_agents.learners.base import Learner
+from arena_agents.learners.baselines import ATOC, PR2
 from arena_agents.learners.iql import IQL
 from arena_agents.learners.maddpg import MADDPG
 from arena_agents.learners.modelling import Modelling
@@ -21,7 +22,7 @@ from arena_agents.lineups import LEARNER, Lineups
 from arena_agents.networks.agent import Agent
 from arena_agents.networks.team import Team
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG}
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG, "pr2": PR2}
 
 # Far from the small seeds that people evaluate on, so that those are always fresh.
 TRAINING_SEEDS = (2**40, 2**62)
@@ -43,7 +44,11 @@ class LearningPolicy(Policy):
     ) -> tuple[Outputs, np.ndarray]:
         learner, seats = self.learner, len(self._seats)
         # Rows go into a grid [R, N], with a new line wherever the seat index starts again.
-        line = np.cumsum(np.diff(inputs.seat, prepend=inputs.seat[0] - 1) <= 0)
+        # Seats that talk must also not share a line with those of another episode.
+        breaks = inputs.seat[1:] <= inputs.seat[:-1]
+        if learner.config.talks:
+            breaks |= inputs.team[1:] != inputs.team[:-1]
+        line = np.concatenate([[0], breaks.cumsum()])
         cells = line * seats + np.searchsorted(self._seats, inputs.seat)
         size = (line[-1] + 1) * seats
         full = len(cells) == size
@@ -59,8 +64,11 @@ class LearningPolicy(Policy):
             return rows if full else rows[cells]
 
         features = learner.perceive(to_grid(inputs.obs))
+        held = to_grid(np.ones(len(cells), bool))
         with learner.autocast():
-            grids = learner.agent(features, to_grid(inputs.last_action), to_grid(memory), wanted)
+            grids = learner.agent(
+                features, to_grid(inputs.last_action), to_grid(memory), wanted, held
+            )
         learner.explore(grids, to_grid(inputs.legal), self.progress)
         outputs = {name: to_rows(grid) for name, grid in grids.items()}
         return outputs, outputs.pop("next_state", memory)
@@ -78,7 +86,8 @@ class Trainer(nn.Module):
 
         torch.manual_seed(seed)
         agent = Agent(team, config).to(device)
-        self.learner = LEARNERS[config.learner](agent, config, device)
+        learner = ATOC if config.actor == "atoc" else LEARNERS[config.learner]
+        self.learner = learner(agent, config, device)
         self.modelling = Modelling(agent, config) if config.has_model else None
         self.to(device)
 
@@ -92,9 +101,9 @@ class Trainer(nn.Module):
         torch.manual_seed(int(random.integers(2**62)))
         progress = min(1.0, self.steps / self.config.steps)
         if self.iteration == 0:
-            self.learner.calibrate(self._play(random, progress)[0].of_seats(self.team.seats))
+            self.learner.calibrate(self.play(random, progress)[0].of_seats(self.team.seats))
 
-        episodes, totals = self._play(random, progress)
+        episodes, totals = self.play(random, progress)
         annealed = self.learner.annealed(progress)
         learnt = self.modelling.update(episodes, annealed) if self.modelling else {}
         learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
@@ -104,7 +113,7 @@ class Trainer(nn.Module):
         self.steps += int(totals.lengths.sum())
         return self._describe(totals) | {name: float(value) for name, value in learnt.items()}
 
-    def _play(self, random: np.random.Generator, progress: float) -> tuple[Episodes, Totals]:
+    def play(self, random: np.random.Generator, progress: float) -> tuple[Episodes, Totals]:
         policies = [LearningPolicy(self.learner, progress), *self.lineups.co_players]
         lineups = self.lineups.draw(random, self.config.episodes)
         seeds = random.integers(*TRAINING_SEEDS, len(lineups))

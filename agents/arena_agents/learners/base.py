@@ -19,7 +19,9 @@ ModuleT = TypeVar("ModuleT", bound=nn.Module)
 class Optimiser(nn.Module):
     """Adam, with gradients clipped to `max_norm`."""
 
-    def __init__(self, parameters: Iterable[nn.Parameter], rate: float, max_norm: float | None) -> None:
+    def __init__(
+        self, parameters: Iterable[nn.Parameter], rate: float, max_norm: float | None
+    ) -> None:
         super().__init__()
         self.trained, self.rate, self.max_norm = list(parameters), rate, max_norm
         self.adam = torch.optim.Adam(self.trained, lr=rate, eps=1e-5, fused=True)

@@ -19,10 +19,12 @@ OUTPUT_PENALTY = 1e-3
 
 
 class MADDPG(Learner):
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+    def __init__(
+        self, agent: Agent, config: Config, device: torch.device, critic_actions: int | None = None
+    ) -> None:
         super().__init__(agent, config, device)
-        self.critic = Critic(self.team, agent.features.size, self.spec.action_size, config)
-        self.critic.to(device)
+        actions = critic_actions or self.spec.action_size
+        self.critic = Critic(self.team, agent.features.size, actions, config).to(device)
         self.target_actor, self.target_critic = frozen_copy(agent.actor), frozen_copy(self.critic)
         self.value_moments = Moments()
         self.actor_optimiser = self.make_optimiser(agent.actor)
@@ -55,25 +57,40 @@ class MADDPG(Learner):
             batch = stored.take(rows)
             features, latent = self._inputs(batch)
             with self.autocast():
-                q = self.critic(features, latent, batch.state, self._recorded(batch))
+                q = self.critic(features, latent, batch.state, self.as_played(self.recorded(batch)))
             errors = q - self.value_moments.standardise(targets)
             critic_loss = masked_mean(errors.square(), valued[rows])
             self.critic_optimiser.minimise(critic_loss, annealed)
 
             with self.autocast():
-                actions, raw = self._choose(self.agent.actor, batch, features, latent)
-                q = self.critic(features, latent, batch.state, actions)
+                actions, raw = self.choose(self.agent.actor, batch, features, latent)
+                q = self.critic(features, latent, batch.state, self.as_foreseen(features, actions))
             penalty = OUTPUT_PENALTY * masked_mean(raw.square().mean(dim=-1), batch.own)
             actor_loss = -masked_mean(q, valued[rows])
             self.actor_optimiser.minimise(actor_loss + penalty, annealed)
 
+            extras = self.train_extras(batch, features, latent, annealed)
             track(self.target_actor, self.agent.actor, self.config.target_rate)
             track(self.target_critic, self.critic, self.config.target_rate)
-        return {
+        return extras | {
             "policy/loss": actor_loss.detach(),
             "critic/loss": critic_loss.detach(),
             "critic/q": targets.mean(),
         }
+
+    def as_played(self, actions: Tensor) -> Tensor:
+        """The critic's input for a joint action [R, N, A] that was really played."""
+        return actions
+
+    def as_foreseen(self, features: Tensor, actions: Tensor) -> Tensor:
+        """The critic's input for the actions that the seats would choose."""
+        return actions
+
+    def train_extras(
+        self, batch: Episodes, features: Tensor, latent: Tensor, annealed: float
+    ) -> Metrics:
+        """One gradient step of whatever a variant adds."""
+        return {}
 
     def _inputs(self, batch: Episodes) -> tuple[Tensor, Tensor]:
         features = self.perceive(batch.obs)
@@ -84,26 +101,33 @@ class MADDPG(Learner):
     def _target_values(self, batch: Episodes) -> Tensor:
         features, latent = self._inputs(batch)
         with self.autocast():
-            actions, _ = self._choose(self.target_actor, batch, features, latent)
-            values = self.target_critic(features, latent, batch.state, actions)
+            actions, _ = self.choose(self.target_actor, batch, features, latent)
+            values = self.target_critic(
+                features, latent, batch.state, self.as_foreseen(features, actions)
+            )
         return self.value_moments.restore(values)
 
-    def _recorded(self, batch: Episodes) -> Tensor:
+    def recorded(self, batch: Episodes) -> Tensor:
         """The actions as they were applied, [R, N, A]."""
         if not self.spec.continuous:
             return functional.one_hot(batch.actions, self.spec.action_size).float()
         actor = self.agent.actor
         return batch.actions.clamp(actor.centre - actor.half_range, actor.centre + actor.half_range)
 
-    def _choose(
-        self, actor: Actor, batch: Episodes, features: Tensor, latent: Tensor
+    def choose(
+        self,
+        actor: Actor,
+        batch: Episodes,
+        features: Tensor,
+        latent: Tensor,
+        opened: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Differentiable actions [R, N, A] and the head's raw output. Co-players keep theirs."""
-        outputs = actor(features, latent)
+        held = batch.own | (batch.has_future & (batch.steps_left == 0)[:, None])
+        outputs = actor(features, latent, held=held, opened=opened)
         if self.spec.continuous:
             actions = outputs["action"]
         else:
             logits = masked_log_softmax(outputs["logits"], batch.legal)
             actions = functional.gumbel_softmax(logits, hard=True)
-        chooses = (batch.own | (batch.steps_left == 0)[:, None])[..., None]
-        return torch.where(chooses, actions, self._recorded(batch)), outputs["raw"]
+        return torch.where(held[..., None], actions, self.recorded(batch)), outputs["raw"]

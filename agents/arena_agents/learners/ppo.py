@@ -89,8 +89,8 @@ class PPO(Learner):
     def _returns(self, rewards: Tensor, values: Tensor, steps_left: Tensor) -> Tensor:
         gamma = self.config.gamma
         if self.config.n_step is None:
-            arrays = [part.cpu().contiguous().numpy() for part in (rewards, values, steps_left)]
-            returns = lambda_returns(*arrays, gamma, self.config.gae_lambda)
+            paid, guessed, left = (part.cpu().numpy() for part in (rewards, values, steps_left))
+            returns = lambda_returns(paid, guessed, left, gamma, self.config.gae_lambda)
             return torch.from_numpy(returns).to(self.device)
         rows = torch.arange(len(rewards), device=self.device)
         sums, later, discount = look_ahead(rewards, steps_left, rows, self.config.n_step, gamma)

@@ -7,6 +7,7 @@ from arena_agents.config import Config
 from arena_agents.networks.atom import Atom
 from arena_agents.networks.features import Features
 from arena_agents.networks.layers import Bank, Feedforward, Head, Recurrent, Sizes
+from arena_agents.networks.messages import Coordinator, Groups
 from arena_agents.networks.team import Team
 
 INITIAL_LOG_STD = -0.5
@@ -21,29 +22,46 @@ class Actor(nn.Module):
 
         self.atom = Atom(team, features, config) if config.actor == "atom" else None
         inputs += config.entity_size if self.atom else 0
+        self.messages: Coordinator | Groups | None = None
+        if config.actor == "acml":
+            self.messages = Coordinator(owners, features, config.message_size, config.width)
+        elif config.actor == "atoc":
+            self.messages = Groups(team, owners, features, config.message_size)
+        inputs += config.message_size if config.talks else 0
         body = Recurrent if config.actor == "gru" else Feedforward
         self.body: Recurrent | Feedforward = body(owners, inputs, config.width)
         self.head = Head(owners, config.width, spec.action_size, gain=0.01)
 
         self.continuous = spec.continuous
-        self.deterministic = config.learner == "maddpg"
+        self.deterministic = config.deterministic
         if spec.bounds is not None:
             low, high = torch.tensor(spec.bounds)
-            self.centre = nn.Buffer(((high + low) / 2).nan_to_num(0, 0, 0))
-            self.half_range = nn.Buffer(((high - low) / 2).nan_to_num(posinf=1))
+            self.centre = nn.Buffer((high + low) / 2)
+            self.half_range = nn.Buffer((high - low) / 2)
             log_std = torch.full((max(owners) + 1, spec.action_size), INITIAL_LOG_STD)
             self.log_std = Bank(log_std, owners, trained=not self.deterministic)
 
     def forward(
-        self, features: Tensor, latent: Tensor, memory: Tensor | None = None, sizes: Sizes = None
+        self,
+        features: Tensor,
+        latent: Tensor,
+        memory: Tensor | None = None,
+        sizes: Sizes = None,
+        held: Tensor | None = None,
+        opened: Tensor | None = None,
     ) -> dict[str, Tensor]:
-        """Outputs [R, N, ...] under a policy file's names, with `hidden` and the head's `raw`."""
-        outputs = {}
+        """Outputs [R, N, ...] under a policy file's names, with `hidden` and the head's `raw`.
+
+        `held` and `opened` matter only to the actors that exchange messages.
+        """
+        outputs: dict[str, Tensor] = {}
         inputs = [features, latent.to(features.dtype)] if self.takes_latent else [features]
         if self.atom is not None:
             attended = self.atom(features)
             inputs.append(attended.summary.to(features.dtype))
             outputs |= {"attention": attended.attention, "beliefs": attended.beliefs}
+        if self.messages is not None:
+            inputs.append(self.messages(features, held, opened).to(features.dtype))
         joined = torch.cat(inputs, dim=-1) if len(inputs) > 1 else features
         outputs["hidden"] = self.body(joined, memory, sizes)
         outputs["raw"] = raw = self.head(outputs["hidden"])

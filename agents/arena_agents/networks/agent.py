@@ -28,7 +28,7 @@ class Agent(nn.Module):
 
     def perceive(self, obs: Tensor) -> Tensor:
         """The features of `obs` [R, N, O], which holds the team's seats in order."""
-        return self.features(obs, self.seats.expand(len(obs), -1))
+        return self.features(obs, self.seats.expand(obs.shape[0], -1))
 
     @torch.no_grad()
     def latent(self, features: Tensor, last_action: Tensor, sizes: Sizes = None) -> Tensor:
@@ -38,7 +38,12 @@ class Agent(nn.Module):
         return self.model(features, last_action, sizes=sizes).latent
 
     def forward(
-        self, features: Tensor, last_action: Tensor | None, memory: Tensor, wanted: Set[str]
+        self,
+        features: Tensor,
+        last_action: Tensor | None,
+        memory: Tensor,
+        wanted: Set[str],
+        held: Tensor | None = None,
     ) -> dict[str, Tensor]:
         """One step, with outputs [R, N, ...] under a policy file's names."""
         outputs, memories, latent = {}, [], features[..., :0]
@@ -48,7 +53,7 @@ class Agent(nn.Module):
             memories += [hidden] if self.model_memory else []
             if wanted & PREDICTIONS:
                 outputs |= self.model.predict(latent)
-        outputs |= self.actor(features, latent, memory[..., self.model_memory :])
+        outputs |= self.actor(features, latent, memory[..., self.model_memory :], held=held)
         memories += [outputs["hidden"]] if self.actor.body.memory_size else []
         if memories:
             outputs["next_state"] = torch.cat(memories, dim=-1) if memories[1:] else memories[0]
@@ -57,6 +62,8 @@ class Agent(nn.Module):
 
     def split(self) -> dict[tuple[int, ...], nn.Module]:
         """For export: a network over rows [B, ...] for each set of seats that share all weights."""
+        if self.actor.messages is not None:
+            return {tuple(self.team.seats): _WholeTeam(self)}
         banks = [bank for bank in self.modules() if isinstance(bank, Bank) and len(bank.copies) > 1]
         groups: dict[tuple[int, ...], list[int]] = {}
         for place in range(len(self.team.seats)):
@@ -66,6 +73,17 @@ class Agent(nn.Module):
             tuple(self.team.seats[place] for place in places): kind(self, places[0])
             for places in groups.values()
         }
+
+
+class _WholeTeam(nn.Module):
+    """A copy of an agent whose seats talk, over tensors [B, N, ...]."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__()
+        self.agent = deepcopy(agent).cpu().eval()
+
+    def forward(self, obs: Tensor, held: Tensor) -> dict[str, Tensor]:
+        return self.agent(self.agent.perceive(obs), None, obs[..., :0], EXPLANATIONS, held)
 
 
 class _OneSeat(nn.Module):

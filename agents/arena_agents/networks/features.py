@@ -88,6 +88,11 @@ class Features(nn.Module):
         planes = [self.obs_size + plane * self.slots + slot for plane in range(self.planes)]
         return [*planes, *layout.slots[slot].columns]
 
+    def heading_columns(self, slots: list[int]) -> Tensor:
+        """int64 [2, len(slots)]: the features that hold the x and y of each slot's heading."""
+        planes = torch.tensor([[2], [3]])
+        return self.obs_size + planes * self.slots + torch.tensor(slots)
+
 
 def shrinking_scale(samples: Tensor) -> Tensor:
     """A factor per column that brings large ones to unit size and leaves the rest alone."""
