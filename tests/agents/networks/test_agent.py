@@ -1,0 +1,90 @@
+import pytest
+import torch
+
+from arena.policies.base import EXPLANATIONS
+from arena_agents.networks.layers import Moments, Recurrent
+from arena_agents.presets import PRESETS
+from tests.agents.toys import make_trainer, play
+
+
+def act(agent, episodes, obs, held=None):
+    memory = torch.zeros(*obs.shape[:2], agent.memory_size)
+    held = torch.ones(obs.shape[:2], dtype=torch.bool) if held is None else held
+    return agent(agent.perceive(obs), episodes.last_actions, memory, EXPLANATIONS, held)
+
+
+@pytest.mark.parametrize("algo", PRESETS)
+def test_no_actor_sees_another_agents_observation_unless_it_talks(algo):
+    trainer = make_trainer("spread" if "iql" in algo else "navigation", algo, episodes=4)
+    agent, episodes = trainer.learner.agent, play(trainer)
+    others_moved = episodes.obs.clone()
+    others_moved[:, 1:, :2] += 1
+
+    def unmoved(held):
+        first, second = (act(agent, episodes, obs, held) for obs in (episodes.obs, others_moved))
+        return all(first[name][:, 0].equal(second[name][:, 0]) for name in first)
+
+    assert unmoved(None) == (algo not in ("acml", "atoc"))
+    alone = torch.zeros_like(episodes.own)
+    alone[:, 0] = True
+    assert unmoved(alone)
+
+
+def test_a_group_holds_the_neighbours_that_see_each_other():
+    trainer = make_trainer("meetup", "atoc", model="autoencoder", episodes=2)
+    agent, episodes = trainer.learner.agent, play(trainer)
+    members = agent.actor.messages.members(
+        agent.perceive(episodes.obs), torch.ones_like(episodes.own)
+    )
+    sees = torch.nn.functional.one_hot(episodes.modelled, 7).sum(dim=2)
+    assert members[:, :, 1:].sum(dim=2).equal((sees * sees.mT).float())
+
+
+def test_the_gru_is_torchs_and_packed_episodes_equal_single_steps():
+    body, cell = Recurrent([0], 4, 8), torch.nn.GRUCell(8, 8)
+    for layer, name in ((body.from_input, "ih"), (body.from_memory, "hh")):
+        layer.weight.copies.data[0] = getattr(cell, f"weight_{name}")
+        layer.bias.copies.data[0] = getattr(cell, f"bias_{name}")
+    sizes, inputs = [3, 2, 1], torch.randn(6, 1, 4)
+    packed, memory = body(inputs, None, sizes), torch.zeros(3, 1, 8)
+    for step, result in zip(inputs.split(sizes), packed.split(sizes), strict=True):
+        memory = memory[: len(step)]
+        torch.testing.assert_close(result[:, 0], cell(body.first(step)[:, 0], memory[:, 0]))
+        memory = body(step, memory, None)
+        torch.testing.assert_close(result, memory)
+
+
+def test_geometry_points_at_the_entity_whatever_the_observations_frame():
+    trainer = make_trainer("foraging-partial", episodes=4)
+    features, obs = trainer.learner.agent.features, play(trainer).obs
+    layout = trainer.team.layouts[0]
+    columns = features.heading_columns(list(range(features.slots)))
+    headings = (
+        trainer.learner.agent.perceive(obs)[..., columns].mT @ torch.tensor(layout.axes).float()
+    )
+    assert headings.sign().equal(
+        torch.from_numpy(layout.offsets(obs.numpy())).nan_to_num().sign().float()
+    )
+
+
+@pytest.mark.parametrize("critic", ["joint", "pooled"])
+def test_a_seats_own_value_alone_moves_its_action(critic):
+    trainer = make_trainer("spread", "maddpg", critic=critic, episodes=2)
+    learner, episodes = trainer.learner, play(trainer)
+    features = learner.perceive(episodes.obs)
+    actions = learner.recorded(episodes).requires_grad_()
+    values = learner.critic(features, features[..., :0], episodes.state, actions)
+    values[:, 1].sum().backward()
+    assert actions.grad.abs().sum(dim=(0, 2)).bool().tolist() == [False, True, False]
+    others_differ = torch.cat([actions[:, :2], 1 - actions[:, 2:]], dim=1).detach()
+    assert not learner.critic(features, features[..., :0], episodes.state, others_differ)[
+        :, 1
+    ].equal(values[:, 1])
+
+
+def test_moments_pool_their_batches():
+    moments = Moments()
+    moments.DECAY = 1.0
+    moments.update(torch.tensor([0.0, 2.0]))
+    moments.update(torch.tensor([4.0, 6.0]))
+    assert (moments.mean, moments.variance) == (3, 5)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from arena.rollout import rollout
+from arena_agents.trainer import LearningPolicy
+from tests.agents.toys import make_trainer, play
+
+
+@pytest.mark.parametrize(
+    ("scenario", "algo", "settings"),
+    [
+        ("2s3z", "mappo-liam", {"actor": "gru", "share": False, "pool": "random"}),
+        ("2s3z-duel", "mappo-am", {"actor": "gru"}),
+        ("tag", "atom-ppo", {"pool": "scripted", "pool_share": 0.5}),
+    ],
+)
+def test_the_update_sees_the_policy_that_acted(scenario, algo, settings):
+    """Through deaths, early endings, co-players and duels, replayed logits are those played."""
+    trainer = make_trainer(scenario, algo, episodes=6, **settings)
+    learner = trainer.learner
+    learner.agent.actor.head.weight.copies.data *= 100
+    episodes = play(trainer)
+    features = learner.perceive(episodes.obs)
+    rows, sizes = episodes.pack(episodes.starts(), final=False)
+    latent = learner.latents(episodes, features)
+    logits = learner.agent.actor(features[rows], latent[rows], sizes=sizes)["logits"]
+    batch = episodes.take(rows)
+    replayed = logits.masked_fill(~batch.legal, -1e9).softmax(dim=-1)
+    torch.testing.assert_close(replayed[batch.own], batch.behaviour.exp()[batch.own])
+    assert trainer.iterate()["policy/kl"] >= 0
+
+
+def lineups(scenario, **settings):
+    trainer = make_trainer(scenario, **settings)
+    return trainer.lineups.draw(np.random.default_rng(0), 2000)
+
+
+def test_with_a_pool_the_learner_holds_one_seat_beside_one_member():
+    drawn = lineups("spread", pool="random,scripted")
+    assert ((drawn == 0).sum(axis=1) == 1).all()
+    assert set(drawn.sum(axis=1)) == {2, 4}
+    assert (drawn == 0).mean(axis=0) == pytest.approx([1 / 3] * 3, abs=0.04)
+
+
+def test_with_a_pool_the_learner_holds_one_side_of_an_adversarial_game():
+    drawn = lineups("tag", pool="scripted", pool_share=0.5)
+    assert set(map(tuple, drawn)) == {(0, 0, 0, 0), (0, 0, 0, 1), (1, 1, 1, 0)}
+    assert (drawn == 0).all(axis=1).mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_the_script_plays_the_roles_that_are_not_trained():
+    assert lineups("predator-prey")[0].tolist() == [0] * 7 + [1] * 3
+    assert lineups("predator-prey", roles="prey")[0].tolist() == [1] * 7 + [0] * 3
+    assert (lineups("predator-prey", pool="random")[:, 7:] == 2).all()
+
+
+def test_talking_seats_never_hear_another_episode():
+    trainer = make_trainer("navigation", "acml", pool="random")
+    policies = [LearningPolicy(trainer.learner, 0.0), *trainer.lineups.co_players]
+    seating = 1 - np.eye(7, dtype=int)[:2]
+    together = next(rollout(trainer.env, policies, seating, [0, 1])).output("action")
+    apart = next(rollout(trainer.env, policies, seating[:1], [0])).output("action")
+    np.testing.assert_allclose(together[0, 0], apart[0, 0], atol=1e-7)

@@ -1,0 +1,174 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from typer.testing import CliRunner
+
+import arena
+from arena.cli import app
+from arena.errors import ArenaError
+from arena_agents import export_run, runs, train, training
+from arena_agents.trainer import Trainer
+
+SMALL = {"episodes": 8, "width": 16, "snapshots": 2, "updates": 2}
+
+
+def run(out, scenario="spread", algo="mappo", steps=800, seed=0, **settings):
+    return train(scenario, algo, steps=steps, seed=seed, out=out, settings=SMALL | settings)
+
+
+def test_a_run_leaves_a_policy_snapshots_and_logs(tmp_path):
+    policy = arena.load_policy(run(tmp_path / "first", seed=3), "spread")
+    card = policy.card
+    assert (policy.name, card.algorithm, card.seed, card.steps) == ("first", "mappo", 3, 800)
+    assert card.hyperparameters["width"] == 16
+    snapshots = sorted(path.name for path in (tmp_path / "first/snapshots").iterdir())
+    assert snapshots == ["first-400.onnx", "first-800.onnx"]
+    logs = EventAccumulator(str(tmp_path / "first/tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("episode/return")] == [200, 400, 600, 800]
+    assert (
+        arena.load_policy(export_run(tmp_path / "first", tmp_path / "again.onnx")).digest
+        == policy.digest
+    )
+
+
+@pytest.mark.parametrize(
+    ("scenario", "algo", "settings", "explanations"),
+    [
+        ("tag", "atom-ppo", {}, {"attention", "beliefs"}),
+        (
+            "spread",
+            "mappo-liam",
+            {"actor": "gru"},
+            {"latent", "predicted_actions", "predicted_obs"},
+        ),
+        ("predator-prey", "pr2", {"model": "vae"}, {"latent", "predicted_actions"}),
+        ("navigation", "atoc", {}, set()),
+        ("meetup", "acml", {}, set()),
+    ],
+)
+def test_exports_explain_themselves_and_play(tmp_path, scenario, algo, settings, explanations):
+    policy = arena.load_policy(run(tmp_path, scenario, algo, 200, **settings), scenario)
+    assert policy.explanations == explanations
+    assert policy.team_shaped == (algo in ("acml", "atoc"))
+    assert arena.evaluate(scenario, policy, episodes=4).env_steps == 100
+
+
+@pytest.mark.parametrize("algo", ["mappo", "iql"])
+def test_an_interrupted_run_ends_exactly_as_an_undisturbed_one(tmp_path, monkeypatch, algo):
+    whole = run(tmp_path / "whole", algo=algo)
+    iterate = Trainer.iterate
+
+    def interrupted(trainer):
+        if trainer.iteration == 2:
+            raise KeyboardInterrupt
+        return iterate(trainer)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(Trainer, "iterate", interrupted)
+        run(tmp_path / "broken", algo=algo)
+    assert (
+        arena.load_policy(export_run(tmp_path / "broken", tmp_path / "half.onnx")).card.steps == 400
+    )
+    resumed = run(tmp_path / "broken", algo=algo)
+    assert arena.load_policy(resumed).digest == arena.load_policy(whole).digest
+
+
+def test_a_killed_process_is_resumed_and_a_live_one_is_left_alone(tmp_path):
+    script = (
+        "from arena_agents import training; training.CHECKPOINT_SECONDS = 0; "
+        f"training.train('spread', steps=20000, out={str(tmp_path)!r}, settings={SMALL})"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as process:
+        while process.poll() is None and not (tmp_path / runs.CHECKPOINT_FILE).exists():
+            time.sleep(0.02)
+        process.send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(ArenaError, match="another process"):
+                run(tmp_path, steps=20000)
+        finally:
+            process.kill()
+    assert arena.load_policy(run(tmp_path, steps=20000)).card.steps == 20000
+
+
+def test_a_folder_is_extended_but_never_taken_over(tmp_path):
+    policy = run(tmp_path / "run")
+    before = policy.read_bytes()
+    for changes, cause in [
+        ({"seed": 1}, "seed 0, not 1"),
+        ({"width": 8}, "width 16, not 8"),
+        ({"scenario": "tag"}, "other rules"),
+        ({"steps": 400}, "can only be raised"),
+    ]:
+        with pytest.raises(ArenaError, match=cause):
+            run(tmp_path / "run", **changes)
+    with pytest.raises(ArenaError, match="not a training run"):
+        run(tmp_path)
+    assert policy.read_bytes() == before
+    assert arena.load_policy(run(tmp_path / "run", steps=1000)).card.steps == 1000
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("the checkpoint's code ran",)
+
+
+def test_a_bad_checkpoint_is_named_and_never_run(tmp_path):
+    run(tmp_path)
+    checkpoint = tmp_path / runs.CHECKPOINT_FILE
+    for damage in (
+        lambda: checkpoint.write_bytes(checkpoint.read_bytes()[:1000]),
+        lambda: checkpoint.write_bytes(b""),
+        lambda: torch.save({"learner.agent.x": Trap()}, checkpoint),
+        lambda: torch.save([1], checkpoint),
+    ):
+        damage()
+        with pytest.raises(ArenaError, match="damaged"):
+            export_run(tmp_path, tmp_path / "out.onnx")
+    plan = tmp_path / runs.PLAN_FILE
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 2}))
+    with pytest.raises(ArenaError, match="Upgrade"):
+        export_run(tmp_path, tmp_path / "out.onnx")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("foraging --algo mappo-am --set targets=rewards", "common reward"),
+        ("navigation --algo iql", "continuous"),
+        ("{outside} --algo atom-ppo", "no entity layout"),
+        ("navigation --algo atom --set actor=gru", "replays single steps"),
+        ("tag --algo acml", "one role"),
+        ("spread --algo pr2", "continuous actions"),
+        ("spread --algo mapo", "Did you mean 'mappo'"),
+        ("spread --set widht=3", "Did you mean 'width'"),
+        ("spread --set gamma=2", "gamma"),
+        ("spread --set gamma", "KEY=VALUE"),
+        ("tag --set roles=runner", "the roles are adversary, agent"),
+        ("spread --set pool=nobody", "Unknown entrant 'nobody'"),
+        ("spread --device tpu", "device 'tpu'"),
+    ],
+)
+def test_nonsense_is_refused_before_anything_is_written(tmp_path, arguments, message):
+    outside = tmp_path / "outside.yaml"
+    outside.write_text("family: pettingzoo\nenv: mpe2.simple_adversary_v3\nhorizon: 25\n")
+    words = [word.format(outside=outside) for word in arguments.split()]
+    result = CliRunner().invoke(app, ["train", *words, "--out", str(tmp_path / "run")])
+    assert isinstance(result.exception, ArenaError) and message in str(result.exception)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_commands_train_and_export(tmp_path):
+    settings = [f"--set={key}={value}" for key, value in SMALL.items()]
+    out, file = str(tmp_path / "run"), str(tmp_path / "policy.onnx")
+    command = ["train", "spread", "--steps", "200", "--out", out, "--set", "learning_rate=3e-4"]
+    trained = CliRunner().invoke(app, command + settings)
+    assert trained.stdout.strip().endswith("run.onnx")
+    CliRunner().invoke(app, ["export", out, "--out", file], catch_exceptions=False)
+    assert arena.load_policy(file).card.hyperparameters["learning_rate"] == 3e-4
