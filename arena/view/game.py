@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pygame import FRect, Vector2
 
+from arena.accuracy import predicts
 from arena.errors import ArenaError
 from arena.scenario import Scenario
 from arena.view import hud, notices
@@ -13,6 +15,7 @@ from arena.view.boards import Career, Standing
 from arena.view.canvas import Command
 from arena.view.episode import Recording
 from arena.view.lineup import Lineup, fill_seats, find_seat
+from arena.view.overlays.actions import NO_PREDICTOR
 from arena.view.overlays.base import Lens
 from arena.view.person import WAYS, Intent, Person
 from arena.view.screen import (
@@ -154,7 +157,7 @@ class Game(Viewer):
     def press(self, key: str, shift: bool = False) -> None:
         if not self.live:
             # A key that was meant for the game must not start the review.
-            if key not in self.person.held and (self._settling <= 0 or key not in STEERING_KEYS):
+            if self._settling <= 0 or key not in STEERING_KEYS:
                 super().press(key, shift)
         elif not self.helping and (intent := self.intent(key, shift)) is not None:
             self.ask(intent, key)
@@ -167,6 +170,11 @@ class Game(Viewer):
             self.say("The game now waits for each key. M lets it run." if self.stepping else "")
         elif key not in REVIEW_KEYS:
             super().press(key, shift)
+
+    def repeats(self, key: str) -> bool:
+        if self.live and self.intent(key) is not None:
+            return True
+        return super().repeats(key) and key not in self.person.held
 
     def release(self, key: str) -> None:
         self.person.held.pop(key, None)
@@ -237,8 +245,10 @@ class Game(Viewer):
     def _draw_live(self, screen: Screen, lens: Lens) -> None:
         canvas, bottom, scene = self.canvas, screen.bottom, lens.camera.area
         cards = [hud.controls_card(self.person, self.legal & self._acting, self._cursor)]
-        cards += agent_cards(lens, self.view)[0]
-        draw_panel(canvas, screen, lens, cards, self.scenario.description)
+        view, note = self.view, self.scenario.description
+        if not any(map(predicts, self.holders)):
+            view, note = replace(view, overlays=set()), f"{note} {NO_PREDICTOR}"
+        draw_panel(canvas, screen, lens, cards + agent_cards(lens, view)[0], note)
         toggles = draw_toggles(canvas, screen.top, self.view, lens, LIVE_OVERLAYS)
         draw_title(canvas, screen.top, lens.episode, toggles - screen.top.left - 8)
         end = self.draw_buttons(bottom, [("m", "let it run" if self.stepping else "step by step")])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pygame import FRect
 
+from arena.policies.base import EXPLANATIONS
 from arena.view import theme
 from arena.view.camera import open_bounds
 from arena.view.canvas import Canvas
@@ -55,7 +56,7 @@ class Screen:
 
     @classmethod
     def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Screen":
-        """The panel has two columns if the scene has no use for the width, or a heat map has."""
+        """The panel has two columns for a heat map, or if it needs them and the scene does not."""
         whole = canvas.area.inflate(-2 * GAP, 0)
         height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
         west, south, east, north = open_bounds(episodes[0].scenes[0])
@@ -64,7 +65,10 @@ class Screen:
         crowded = (
             len(episodes) == 1 and episodes[0].person is None and "beliefs" in episodes[0].outputs
         )
-        columns = 2 if (crowded and height < TALL) or spare >= 2 * COLUMN_WIDTH + GAP else 1
+        busy = any(e.person is not None or EXPLANATIONS & e.outputs.keys() for e in episodes)
+        columns = (
+            2 if (crowded and height < TALL) or (busy and spare >= 2 * COLUMN_WIDTH + GAP) else 1
+        )
         panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
         panel.right = whole.right
         width = (whole.width - panel.width) / len(episodes)

@@ -149,6 +149,15 @@ def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
             x += 32 + canvas.text(gauge, (x + 18, area.centery), 10, theme.MUTED)
 
 
+def _draw_selection(canvas: Canvas, at: Vector2, reach: float) -> None:
+    """Brackets, as rings mean other things. Their dark edge keeps them clear in a crowd."""
+    for corner in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        tip = at + Vector2(corner) * reach
+        arms = [tip - (corner[0] * reach * 0.4, 0), tip, tip - (0, corner[1] * reach * 0.4)]
+        canvas.line(arms, theme.BACKDROP, 3.5, 0.8)
+        canvas.line(arms, theme.TEXT, 1.5)
+
+
 def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
     scene, camera = lens.scene, lens.camera
     shown = view.shown(lens)[::-1]  # the first is drawn last, and so on top
@@ -159,12 +168,6 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
     for overlay in overlays:
         if overlay.below:
             overlay.below(canvas, lens)
-    if scene.entities[lens.seat].present:
-        at, reach = lens.place(lens.seat), lens.radius(lens.seat) + 4
-        for corner in ((1, 1), (1, -1), (-1, 1), (-1, -1)):  # brackets, as rings mean other things
-            tip = at + Vector2(corner) * reach
-            arms = [tip - (corner[0] * reach * 0.4, 0), tip, tip - (0, corner[1] * reach * 0.4)]
-            canvas.line(arms, theme.TEXT, 1.5)
     draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
     dimmed = {entity for overlay in overlays if overlay.dims for entity in overlay.dims(lens)}
     looks = [
@@ -172,6 +175,8 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
         for e, look in enumerate(lens.looks)
     ]
     draw_entities(canvas, camera, scene, looks, lens.hidden)
+    if scene.entities[lens.seat].present:
+        _draw_selection(canvas, lens.place(lens.seat), lens.radius(lens.seat) + 4)
     for overlay in overlays:
         if overlay.above:
             overlay.above(canvas, lens)

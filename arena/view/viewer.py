@@ -133,6 +133,10 @@ class Viewer:
             case _ if key in toggles:
                 view.overlays ^= {toggles[key]}
 
+    def repeats(self, key: str) -> bool:
+        """Whether a key that is held down acts again and again."""
+        return key in ("left", "right", "up", "down", "tab")
+
     def release(self, key: str) -> None:
         self._scrubbing &= key != "mouse"
 

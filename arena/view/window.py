@@ -56,17 +56,19 @@ def _interrupt_closes() -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _dispatch(viewer: Viewer, event: pygame.Event) -> bool:
-    """Pass an event on. Gives whether the picture may have changed."""
+def _dispatch(viewer: Viewer, event: pygame.Event, down: set[str]) -> bool:
+    """Pass an event on, and note the keys that are `down`. Gives whether anything has changed."""
     if event.type in (pygame.KEYDOWN, pygame.KEYUP):
         key = pygame.key.name(event.key)
         key = _ALIASES.get(key, key)
         if event.type == pygame.KEYUP:
+            down.discard(key)
             viewer.release(key)
-        elif event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI):
-            viewer.press(f"ctrl+{key}")
         else:
-            viewer.press(key, shift=bool(event.mod & pygame.KMOD_SHIFT))
+            chord = f"ctrl+{key}" if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) else key
+            if key not in down or viewer.repeats(chord):
+                viewer.press(chord, shift=bool(event.mod & pygame.KMOD_SHIFT))
+            down.add(key)
     elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
         viewer.click(pygame.Vector2(event.pos) / viewer.canvas.scale)
     elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
@@ -89,7 +91,7 @@ def show(viewer: Viewer, size: tuple[int, int] = DEFAULT_SIZE) -> None:
     window = pygame.Window(title, size, resizable=True)
     window.minimum_size = SMALLEST
     pygame.key.set_repeat(300, 90)
-    clock, busy, fullscreen = pygame.time.Clock(), True, False
+    clock, busy, fullscreen, down = pygame.time.Clock(), True, False, set[str]()
     try:
         with _interrupt_closes():
             while viewer.open:
@@ -100,7 +102,7 @@ def show(viewer: Viewer, size: tuple[int, int] = DEFAULT_SIZE) -> None:
                     window.get_surface().blit(viewer.canvas.picture, (0, 0))
                     window.flip()
                 seconds = clock.tick(FRAME_RATE if changed else IDLE_RATE) / 1000
-                touched = [_dispatch(viewer, event) for event in pygame.event.get()]
+                touched = [_dispatch(viewer, event, down) for event in pygame.event.get()]
                 busy = viewer.update(min(seconds, LONGEST_FRAME)) or any(touched)
                 if fullscreen != viewer.fullscreen:
                     fullscreen = viewer.fullscreen

@@ -1,5 +1,6 @@
 """The one renderer: a scene's ground, its entities and what they do to each other."""
 
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -35,8 +36,10 @@ def unit_kind(entity: Entity) -> str:
 
 def looks_of(scene: Scene, person: int | None = None) -> list[Look]:
     """Agents are numbered, and shaped by their kind. Other things are lettered."""
-    sizes = sorted((e.radius, unit_kind(e)) for e in scene.entities if e.kind == "agent")
-    kinds = list(dict.fromkeys(kind for _, kind in sizes))  # a disc has most room for a number
+    # A disc has most room for a number, so it goes to the smallest kind, or the most numerous.
+    counts = Counter((e.radius, unit_kind(e)) for e in scene.entities if e.kind == "agent")
+    ranked = sorted(counts, key=lambda kind: (kind[0], -counts[kind], kind[1]))
+    kinds = list(dict.fromkeys(name for _, name in ranked))
     colours = {"landmark": theme.LANDMARK, "obstacle": theme.LANDMARK, "food": theme.FOOD}
     looks, things = [], 0
     for index, entity in enumerate(scene.entities):

@@ -113,7 +113,7 @@ def test_an_outside_environment_shows_its_own_picture():
     save(episode, "a.replay")
     (loaded,) = load_replay("a.replay")
     assert np.array_equal(loaded.scene(3).image, episode.scene(3).image)
-    assert (next(frames(loaded, [3]))[120:600, 60:550] > 240).mean() > 0.8  # mpe2's is white
+    assert (next(frames(loaded, [3]))[120:600, 230:720] > 240).mean() > 0.8  # mpe2's is white
 
 
 def test_an_outside_environment_is_played_by_the_numbers_of_its_actions(drive):

@@ -113,6 +113,34 @@ def test_real_time_counts_down_keeps_short_taps_and_repeats_held_keys(drive):
     assert not game.live
 
 
+def test_a_held_key_repeats_moves_but_not_commands(drive):
+    game = Game(SHORT, "random")
+
+    def script(hands):
+        for key in ("escape", "f", "left"):  # a second Esc would close the window
+            for _ in range(6):
+                hands.down(key)
+                yield 0.1
+        yield from [0.1] * 12
+        hands.down("left")  # it has been down since before the end, and must not start the review
+        yield 0
+
+    drive(game, script)
+    assert (taken(game), game.view.fog, game.view.time) == (["left"] * 3, True, 3)
+
+
+@pytest.mark.parametrize("predicting", [False, True])
+def test_the_controls_stay_under_the_pointer(drive, predicting):
+    game = Game(SHORT, Explainer(SHORT) if predicting else "random", stepping=True)
+
+    def script(hands):
+        hands.click(spot := hands.spot("act", 4))
+        yield from [0.1] * 2
+        assert (taken(game), hands.spot("act", 4)) == (["up"], spot)
+
+    drive(game, script)
+
+
 def test_forces_follow_the_mouse_and_add_up_over_keys(drive):
     game = Game(load_scenario("navigation"), "scripted", 2, seed=1)
 

@@ -172,6 +172,19 @@ def test_the_panel_names_the_outputs_that_a_policy_lacks():
     assert note == "This policy gives no attention, predicted observations or latent."
 
 
+def test_the_choice_leaves_out_actions_that_the_seat_never_has():
+    lens = look(record("2s3z", "scripted"))
+    canvas, texts = make_canvas((800, 450)), []
+    canvas.text = lambda text, *_, **__: texts.append(text)
+    agent_cards(lens, View())[0][0].draw(canvas, canvas.area)
+    assert {"stop", "attack 7", "illegal"} <= set(texts) and "no-op" not in texts
+
+
+def test_the_scene_takes_the_width_that_the_panel_has_no_use_for():
+    widths = [look(e).camera.area.width for e in (record("spread", "random"), explained("spread"))]
+    assert widths[0] > 1.4 * widths[1]
+
+
 @pytest.mark.parametrize("filling", [np.nan, np.inf, -3e38, 0])
 def test_wild_outputs_are_drawn_without_failing(filling):
     for episode in (explained("spread"), explained("navigation")):

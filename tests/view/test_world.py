@@ -11,6 +11,7 @@ from arena.envs.scene import Effect, Entity, Scene
 from arena.view import draw_scene, theme
 from arena.view.camera import between, open_bounds
 from arena.view.canvas import Canvas
+from arena.view.world import looks_of
 
 
 def where(picture, colour):
@@ -48,6 +49,12 @@ def test_shots_and_healing_join_their_entities_and_walls_are_drawn():
     assert (shot != heal).any()
     walled = draw_scene(replace(scene, walls=((3, 3, 5, 4),)), 400)
     assert where(walled, theme.WALL).mean(axis=0) == pytest.approx([199.5, 24.5], abs=0.5)
+
+
+def test_of_two_kinds_of_one_size_the_more_numerous_are_discs():
+    units = [Entity("agent", 0, 0, 1, label=kind) for kind in ("baneling", "zergling", "zergling")]
+    looks = looks_of(Scene((0, 0, 4, 4), tuple(units)))
+    assert [look.outline is None for look in looks] == [False, True, True]
 
 
 def test_motion_between_steps():

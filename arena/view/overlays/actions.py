@@ -15,6 +15,7 @@ REACH = 34
 """The length in points of the arrow for a certain move, or a full force."""
 UNLIKELY = 0.06
 MOST_ROWS = 7
+NO_PREDICTOR = "No co-player predicts actions."
 
 
 def _draw_move(
@@ -156,7 +157,7 @@ def _why_none(lens: Lens) -> str:
         return "After each move, see what the others expected you to do."
     if "predicted_actions" in episode.outputs:
         return "No prediction about this seat yet." if lens.seat == episode.person else "None yet."
-    return "No co-player predicts actions."
+    return NO_PREDICTOR
 
 
 PREDICTIONS = Overlay(

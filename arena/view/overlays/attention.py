@@ -15,7 +15,8 @@ from arena.view.world import draw_token
 FAINTEST = 0.005
 """Smaller weights get no arrow."""
 MOST_COLUMNS = 12
-LABELLED_ARROWS = 3
+LABELLED = 0.1
+"""Smaller weights get no label."""
 
 
 def _weights(lens: Lens, row: np.ndarray) -> dict[int, float]:
@@ -61,7 +62,6 @@ def _draw_halos(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
 def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
     """An arrow to each entity, as bold as its weight. The heaviest are labelled."""
     start, labels = lens.place(gaze.source), []
-    heaviest = list(gaze.weights)[-LABELLED_ARROWS:]
     for entity, weight in gaze.weights.items():
         end = lens.place(entity)
         room = start.distance_to(end) - lens.radius(gaze.source) - lens.radius(entity)
@@ -69,7 +69,7 @@ def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
             tail = start.move_towards(end, lens.radius(gaze.source) + 2)
             tip = end.move_towards(start, lens.radius(entity) + 3)
             canvas.arrow(tail, tip, gaze.colour, 1 + 8 * weight, gaze.strength(entity))
-            if room > 52 and entity in heaviest:
+            if room > 60 and weight >= LABELLED:
                 labels.append((tail.lerp(tip, 0.42), weight))
     crowd = [lens.place(entity) for entity in range(len(lens.scene.entities))]
     for middle, weight in labels[::-1]:
@@ -136,13 +136,8 @@ def _beliefs_card(lens: Lens) -> Card:
             if entity == lens.focus or width >= 40:
                 for column, weight in enumerate(matrix[index].tolist()):
                     level = levels[index, column]
-                    ink = (
-                        theme.BACKDROP
-                        if level > 0.6
-                        else theme.TEXT
-                        if level > 0.1
-                        else theme.FAINT
-                    )
+                    light = theme.TEXT if level > 0.1 else theme.FAINT
+                    ink = theme.BACKDROP if level > 0.6 else light
                     middle = (grid.left + (column + 0.5) * width, row.centery)
                     canvas.text(f"{100 * weight:.0f}", middle, min(10, height * 0.8), ink, "centre")
 
