@@ -7,6 +7,6 @@ pictures: 3
 conditions:
   maddpg:
   atom:
-  pr2:
+  pr2: {settings: {critic: local}}  # it has no central critic, under any budget
   acml:
   atoc:

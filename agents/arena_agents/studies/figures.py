@@ -90,6 +90,12 @@ def _draw_trajectories(episodes: Mapping[str, list[view.Episode]], starts: int) 
         column[0].set_title(name)
         for axes, episode in zip(column, played, strict=True):
             _draw_paths(axes, episode)
+    for row in grid:
+        limits = np.array([row[0].get_xlim(), row[0].get_ylim()])
+        xlim, ylim = limits.mean(axis=1)[:, None] + np.ptp(limits, axis=1).max() * np.array(
+            [-0.5, 0.5]
+        )
+        row[0].set(xlim=xlim, ylim=ylim)
     figure.suptitle("Each row has one start. Agents go from ○ to ●")
     return figure
 
@@ -114,7 +120,7 @@ def write_figures(done: Sequence[tuple[Run, Result]], starts: int, folder: Path)
     episodes: dict[str, list[view.Episode]] = {}
     for run, _ in done:
         if run.condition not in episodes:
-            episodes[run.condition] = [view.record(scenario, run.policy, s) for s in range(starts)]
+            episodes[run.condition] = [view.record(scenario, run.entrant, s) for s in range(starts)]
     if episodes[done[0][0].condition][0].scenes[0].entities:
         figures.save(partial(_draw_trajectories, episodes, starts), folder / "trajectories")
         written.append(folder / "trajectories.svg")

@@ -37,6 +37,10 @@ class Run:
     def policy(self) -> Path:
         return self.folder / f"{self.folder.name}.onnx"
 
+    @property
+    def entrant(self) -> str:
+        return f"{self.name}={self.policy}"
+
 
 @dataclass
 class Grid:
@@ -111,10 +115,10 @@ def plan_study(
     if budget is not None and budget not in study.budgets:
         remedy = suggest(budget, study.budgets) if study.budgets else "It names none."
         raise ArenaError(f"{path}: there is no budget {budget!r}. {remedy}")
-    budgets = study.budgets or {"": Budget.model_validate({})}
+    budgets = study.budgets or {"": Budget()}
     asked = validate(Budget, {"seeds": seeds}, "--seeds").seeds
     chosen = sorted(set(asked or budgets[budget or ""].seeds or study.seeds))
-    given = {name: each or Condition.model_validate({}) for name, each in study.conditions.items()}
+    given = {name: each or Condition() for name, each in study.conditions.items()}
     size = len(chosen) * sum(
         prod(map(len, each.grid.values())) * len(each.scenarios or study.scenarios)
         for each in given.values()
@@ -170,7 +174,7 @@ def _conditions(
     found = [
         (name if name == parent else safe_name(name), condition)
         for parent, each in given.items()
-        for name, condition in each.combinations(parent).items()
+        for name, condition in each.combinations(parent)
     ]
     for name, count in Counter(name for name, _ in found).items():
         if count > 1:

@@ -6,6 +6,7 @@ checkpoint, so that little is lost with a worker and no disk has to be shared.
 
 import pickle
 import time
+import warnings
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -53,7 +54,9 @@ class Schedule:
 
     def on_cores(self, workers: int) -> None:
         """Each run has a process to itself, so that even a crash spoils no other."""
-        with TemporaryDirectory(prefix="arena-") as scratch:
+        with TemporaryDirectory(prefix="arena-") as scratch, warnings.catch_warnings():
+            # loky renews a process that has grown between legs, as torch alone makes it do.
+            warnings.filterwarnings("ignore", "A worker (was restarted|stopped)")
             casts = Path(scratch, "casts")
             casts.write_bytes(pickle.dumps({}))
             idle: list[Lane] = [Helper(casts) for _ in range(min(workers, self._count))]

@@ -1,5 +1,6 @@
 """Study files. Importing this does not import torch."""
 
+from collections.abc import Iterator
 from importlib.resources import files
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,7 @@ from arena.tournament.plan import Texts
 MAX_RUNS = 5000
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$", max_length=80)]
-Settings = Annotated[dict[str, Any], Field(default_factory=dict)]
+Settings = dict[str, Any]
 Seeds = Annotated[
     tuple[Annotated[int, Field(ge=0, lt=100_000)], ...],
     BeforeValidator(lambda n: range(min(n, MAX_RUNS + 1)) if type(n) is int else n),
@@ -27,7 +28,7 @@ Seeds = Annotated[
 class Condition(Record):
     algo: str | None = None
     """A preset. By default, the one that the condition is named after."""
-    settings: Settings
+    settings: Settings = Field(default_factory=dict)
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     """Values to try. Each combination is a condition, named by adding them to this one's name."""
     scenarios: Texts = ()
@@ -35,14 +36,12 @@ class Condition(Record):
     baseline: str | None = None
     """The condition to compare it with, if not the study's."""
 
-    def combinations(self, name: str) -> dict[str, "Condition"]:
-        found = {}
+    def combinations(self, name: str) -> Iterator[tuple[str, "Condition"]]:
         for values in product(*self.grid.values()):
             words = ("+".join(map(str, v)) if isinstance(v, list) else str(v) for v in values)
             settings = self.settings | dict(zip(self.grid, values, strict=True))
             changes = {"algo": self.algo or name, "settings": settings, "grid": {}}
-            found["-".join([name, *words]).replace(",", "+")] = self.model_copy(update=changes)
-        return found
+            yield "-".join([name, *words]).replace(",", "+"), self.model_copy(update=changes)
 
 
 class Budget(Record):
@@ -50,7 +49,7 @@ class Budget(Record):
     """In place of the study's."""
     base: str | None = None
     """A preset whose settings stand wherever a condition's own preset is silent."""
-    settings: Settings
+    settings: Settings = Field(default_factory=dict)
     scenarios: dict[str, Settings] = Field(default_factory=dict)
     """Further settings, by scenario."""
 
@@ -64,7 +63,7 @@ class Study(Record):
     scenarios: Texts = Field(min_length=1)
     engine: Engine | None = None
     seeds: Seeds = tuple(range(5))
-    settings: Settings
+    settings: Settings = Field(default_factory=dict)
     conditions: dict[Name, Condition | None] = Field(min_length=1)
     baseline: str | None = None
     """The condition that the others are compared with. By default, the first."""

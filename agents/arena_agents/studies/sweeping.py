@@ -26,6 +26,7 @@ from arena_agents.studies.legs import read_result
 from arena_agents.studies.schedule import Schedule
 from arena_agents.studies.study import safe_name
 from arena_agents.studies.tables import write_tables
+from arena_agents.training import _device
 
 
 def sweep(
@@ -48,6 +49,8 @@ def sweep(
     if workers is not None and workers < 1:
         raise ArenaError("'workers' must be at least 1.")
     grid = plan_study(study, budget, seeds, out, trust_code)
+    if not cluster:
+        _device(device)
     with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now
         scratch.write_text(grid.study.model_dump_json(indent=2) + "\n", encoding="utf-8")
     episodes = grid.study.test_episodes
@@ -112,7 +115,7 @@ def _compete(
     """Every run plays with every other, in a tournament whose groups are the conditions."""
     groups: dict[str, list[str]] = {}
     for run in runs:
-        groups.setdefault(run.condition, []).append(f"{run.name}={run.policy}")
+        groups.setdefault(run.condition, []).append(run.entrant)
     results = run_tournament(
         {"scenario": grid.sources[runs[0].scenario.name], "groups": groups},
         panel=[run.name for run in runs],

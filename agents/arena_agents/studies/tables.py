@@ -93,7 +93,8 @@ def _cross_play(title: str, rows: list[CrossPlay]) -> Table:
     caption = (
         "A run's score in one seat or side, when the rest are held by itself, by its condition's "
         "runs from other seeds, or by every condition's runs from other seeds. The gap is "
-        "self-play less own kind; the difference is with strangers. 95% intervals over seeds."
+        "self-play less own kind; the difference is with strangers. The 95% intervals are over "
+        "training seeds, all on the same episodes."
     )
     return table_of(f"Cross-play on {title}", caption, cells, TEXT)
 

@@ -1,0 +1,128 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from arena import ArenaError
+from arena_agents.runs import write_plan
+from arena_agents.studies.grid import plan_study
+from arena_agents.studies.study import builtin_studies
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def planned(budget=None, **study):
+        path = tmp_path / "my study.yaml"
+        study = {"scenarios": "spread", "seeds": 1, "conditions": {"mappo": None}} | study
+        path.write_text(yaml.safe_dump(study, sort_keys=False))
+        return plan_study(path, budget, out=tmp_path / "out")
+
+    return planned
+
+
+def configs(grid):
+    return {run.condition: run.plan.config for run in grid.runs}
+
+
+@pytest.mark.parametrize("name", builtin_studies())
+def test_every_shipped_study_is_valid_and_has_both_budgets(name, tmp_path):
+    grid = plan_study(name, "paper", out=tmp_path)
+    assert list(grid.study.budgets) == ["reduced", "paper"]
+    assert {run.plan.seed for run in grid.runs} == set(range(5))
+    wanted = (2_500_000, "joint") if "atom" in name else (20_000_000, "state")
+    for config in configs(grid).values():
+        assert config.steps == wanted[0]
+        assert config.critic in (wanted[1], "local")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("core", "wider"), [("thesis-core", "thesis-targets"), ("atom-core", "atom-methods")]
+)
+def test_the_core_studies_runs_serve_the_wider_ones(core, wider, tmp_path):
+    few, many = ({run.folder for run in plan_study(s, out=tmp_path).runs} for s in (core, wider))
+    assert few < many
+
+
+def test_settings_apply_from_the_general_to_the_particular(plan):
+    budget = {
+        "base": "mappo-thesis",
+        "settings": {"width": 2, "epochs": 2, "clip": 2},
+        "scenarios": {"spread": {"epochs": 3, "clip": 3}, "mmm2": {"width": 9}},
+    }
+    config = configs(
+        plan(
+            settings={"steps": 1, "width": 1},
+            budgets={"small": budget},
+            conditions={"ippo": {"settings": {"clip": 4}}},
+        )
+    )["ippo"]
+    assert (config.actor, config.critic) == ("gru", "local")
+    assert (config.steps, config.width, config.epochs, config.clip) == (1, 2, 3, 4)
+
+
+def test_a_grid_names_each_combination(plan):
+    grid = {"gamma": [0.5, 0.9], "targets": [["actions", "obs"], "obs,rewards"]}
+    found = configs(plan(conditions={"am": {"algo": "mappo-am", "grid": grid}}))
+    assert {name: (config.gamma, config.targets) for name, config in found.items()} == {
+        "am-0.5-actions+obs": (0.5, ("actions", "obs")),
+        "am-0.5-obs+rewards": (0.5, ("obs", "rewards")),
+        "am-0.9-actions+obs": (0.9, ("actions", "obs")),
+        "am-0.9-obs+rewards": (0.9, ("obs", "rewards")),
+    }
+
+
+def test_all_problems_are_reported_together(plan):
+    with pytest.raises(ArenaError) as raised:
+        plan(
+            scenarios=["spred", "foraging", "navigation"],
+            baseline="mapo",
+            budgets={"a": {"scenarios": {"forging": {}}}, "b": {"settings": {"stepz": 1}}},
+            conditions={
+                "mappo": {"scenarios": "foraging", "settings": {"pool": "nobody"}},
+                "iql": {"baseline": "mappo"},
+                "ipo": None,
+                "mappo-am": {"settings": {"targets": "rewards"}},
+            },
+        )
+    hints = [f"Did you mean {word!r}" for word in ("spread", "mappo", "foraging", "steps", "ippo")]
+    for words in [*hints, "continuous", "common reward", "not run on navigation", "'nobody'"]:
+        assert words in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        ({"format": 2}, "Upgrade"),
+        ({"budget": "paper"}, "no budget 'paper'"),
+        ({"budgets": "theses"}, "Did you mean 'thesis'"),
+        ({"seeds": 0}, "seeds"),
+        ({"seeds": 10**12}, "seeds"),
+        ({"scenarios": ["spread", "Spread"]}, "two are named"),
+        ({"conditions": {"../up": {"algo": "mappo"}}}, "should match"),
+        ({"conditions": {"mappo": {"grid": {"width": [8, 8]}}}}, "are named 'mappo-8'"),
+        ({"conditions": {"mappo": {"grid": {key: [*range(99)] for key in "abcde"}}}}, "limit"),
+    ],
+)
+def test_mistakes_are_named(plan, study, message):
+    with pytest.raises(ArenaError, match=message):
+        plan(**study)
+
+
+def test_a_run_is_found_by_its_plan_even_if_an_older_release_named_it(plan):
+    (run,) = plan().runs
+    older = run.folder.with_name("mappo-seed0-00000000")
+    write_plan(older, run.plan)
+    stored = json.loads((older / "run.json").read_text())
+    del stored["config"]["prior_weight"]
+    (older / "run.json").write_text(json.dumps(stored))
+    assert plan(conditions={"renamed": {"algo": "mappo"}}).runs[0].folder == older
+    assert plan(settings={"gamma": 0.5}).runs[0].folder not in (older, run.folder)
+
+
+def test_the_manuals_example_is_a_valid_study(plan):
+    page = (Path(__file__).parents[3] / "docs" / "studies.md").read_text()
+    grid = plan(**yaml.safe_load(page.split("```yaml")[1].split("```")[0]))
+    assert (len(grid.runs), list(configs(grid))) == (18, ["mappo", "latent-4", "latent-32"])
+    assert all(f"`{name}`" in page for name in builtin_studies())
