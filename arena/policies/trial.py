@@ -58,7 +58,7 @@ def _first_outputs(policy: Policy, inputs: Inputs) -> Outputs:
         raise
     except Exception as error:  # from the user's own function
         raise ArenaError(
-            f"Entrant {policy.name!r} failed on its first step: {type(error).__name__}: {error}. "
+            f"Entrant {policy.name!r} failed with {type(error).__name__}: {error}. "
             "A function takes NumPy arrays; export a torch module with `arena_agents.export`."
         ) from error
 
