@@ -136,6 +136,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise ArenaError(f"{path}: {error.strerror}.") from None
 
 
+def exists(path: Path | str) -> bool:
+    """Unlike `Path.exists`, this never raises: a path that cannot be looked at is not there."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """The `key: value` mapping in a YAML file."""
     data = parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)

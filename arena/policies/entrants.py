@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError, suggest
+from arena.files import exists
 from arena.policies import graph, scripted
 from arena.policies.base import Policy
 from arena.policies.function import FunctionPolicy
@@ -101,7 +102,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
 
     name, _, rest = source.partition("=")
     # Sweep tools put "=" in the names of folders, so a path is never split.
-    if name and rest and not _exists(source) and not ("/" in name and _exists(Path(name).parent)):
+    if name and rest and not exists(source) and not ("/" in name and exists(Path(name).parent)):
         inner = _expand(rest, scenario)
         return [(name if len(inner) == 1 else f"{name}-{own}", origin) for own, origin in inner]
     if source.startswith(ZOO_PREFIX):
@@ -118,7 +119,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
                 f"Write ./{source} for the folder, or {ZOO_PREFIX}{source} for the other."
             )
         return [(source, known[source])]
-    if _exists(source):
+    if exists(source):
         return _files(Path(source))
     if scenario is None:
         raise ArenaError(f"{source}: no such file. A name from the zoo needs a scenario too.")
@@ -127,10 +128,6 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
         f"Unknown entrant {source!r}: not a file, a folder or a name in the zoo of "
         f"{scenario.name!r}. {suggest(source, [*known, *nearby])}"
     )
-
-
-def _exists(path: Path | str) -> bool:
-    return os.path.lexists(path)  # unlike Path.exists, it is false for text too long to be a path
 
 
 def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
@@ -146,7 +143,7 @@ def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
 
 def _files(path: Path) -> list[tuple[str, Source]]:
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
-    if not (_exists(path) and path.is_dir()):
+    if not (exists(path) and path.is_dir()):
         return [(path.stem, path)]
     if inside := policy_files(path):
         return [(file.stem, file) for file in inside]

@@ -10,6 +10,7 @@ from onnx import ModelProto, inliner, version_converter
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
+from arena.files import exists
 from arena.policies import graph, runtime
 from arena.policies.batching import Row, batched, random_rows
 from arena.policies.builder import Builder, element_type
@@ -53,7 +54,7 @@ def import_onnx(
     """Write the graph at `path` as a policy file. `arena import onnx --help` explains the rest."""
     path, out, game = Path(path), Path(out), load_scenario(scenario)
     spec, model = game.spec, graph.read_model(path)
-    if out.exists() and out.samefile(path):
+    if exists(out) and out.samefile(path):
         raise ArenaError(f"--out {out}: that is the graph itself. Choose another name.")
     if rescale and not spec.continuous:
         raise ArenaError("--rescale is for continuous actions, and this scenario's are discrete.")

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError, Message
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto, ValueInfoProto
 
 from arena.errors import ArenaError
-from arena.files import atomic_path, read_bytes, validate
+from arena.files import atomic_path, exists, read_bytes, validate
 from arena.policies.card import METADATA_KEY, Card
 
 MAX_FILE_BYTES = 512 << 20
@@ -91,7 +91,7 @@ def _sibling(path: Path, location: str) -> Path:
             f"{path}: it points to data outside its own folder ({location}), which is never read. "
             "Export it with its weights in the same file or beside it."
         )
-    if not sibling.is_file():
+    if not exists(sibling):
         raise ArenaError(f"{path}: its weights are in {location}, which is missing. Copy both.")
     return sibling
 

@@ -55,6 +55,7 @@ def test_inspect_as_json(arena):
         ("inspect gone.onnx", "gone.onnx: No such file"),
         ("inspect random --scenario spread", "not a policy file"),
         ("import epymarl gone --out x.onnx", "gone: no such file or folder"),
+        (f"import epymarl {'long' * 99} --out x.onnx", "no such file or folder"),
         ("import onnx a.onnx --scenario spread --out b.onnx --fill mask", "as INPUT=NUMBER"),
     ],
 )

@@ -15,6 +15,7 @@ from torch import nn
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
+from arena.files import exists
 from arena.policies.entrants import load_policy
 from arena.policies.graph import MAX_FILE_BYTES, read_checkpoint, write_policy
 from arena.policies.roles import seats_of
@@ -126,7 +127,7 @@ def import_epymarl(
             facts |= {"greedy": greedy, "hyperparameters": run.hyperparameters}
             policies[file] = convert(team, game, file.stem, agent.memory_size, roles, facts)
             # The runs of a sweep share their name, seed and steps.
-            if to_folder and file.exists() and load_policy(file).digest != policies[file].digest:
+            if to_folder and exists(file) and load_policy(file).digest != policies[file].digest:
                 raise ArenaError(f"{file} already holds another policy. Choose another --out.")
     for file, policy in policies.items():
         write_policy(policy.data, file)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError
-from arena.files import MAX_YAML_BYTES, read_bytes, validate
+from arena.files import MAX_YAML_BYTES, exists, read_bytes, validate
 from arena.scenario import SUFFIXES, Scenario, as_builtin, load_scenario
 
 WEIGHTS = "agent.th"
@@ -90,10 +90,10 @@ class Run:
 
 def find_weights(path: Path, step: int | str) -> dict[int | None, Path]:
     """The files to import, by step where that is known. `step` is a number, `last` or `all`."""
-    if not path.exists():
+    if not exists(path):
         raise ArenaError(f"{path}: no such file or folder.")
     saved: dict[int | None, Path]
-    if path.is_file() or (path / WEIGHTS).exists():
+    if path.is_file() or exists(path / WEIGHTS):
         file = path if path.is_file() else path / WEIGHTS
         folder = file.resolve().parent.name
         saved = {int(folder) if folder.isdecimal() else None: file}
@@ -129,7 +129,7 @@ def describe_run(weights: Path, config: Path | None) -> Run:
         if named := _RUN_NAME.fullmatch("/".join(step.parent.parts[-depth:])):
             run = Run(named["name"], int(named["seed"]), named["env"])
             return _with_config(run, step, top.parent.parent / "sacred" / named["name"])
-    beside = [path for path in _beside(step) if path.is_file()]
+    beside = [path for path in _beside(step) if exists(path)]
     return _from_config(beside[0]) if beside else Run()
 
 
