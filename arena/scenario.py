@@ -180,5 +180,8 @@ def _resolve(source: str) -> Scenario:
         fields = {"name": name, "family": "combat", "map": battle, "duel": True}
         return scenario_from_dict(fields, source)
     if (upstream := upstream_fields(source)) is None:
-        raise ArenaError(f"Unknown scenario {source!r}. {suggest(name, builtins)}")
+        raise ArenaError(
+            f"Unknown scenario {source!r}. {suggest(name, builtins)} "
+            "A .yaml file or an upstream id, such as 'module:Name-v0', works too."
+        )
     return as_builtin(scenario_from_dict({"name": upstream["family"]} | upstream, source))

@@ -5,6 +5,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from arena.envs.rules import MAX_HORIZON
 from arena.envs.scene import Entity, Scene
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
+
+_HORIZON_NAMES = ("max_cycles", "max_steps", "_max_episode_steps")
 
 
 class Report(NamedTuple):
@@ -229,18 +232,12 @@ def _any_action(agent: Agent, obs: Any, mask: Any) -> np.ndarray:
 def _own_horizon(instance: Any) -> int:
     inner = getattr(instance, "unwrapped", instance)
     registered = getattr(getattr(instance, "spec", None), "max_episode_steps", None)
-    for limit in (
-        registered,
-        *(getattr(inner, name, None) for name in ("max_cycles", "max_steps")),
-    ):
-        if isinstance(limit, int | np.integer) and limit > 0:
-            if limit > MAX_HORIZON:
-                break
-            return int(limit)
-    raise ArenaError(
-        f"its time limit is unknown, or past the limit of {MAX_HORIZON:,} steps. "
-        "Give one as 'horizon' in a scenario file."
-    )
+    limits = [registered, *(getattr(inner, name, None) for name in _HORIZON_NAMES)]
+    limit = next((int(each) for each in limits if isinstance(each, Integral) and each), 0)
+    if not 0 < limit <= MAX_HORIZON:
+        problem = f"past the limit of {MAX_HORIZON:,} steps" if limit > 0 else "unknown"
+        raise ArenaError(f"its time limit is {problem}. Give one as 'horizon' in a scenario file.")
+    return limit
 
 
 class Mirrored(Adapter):

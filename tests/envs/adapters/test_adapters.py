@@ -126,7 +126,7 @@ def test_instances_of_mpe2_draw_their_own_episode_on_the_shared_canvas():
     "scenario",
     [
         game("foraging", "reference", rows=5, columns=5, players=4, foods=1),
-        game("gymnasium", env="lbforaging:Foraging-5x5-4p-1f-v3", horizon=50),
+        game("gymnasium", env="lbforaging:Foraging-5x5-4p-1f-v3"),
     ],
 )
 def test_reused_instances_of_lbforaging_forget_the_last_episode(scenario):
