@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any, Literal
 
 import numpy as np
@@ -102,7 +102,8 @@ def estimate(values: Iterable[float | None]) -> Estimate | None:
     known = [value for value in values if value is not None]
     if len(known) < 2:
         return Estimate(mean=known[0], margin=None) if known else None
-    return Estimate(mean=fmean(known), margin=float(margin(np.var(known, ddof=1), len(known))))
+    variance = np.array(stdev(known) ** 2)
+    return Estimate(mean=fmean(known), margin=float(margin(variance, len(known))))
 
 
 def jackknife(statistic: Callable[[np.ndarray], float], seeds: np.ndarray) -> Estimate | None:
@@ -155,7 +156,7 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
             Final(
                 baseline=baseline,
                 runs=len(own),
-                deviation=np.std([run.mean_return for run in own], ddof=1) if own[1:] else None,
+                deviation=stdev(run.mean_return for run in own) if own[1:] else None,
                 difference=estimate(a.mean_return - b.mean_return for a, b in pairs),
                 overhead=estimate(
                     a.cpu_seconds_per_step / b.cpu_seconds_per_step
