@@ -48,17 +48,17 @@ def describe(world: World, sight: Sight, slots: np.ndarray, size: int) -> np.nda
     position_column, velocity_column = sight.position_column, sight.velocity_column
     agents, width = position_column.shape
     obs = np.zeros((len(position), agents, size), np.float32)
-    for agent in range(agents):
-        for slot in range(width):
-            place, motion = position_column[agent, slot], velocity_column[agent, slot]
-            origin = 1.0 if slot > 0 else 0.0
-            for row in range(len(position)):
+    for row in range(len(position)):
+        for agent in range(agents):
+            x = y = 0.0
+            for slot in range(width):
+                place, motion = position_column[agent, slot], velocity_column[agent, slot]
                 entity = slots[row, agent, slot]
                 if place >= 0:
-                    for axis in range(2):
-                        offset = position[row, entity, axis] - origin * position[row, agent, axis]
-                        obs[row, agent, place + axis] = offset
+                    obs[row, agent, place] = position[row, entity, 0] - x
+                    obs[row, agent, place + 1] = position[row, entity, 1] - y
                 if motion >= 0:
-                    for axis in range(2):
-                        obs[row, agent, motion + axis] = velocity[row, entity, axis]
+                    obs[row, agent, motion] = velocity[row, entity, 0]
+                    obs[row, agent, motion + 1] = velocity[row, entity, 1]
+                x, y = position[row, agent, 0], position[row, agent, 1]
     return obs
