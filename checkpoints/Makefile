@@ -35,7 +35,7 @@ mmm2/%: STEPS = 1500000
 # The zoo's models train harder than the thesis's, and predict more, as the overlays show them.
 TARGETS = actions
 spread/% tag/% foraging-rivals/%: TARGETS = actions,obs,rewards
-%/mappo-am.onnx: MODEL = targets=$(TARGETS) share_model=true model_width=128 \
+%/mappo-am.onnx: MODEL = targets=$(TARGETS) share_model=true model_width=128 model_depth=2 \
                          model_batch_size=256 model_learning_rate=2e-3
 
 SEED = 0

@@ -114,6 +114,8 @@ class Config(Record):
     """The size of z. 0 turns the model off."""
     model_width: Width = 64
     """Hidden units per layer of the encoder and the decoder."""
+    model_depth: Annotated[int, Field(ge=1, le=8)] = 1
+    """Hidden layers of a feed-forward encoder."""
     share_model: bool = False
     """Whether the seats of a role share one model."""
     condition_actor: bool = True

@@ -53,7 +53,7 @@ def train(
         plan = _continued(folder, plan, scenario, set(asked))
 
     with _tuned_torch(threads):
-        trainer = Trainer(scenario, plan.config, seed, _device(device))
+        trainer = Trainer(scenario, plan.config, seed, find_device(device))
         with _claimed(folder):
             if (folder / runs.CHECKPOINT_FILE).exists():
                 runs.load_checkpoint(folder, trainer)
@@ -113,15 +113,15 @@ def _run(
         while trainer.steps < config.steps:
             before, started, cpu = trainer.steps, time.perf_counter(), time.process_time()
             metrics = trainer.iterate()
-            metrics["time/cpu_seconds_per_step"] = (time.process_time() - cpu) / (
-                trainer.steps - before
-            )
-            speed = (trainer.steps - before) / (time.perf_counter() - started)
+            played = trainer.steps - before
+            speed = played / (time.perf_counter() - started)
+            metrics["time/steps_per_second"] = speed
+            metrics["time/cpu_seconds_per_step"] = (time.process_time() - cpu) / played
             status = f"{name}  return {metrics['episode/return']:.2f}  {speed:,.0f} steps/s"
             bar.update(task, completed=trainer.steps, description=status)
 
             if _passed_mark(before, trainer.steps, config.steps, LOG_POINTS):
-                for tag, value in (metrics | {"time/steps_per_second": speed}).items():
+                for tag, value in metrics.items():
                     writer.add_scalar(tag, value, trainer.steps)
             if _passed_mark(before, trainer.steps, config.steps, config.snapshots):
                 path = folder / "snapshots" / f"{name}-{trainer.steps}.onnx"
@@ -142,7 +142,7 @@ def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:
     return before * marks // total < after * marks // total
 
 
-def _device(name: str) -> torch.device:
+def find_device(name: str) -> torch.device:
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -46,9 +46,9 @@ def train(
             raise ArenaError(f"--set {setting}: give each setting once, as KEY=VALUE.")
         changes[key] = parse_yaml(value, f"--set {key}")
     require_torch()
-    from arena_agents import training
+    from arena_agents.training import train as train_policy
 
-    path = training.train(
+    path = train_policy(
         game,
         algo,
         steps=steps,

@@ -55,14 +55,14 @@ class Modelling(nn.Module):
             part, end = slice(end, end + len(rows)), end + len(rows)
             truth = {name: value[part] for name, value in truths.items()}
             latent, log_std, _ = self.model(features[part], own.last_actions[part], sizes=sizes)
-            terms = {}
+            terms, shares = {}, truth["known"] / truth["known"].sum().clamp(min=1)
             if config.model == "vae":
                 prior = losses.kl_from_standard_normal(latent, log_std)
                 terms["prior"] = masked_mean(prior, own.own[part])
                 latent = latent + log_std.exp() * torch.randn_like(latent)
             decoded = self.model.decode(latent)
             for name, predicted in decoded.items():
-                terms[name] = masked_mean(self._loss(name, predicted, truth), truth["known"])
+                terms[name] = (self._loss(name, predicted, truth) * shares).sum()
             loss = torch.stack([self.weights[name] * term for name, term in terms.items()]).sum()
             self.optimiser.minimise(loss, annealed)
 

@@ -32,7 +32,7 @@ class AgentModel(nn.Module):
         self.encoder: Recurrent | Feedforward = (
             Recurrent(owners, feature_size + spec.action_size, width)
             if config.model == "liam"
-            else Feedforward(owners, feature_size, width)
+            else Feedforward(owners, feature_size, width, config.model_depth)
         )
         self.to_latent = Head(owners, width, config.latent_size * (1 + (config.model == "vae")))
 

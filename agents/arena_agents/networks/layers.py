@@ -24,7 +24,7 @@ class Bank(nn.Module):
 
     def forward(self) -> Tensor:
         """[N, ...], or [1, ...] if all seats use the same copy."""
-        if len(self.copies) in (1, len(self.owners)):
+        if self.copies.shape[0] in (1, len(self.owners)):
             return self.copies
         return self.copies[self.owners]
 
@@ -35,13 +35,11 @@ class Bank(nn.Module):
 
 
 def project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """[R, N, ..., in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
-    if len(weight) == 1:
+    """[R, N, in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
+    if weight.shape[0] == 1:
         flat = functional.linear(inputs.flatten(0, -2), weight.squeeze(0), bias.squeeze(0))
         return flat.unflatten(0, inputs.shape[:-1])
-    by_seat = inputs.transpose(0, 1)
-    flat = torch.baddbmm(bias[:, None], by_seat.flatten(1, -2), weight.mT)
-    return flat.unflatten(1, by_seat.shape[1:-1]).transpose(0, 1)
+    return torch.baddbmm(bias.unsqueeze(1), inputs.transpose(0, 1), weight.mT).transpose(0, 1)
 
 
 class Linear(nn.Module):
@@ -76,13 +74,13 @@ def hidden_layers(owners: Owners, *sizes: int) -> nn.Sequential:
 
 
 class Feedforward(nn.Module):
-    """Two hidden layers, with the signature of `Recurrent`."""
+    """Hidden layers, with the signature of `Recurrent`."""
 
     memory_size = 0
 
-    def __init__(self, owners: Owners, inputs: int, width: int) -> None:
+    def __init__(self, owners: Owners, inputs: int, width: int, depth: int = 2) -> None:
         super().__init__()
-        self.layers = hidden_layers(owners, inputs, width, width)
+        self.layers = hidden_layers(owners, inputs, *[width] * depth)
 
     def forward(self, inputs: Tensor, memory: Tensor | None, sizes: Sizes) -> Tensor:
         return self.layers(inputs)

@@ -26,7 +26,7 @@ from arena_agents.studies.legs import read_result
 from arena_agents.studies.schedule import Schedule
 from arena_agents.studies.study import safe_name
 from arena_agents.studies.tables import write_tables
-from arena_agents.training import _device
+from arena_agents.training import find_device
 
 
 def sweep(
@@ -50,7 +50,7 @@ def sweep(
         raise ArenaError("'workers' must be at least 1.")
     grid = plan_study(study, budget, seeds, out, trust_code)
     if not cluster:
-        _device(device)
+        find_device(device)
     with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now
         scratch.write_text(grid.study.model_dump_json(indent=2) + "\n", encoding="utf-8")
     episodes = grid.study.test_episodes
