@@ -21,6 +21,6 @@ for module in (catalogue, compete, view, train, sweep, policies):
 def main() -> None:
     try:
         app(prog_name="arena")
-    except ArenaError as error:
+    except (ArenaError, OSError) as error:
         show_error(error)
         sys.exit(2)

@@ -1,8 +1,10 @@
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,6 +15,8 @@ import arena
 from arena.cli import app
 from arena.errors import ArenaError
 from arena_agents import export_run, runs, train, training
+from arena_agents.config import Config
+from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer
 
 SMALL = {"episodes": 8, "width": 16, "snapshots": 2, "updates": 2}
@@ -172,3 +176,10 @@ def test_the_commands_train_and_export(tmp_path):
     assert trained.stdout.strip().endswith("run.onnx")
     CliRunner().invoke(app, ["export", out, "--out", file], catch_exceptions=False)
     assert arena.load_policy(file).card.hyperparameters["learning_rate"] == 3e-4
+
+
+def test_the_manual_lists_every_setting_and_preset():
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    for name, field in Config.model_fields.items():
+        assert re.search(rf"\| `{name}` \|.*\| {re.escape(field.description)} \|", manual), name
+    assert [name for name in PRESETS if f"`{name}`" not in manual] == []
