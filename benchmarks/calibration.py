@@ -8,8 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arena.tournament.contest import DEFAULT_BUDGET_SEEDS
-from arena.tournament.intervals import FIRST_LOOK, Evidence, default_tolerance, race
+from arena.tournament.intervals import (
+    DEFAULT_BUDGET_SEEDS,
+    FIRST_LOOK,
+    Evidence,
+    default_tolerance,
+    race,
+)
 
 Draw = Callable[[np.random.Generator, np.ndarray, int], np.ndarray]
 """Scores [M, seeds] whose expectations rise with the skills [M], and are equal where they are."""

@@ -14,7 +14,13 @@ from arena.terminal import printable
 from arena.tournament import notes
 from arena.tournament.analysis import analyse, names_by_key
 from arena.tournament.field import PANEL_SIZE, Field
-from arena.tournament.intervals import FIRST_LOOK, RISK, default_tolerance, race
+from arena.tournament.intervals import (
+    DEFAULT_BUDGET_SEEDS,
+    FIRST_LOOK,
+    RISK,
+    default_tolerance,
+    race,
+)
 from arena.tournament.jobs import Predict, pack
 from arena.tournament.league import League, Match
 from arena.tournament.settings import Settings
@@ -22,8 +28,6 @@ from arena.tournament.store import Block, Store
 from arena.tournament.summary import Contest, Leaderboard, Prediction
 from arena.tournament.workers import Crew
 
-DEFAULT_BUDGET_SEEDS = 2048
-"""The default budget is what this many seeds for every entrant would cost."""
 ACCURACY_SEEDS = 128
 
 

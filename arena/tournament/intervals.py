@@ -1,25 +1,27 @@
 """Which entrants are separated, and when to stop playing.
 
 The seed is the sampling unit. Each pair of entrants gets a t interval on its paired difference at
-each look, and the risk is shared out over all pairs and all looks in advance. By the union bound
-all the intervals then hold together, whatever rule picks who plays on.
+each look, and the risk is shared out over all pairs and all looks in advance. All the intervals
+then hold together, whatever rule picks who plays on.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, owens_t, stdtrit
 
+from arena.tournament.settings import MAX_SEEDS
 from arena.tournament.summary import Stop
 
 RISK = 0.05
 FIRST_LOOK = 64
+DEFAULT_BUDGET_SEEDS = 2048
+"""The default budget is what this many seeds for every entrant would cost."""
 TOLERANCE_IN_DEVIATIONS = 0.1
-UNPAIRED_SEEDS = 2
-"""Two entrants may differ only in rare episodes, none of which has come up yet. Each variance is
-raised as if this many seeds had not been shared, so that no interval shrinks to a point."""
+UNSEEN_SEEDS = 2
+"""Two entrants may differ only in rare episodes, and a few wins in a row may be chance. Each
+variance is raised as if this many seeds had not been shared and had shown no lead."""
 
 
 def margin(variance: np.ndarray, seeds: int, risk: float = RISK) -> np.ndarray:
@@ -29,14 +31,23 @@ def margin(variance: np.ndarray, seeds: int, risk: float = RISK) -> np.ndarray:
     return -stdtrit(seeds - 1, risk / 2) * np.sqrt(variance / seeds)
 
 
-def looks() -> Iterator[tuple[int, float]]:
-    """The seeds at each look (64, 96, 128, 192, ...), and its share of the risk.
+def looks(risk: float) -> list[tuple[int, float]]:
+    """The seeds at each look (64, 80, 96, 112, 128, 160, ...), and the risk of its interval.
 
-    The shares 6 / ((k + 6) (k + 7)) sum to 1 over all k, so a larger budget changes none.
+    The chance that any of them misses is at most `risk`. An interval that misses has mostly missed
+    at the look before, so each look is charged only for fresh misses (Hunter's bound): of two
+    standard normals with correlation r, just the second passes z with probability
+    2 T(z, sqrt((1 - r) / (1 + r))), where T is Owen's function. The looks within the default budget
+    have equal risks and later ones ever less, so no budget changes any.
     """
-    for look in count():
-        seeds = FIRST_LOOK * 2 ** (look // 2) * (3 if look % 2 else 2) // 2
-        yield seeds, 6 / ((look + 6) * (look + 7))
+    seeds = np.outer(2 ** np.arange(MAX_SEEDS.bit_length()), [4, 5, 6, 7]) * FIRST_LOOK // 4
+    seeds = seeds[seeds <= MAX_SEEDS]
+    correlations = np.sqrt(seeds[:-1] / seeds[1:])
+    slopes = np.sqrt((1 - correlations) / (1 + correlations))
+    risks = risk * np.minimum(1, DEFAULT_BUDGET_SEEDS / seeds)
+    for _ in range(12):  # the charge is nearly proportional, so this converges fast
+        risks *= risk / (risks[0] + 4 * owens_t(ndtri(risks[1:] / 2), slopes).sum())
+    return list(zip(seeds.tolist(), risks.tolist(), strict=True))
 
 
 @dataclass
@@ -62,16 +73,17 @@ class Evidence:
         return ~(self.better | self.better.T | close)
 
     def look(self, players: np.ndarray, risk: float) -> None:
-        """Tighten the bounds among `players`, who have played the same seeds."""
+        """Tighten the bounds among `players`, who have played the same seeds, at `risk` a pair."""
         scores = np.stack([self.scores[player] for player in players])
         seeds, means = scores.shape[1], scores.mean(axis=1)
         scores -= means[:, None]
         covariance = scores @ scores.T / max(seeds - 1, 1)
         unpaired = np.add.outer(covariance.diagonal(), covariance.diagonal())
-        variance = (unpaired - 2 * covariance).clip(0) + UNPAIRED_SEEDS * unpaired / seeds
-        pairs = max(len(self.scores) * (len(self.scores) - 1) // 2, 1)
+        leads = np.subtract.outer(means, means)
+        unseen = UNSEEN_SEEDS * (unpaired + leads**2) / seeds
+        variance = (unpaired - 2 * covariance).clip(0) + unseen
         rounding = 1e-12 * np.abs(means).max()
-        latest = np.subtract.outer(means, means) - margin(variance, seeds, risk / pairs) - rounding
+        latest = leads - margin(variance, seeds, risk) - rounding
         np.fill_diagonal(latest, 0)
 
         among = np.ix_(players, players)
@@ -99,16 +111,17 @@ def race(
     seeds [M] that everyone would then have played are `affordable`.
     """
     evidence = Evidence([np.empty(0)] * size, np.full((size, size), -np.inf), tolerance)
+    evidence.stop = "seeds" if seeds else "budget"
+    pair_risk = risk / max(size * (size - 1) // 2, 1)
     players, played = np.arange(size), np.zeros(size, np.int64)
-    for target, share in [(seeds, 1.0)] if seeds else looks():
+    for target, look_risk in [(seeds, pair_risk)] if seeds else looks(pair_risk):
         start = int(played.max())
         played[players] = target
         if start and not affordable(played):
-            evidence.stop = "budget"
             break
         for player, scores in zip(players, play(players, start, target), strict=True):
             evidence.scores[player] = np.concatenate([evidence.scores[player], scores])
-        evidence.look(players, risk * share)
+        evidence.look(players, look_risk)
         players = np.flatnonzero(evidence.open.any(axis=1))
         if not seeds and not len(players):
             evidence.stop = "settled"

@@ -72,9 +72,9 @@ def test_self_play_is_what_evaluate_measures_under_a_common_reward():
 def test_episodes_go_only_where_the_order_is_open_and_the_budget_holds():
     entrants = [Clumsy(0.2), Clumsy(0.201), "random"]
     results = play("spread", entrants, tolerance=0, budget=2200)
-    assert [row.seeds for row in results.leaderboard] == [256, 256, 64]
+    assert [row.seeds for row in results.leaderboard] == [320, 320, 64]
     (board,) = results.contest.leaderboards
-    assert (board.stop, board.open_pairs, results.contest.episodes) == ("budget", 1, 1728)
+    assert (board.stop, board.open_pairs, results.contest.episodes) == ("budget", 1, 2112)
     assert board.standings[1].as_partner > 0 > board.standings[2].as_partner
     with pytest.raises(ArenaError, match="first 64 seeds need 576"):
         play("spread", entrants, budget=500)

@@ -1,7 +1,5 @@
 """Intervals, ratings, Nash averaging and aggregates, without playing anything."""
 
-from itertools import islice
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -17,10 +15,18 @@ def test_margins_are_t_intervals():
     assert margin(values.var(ddof=1), 5) == pytest.approx((high - low) / 2)
 
 
-def test_looks_never_spend_more_than_the_risk():
-    seeds, shares = zip(*islice(looks(), 1000), strict=True)
-    assert seeds[:5] == (64, 96, 128, 192, 256)
-    assert 0.99 < sum(shares) < 1
+def test_a_random_walk_crosses_the_looks_nearly_as_often_as_the_risk_allows():
+    seeds, risks = np.array(looks(0.05)).T
+    assert seeds[:6].tolist() == [64, 80, 96, 112, 128, 160]
+    steps = np.random.default_rng(0).normal(size=(20_000, len(seeds)))
+    walks = (steps * np.sqrt(np.diff(seeds, prepend=0))).cumsum(axis=1) / np.sqrt(seeds)
+    assert 0.03 < (np.abs(walks) > stats.norm.isf(risks / 2)).any(axis=1).mean() <= 0.05
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 4])
+def test_a_few_wins_in_a_row_separate_nobody(seeds):
+    evidence = race(2, lambda *_: [np.ones(seeds), np.zeros(seeds)], 0, seeds=seeds)
+    assert not evidence.better.any()
 
 
 @pytest.mark.parametrize("draw", [calibration.normal, calibration.skewed, calibration.wins])
