@@ -10,8 +10,10 @@ GRU = "mappo-thesis", {}
 SMALL_MLP = "mappo", {"width": 64, "geometry": False}
 
 
-def export(folder: Path, algo: str, settings: Mapping[str, Any], count: int = 1) -> list[Path]:
-    """`count` files for `spread` with different weights. This imports torch."""
+def export(
+    folder: Path, game: Path | str, algo: str, settings: Mapping[str, Any], count: int = 1
+) -> list[Path]:
+    """`count` files with different weights. This imports torch."""
     import torch
 
     from arena.scenario import load_scenario
@@ -19,7 +21,7 @@ def export(folder: Path, algo: str, settings: Mapping[str, Any], count: int = 1)
     from arena_agents.trainer import Trainer
     from arena_agents.training import make_plan
 
-    scenario, paths = load_scenario("spread"), []
+    scenario, paths = load_scenario(game), []
     for seed in range(count):
         plan = make_plan(scenario, algo, seed, settings)
         agent = Trainer(scenario, plan.config, seed, torch.device("cpu")).learner.agent
@@ -28,6 +30,6 @@ def export(folder: Path, algo: str, settings: Mapping[str, Any], count: int = 1)
 
 
 def field(scratch: Path, algo: str, settings: Mapping[str, Any]) -> list[Path]:
-    """Four entrants, made once in a run and without loading torch into this process."""
+    """Four entrants for `spread`, made once in a run and without loading torch into this process."""
     folder = scratch / f"field-{algo}"
-    return sorted(folder.glob("*.onnx")) or apart(export, folder, algo, settings, 4)
+    return sorted(folder.glob("*.onnx")) or apart(export, folder, "spread", algo, settings, 4)

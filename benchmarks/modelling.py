@@ -13,8 +13,8 @@ def measure(setting: Setting) -> list[Row]:
     rows = []
     for name, settings in (("default preset", {}), ("GRU-128, 4 epochs", GRU)):
         modelled, plain = setting.pace.rates(
-            clocked(iterations("mappo-am", targets=TARGETS, **settings)),
-            clocked(iterations("mappo", **settings)),
+            clocked(iterations("spread", "mappo-am", targets=TARGETS, **settings)),
+            clocked(iterations("spread", "mappo", **settings)),
         )
         work, target = f"`mappo-am` with all three targets, {name}", Target("at most", 1.15)
         rows.append(Row(work, 1e6 / modelled, "µs/step", "`mappo`", 1e6 / plain, target))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from arena.scenario import load_scenario
+from arena_agents.config import Config
 from arena_agents.presets import PRESETS
 from benchmarks import entrants
 from benchmarks.setting import Setting
@@ -12,20 +14,39 @@ from benchmarks.tournaments import tournaments
 SEEDS = 4096
 
 
-def _train_and_export(folder: Path, pace: Pace) -> dict[str, tuple[float, list[Path]]]:
+def _games(scratch: Path) -> dict[str, Path | str]:
+    """By preset: `spread`, with continuous actions for those that cannot take discrete ones."""
+    continuous, spec = scratch / "continuous.yaml", load_scenario("spread").spec
+    continuous.write_text("family: spread\ncontinuous: true\n")
+    return {
+        algo: continuous if Config(**preset.settings).conflicts(spec) else "spread"
+        for algo, preset in PRESETS.items()
+    }
+
+
+def _train_and_export(
+    games: dict[str, Path | str], folder: Path, pace: Pace
+) -> dict[str, tuple[float, list[Path]]]:
     from benchmarks.training import iterations  # imports torch, which tournaments run without
 
     return {
-        algo: (*pace.rates(clocked(iterations(algo))), entrants.export(folder, algo, {}))
-        for algo in PRESETS
+        algo: (
+            *pace.rates(clocked(iterations(game, algo))),
+            entrants.export(folder, game, algo, {}),
+        )
+        for algo, game in games.items()
     }
 
 
 @one_core()
 def measure(setting: Setting) -> list[Row]:
-    pace, rows = Pace(min(setting.pace.rounds, 3), setting.pace.seconds / 2), []
-    trained = apart(_train_and_export, setting.scratch / "presets", pace)
+    games, rows = _games(setting.scratch), []
+    pace = Pace(min(setting.pace.rounds, 3), setting.pace.seconds / 2)
+    trained = apart(_train_and_export, games, setting.scratch / "presets", pace)
     for algo, (training, files) in trained.items():
-        (playing,) = pace.rates(clocked(tournaments(files, SEEDS, setting.scratch, [])))
-        rows += [Row(f"`{algo}` in training", training), Row(f"`{algo}` in a tournament", playing)]
+        (playing,) = pace.rates(
+            clocked(tournaments(games[algo], files, SEEDS, setting.scratch, []))
+        )
+        name = f"`{algo}`" if games[algo] == "spread" else f"`{algo}`, continuous,"
+        rows += [Row(f"{name} in training", training), Row(f"{name} in a tournament", playing)]
     return rows

@@ -22,14 +22,14 @@ SEEDS = 2048
 
 
 def tournaments(
-    files: list[Path], seeds: int, scratch: Path, summaries: list[Summary]
+    game: Path | str, files: list[Path], seeds: int, scratch: Path, summaries: list[Summary]
 ) -> Iterator[int]:
     """Each loads its entrants, plays, stores every episode on disk, and rates."""
-    arena.run_tournament("spread", files, seeds=8, workers=1)
+    arena.run_tournament(game, files, seeds=8, workers=1)
     yield 0  # the warm-up need not be a long one
     while True:
         out = mkdtemp(dir=scratch)
-        results = arena.run_tournament("spread", files, seeds=seeds, workers=1, out=out)
+        results = arena.run_tournament(game, files, seeds=seeds, workers=1, out=out)
         summaries.append(results.summary)
         yield results.summary.new_env_steps
 
@@ -49,9 +49,12 @@ def bare_network(file: Path, batch: int) -> Iterator[int]:
         "state": np.zeros((len(seats), arena.load_policy(file).memory_size), np.float32),
     }
     feeds = {tensor.name: known[tensor.name] for tensor in session.get_inputs()}
+    names = [tensor.name for tensor in session.get_outputs()]
     while True:
         for _ in range(env.spec.horizon):
-            session.run(None, feeds)
+            outputs = session.run(names, feeds)
+            if "state" in feeds:
+                feeds["state"] = outputs[names.index("next_state")]
         yield batch * env.spec.horizon
 
 
@@ -65,7 +68,7 @@ def compare(files: list[Path], kind: str, width: int, setting: Setting) -> list[
     )
     with ExitStack() as stack:
         jax, jax_name = setting.jax_play(stack, (256, 64, 1024), "spread", kind, width)
-        ours = clocked(tournaments(files, seeds, setting.scratch, summaries))
+        ours = clocked(tournaments("spread", files, seeds, setting.scratch, summaries))
         played, unaided, jitted = setting.pace.rates(ours, bare, jax)
 
     work, judged = f"tournament of four {kind.upper()}-{width} policies", kind == "gru"

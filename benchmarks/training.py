@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 import torch
 
@@ -15,17 +16,17 @@ from benchmarks.timing import Peer, Side, clocked, one_core
 GRU = {"actor": "gru", "width": 128, "epochs": 4}
 
 
-def make_trainer(name: str, algo: str, **settings: object) -> Trainer:
+def make_trainer(game: Path | str, algo: str, **settings: object) -> Trainer:
     """Set up as `arena train` does it."""
     keep_freed_memory()
     torch.set_num_threads(1)
-    scenario = load_scenario(name)
+    scenario = load_scenario(game)
     return Trainer(scenario, make_plan(scenario, algo, 0, settings).config, 0, torch.device("cpu"))
 
 
-def iterations(algo: str, **settings: object) -> Iterator[int]:
-    """On `spread`: play a batch of episodes, then learn from them."""
-    trainer = make_trainer("spread", algo, **settings)
+def iterations(game: Path | str, algo: str, **settings: object) -> Iterator[int]:
+    """Play a batch of episodes, then learn from them."""
+    trainer = make_trainer(game, algo, **settings)
     while True:
         before = trainer.steps
         trainer.iterate()
@@ -57,7 +58,7 @@ def _peers(setting: Setting, stack: ExitStack) -> dict[str, Side | None]:
 def measure(setting: Setting) -> list[Row]:
     ours = {
         f"MAPPO training, GRU-128, 4 epochs, {precision}": iterations(
-            "mappo", precision=precision, **GRU
+            "spread", "mappo", precision=precision, **GRU
         )
         for precision in ("bfloat16", "float32")
     }
