@@ -30,6 +30,6 @@ def export(
 
 
 def field(scratch: Path, algo: str, settings: Mapping[str, Any]) -> list[Path]:
-    """Four entrants for `spread`, made once in a run and without loading torch into this process."""
+    """Four entrants for `spread`, made once in a run. Torch stays out of this process."""
     folder = scratch / f"field-{algo}"
     return sorted(folder.glob("*.onnx")) or apart(export, folder, "spread", algo, settings, 4)
