@@ -9,6 +9,9 @@ ROUNDS = 32
 FEWEST_ROUNDS = 4
 PLACES = 2048
 """A match costs the square of its players, so a large field gets fewer and longer rounds."""
+LEAST_SPREAD = 0.1
+"""As a share of the variance over all seeds. If the seeds that a player saw were far more alike
+than the later ones, a slope fitted to them says nothing about those, and is shrunk."""
 
 
 class Luck(NamedTuple):
@@ -18,11 +21,13 @@ class Luck(NamedTuple):
     regression estimator for a two-phase sample.
     """
 
-    weights: np.ndarray
-    """[B]. They sum to zero, and are all zero for a player that saw every seed."""
+    weights: np.ndarray | None = None
+    """[B], summing to zero. None for a player that saw every seed."""
 
     def mean(self, values: np.ndarray) -> float:
         plain = values.mean()
+        if self.weights is None:
+            return float(plain)
         return float(plain + (self.weights * (values - plain)).sum())
 
 
@@ -34,21 +39,23 @@ def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
     longest = max(map(len, scores))
     count = min(ROUNDS, max(PLACES // len(scores), FEWEST_ROUNDS), longest)
     edges = np.arange(count + 1) * longest // count
-    lucks, rounds = [Luck(np.empty(0))] * len(scores), np.empty((len(scores), count))
+    lucks, rounds = [Luck()] * len(scores), np.empty((len(scores), count))
     everyone = np.zeros(longest)
     for seen in sorted(set(map(len, scores)), reverse=True):
-        ease = everyone - everyone[:seen].mean()  # by the scores of all who played longer
-        spread = np.square(ease[:seen]).sum()
-        varies = spread > 1e-18 * np.square(everyone).sum()
-        slope_weights = ease[:seen] / spread if varies else np.zeros(seen)
-        luck = Luck(ease.mean() * slope_weights)
+        if seen < longest:
+            ease = everyone - everyone[:seen].mean()  # by the scores of all who played longer
+            spread = max(np.square(ease[:seen]).sum(), LEAST_SPREAD * seen * ease.var())
+            varies = spread > 1e-18 * np.square(everyone).sum()
+            slope_weights = ease[:seen] / spread if varies else np.zeros(seen)
         for player, own in enumerate(scores):
-            if len(own) == seen:
+            if len(own) != seen:
+                continue
+            if seen < longest:
+                lucks[player] = Luck(ease.mean() * slope_weights)
                 slope = (slope_weights * (own - own.mean())).sum()
-                completed = np.concatenate([own, own.mean() + slope * ease[seen:]])
-                rounds[player] = np.add.reduceat(completed, edges[:-1]) / np.diff(edges)
-                lucks[player] = luck
-                everyone += completed
+                own = np.concatenate([own, own.mean() + slope * ease[seen:]])
+            rounds[player] = np.add.reduceat(own, edges[:-1]) / np.diff(edges)
+            everyone += own
     return lucks, rounds
 
 

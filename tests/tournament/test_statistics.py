@@ -61,6 +61,14 @@ def test_an_early_finisher_is_corrected_for_its_luck():
     assert rounds.mean(axis=1) == pytest.approx(expected)
 
 
+def test_luck_is_not_extrapolated_from_rounding_errors():
+    random = np.random.default_rng(0)
+    strong, weak = 1 + random.normal(0, 6e-8, 512), random.normal(0.4, 0.3, 64)
+    strong[100::20] = 0
+    lucks, _ = rating.level([strong, strong, weak])
+    assert lucks[2].mean(weak) == pytest.approx(weak.mean(), abs=1e-3)
+
+
 def test_ratings_order_close_entrants_about_as_well_as_their_means():
     random, skills = np.random.default_rng(0), np.arange(8)
     trials = [0.35 * skills[:, None] + random.normal(size=(8, 32)) for _ in range(30)]
