@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache, partial
 from itertools import combinations
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from arena.tournament import rating
 from arena.tournament.intervals import RISK, Evidence, margin
-from arena.tournament.league import Fetch, League, over_sides
+from arena.tournament.league import Fetch, League
 from arena.tournament.summary import Leaderboard, Matrix, Player, Standing
 
 SAMPLE_SEEDS = 512
@@ -38,18 +39,19 @@ def names_by_key(players: Mapping[str, Player]) -> dict[str, str]:
 
 def _read_row(league: League, fetch: Fetch, player: str, seeds: range, luck: rating.Luck) -> _Row:
     row, sample = _Row({}, {}, {}, {}, {}, np.empty(0)), []
+    fetch = lru_cache(maxsize=2)(fetch)  # most cells are one chunk for each side, read just once
     for partner in league.partners(player):
-        sides = league.boards(fetch, player, partner, seeds)
-        scores = over_sides([boards.scores for boards in sides])
-        row.scores[partner] = luck.mean(scores)
-        row.margins[partner] = _margin(scores)
-        row.returns[partner] = luck.mean(over_sides([boards.returns for boards in sides]))
+        cell = partial(league.cell, fetch, player, partner, seeds)
+        row.returns[partner] = luck.mean(cell(lambda boards: boards.returns))
         if league.has_outcome:
-            for rates, outcome in ((row.wins, 1), (row.draws, 0.5)):
-                happened = over_sides([boards.outcomes == outcome for boards in sides])
-                rates[partner] = min(max(luck.mean(happened), 0), 1)
+            wins = luck.mean(cell(lambda boards: boards.outcomes == 1))
+            draws = luck.mean(cell(lambda boards: boards.outcomes == 0.5))
+            row.wins[partner], row.draws[partner] = min(max(wins, 0), 1), min(max(draws, 0), 1)
+        scores = cell()
+        row.scores[partner], row.margins[partner] = luck.mean(scores), _margin(scores)
         if partner in league.panel:
-            sample += [boards.scores[:SAMPLE_SEEDS].astype(np.float32) for boards in sides]
+            sides = league.boards(fetch, player, partner, seeds[:SAMPLE_SEEDS])
+            sample += [boards.scores.astype(np.float32) for boards in sides]
     return row._replace(sample=np.stack(sample, axis=1))
 
 

@@ -22,7 +22,7 @@ from arena.tournament.intervals import (
     race,
 )
 from arena.tournament.jobs import Predict, pack
-from arena.tournament.league import League, Match
+from arena.tournament.league import League, Match, chunked
 from arena.tournament.settings import Settings
 from arena.tournament.store import Block, Store
 from arena.tournament.summary import Contest, Leaderboard, Prediction
@@ -73,8 +73,9 @@ class Referee:
         boards = [self._leaderboard(league) for league in self._field.leagues]
         scenario, steps, platforms = self._field.scenario, 0, set[str]()
         for match, count in self._used.items():
-            steps += int(self._fetch(match, self._seeds(0, count)).lengths.sum())
-            platforms |= self._store.platforms(self._game, match, self._seeds(0, count))
+            seeds = self._seeds(0, count)
+            steps += sum(int(self._fetch(match, part).lengths.sum()) for part in chunked(seeds))
+            platforms |= self._store.platforms(self._game, match, seeds)
         self._show(f"{self.new_episodes:,} episodes played")
         self._bar.update(self._task, total=1, completed=1)
         seats = scenario.spec.seats

@@ -1,7 +1,8 @@
 """Who sits where, and what an episode is worth to whom."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,13 @@ import numpy as np
 from arena.files import Record
 from arena.rollout import Totals
 from arena.tournament.batches import joint_return
+
+CHUNK_SEEDS = 50_000
+
+
+def chunked(seeds: range) -> Iterator[range]:
+    """`seeds` in parts whose episodes take little memory."""
+    return (seeds[start : start + CHUNK_SEEDS] for start in range(0, len(seeds), CHUNK_SEEDS))
 
 
 class Match(NamedTuple):
@@ -52,11 +60,6 @@ class Boards(NamedTuple):
     returns: np.ndarray
     outcomes: np.ndarray
     """1 if its side won, 0.5 for a draw, otherwise 0."""
-
-
-def over_sides(values: list[np.ndarray]) -> np.ndarray:
-    """[B]: one sample a seed, from the one side that was played or from both."""
-    return values[0] if len(values) == 1 else np.mean(values, axis=0)
 
 
 class League(Record):
@@ -117,14 +120,30 @@ class League(Record):
             found.append(Boards(match, totals, seats, scores, returns, outcomes))
         return found
 
-    def cell(self, fetch: Fetch, player: str, partner: str, seeds: range) -> np.ndarray:
-        """[B]: the score of `player` with one partner on each seed."""
-        return over_sides([boards.scores for boards in self.boards(fetch, player, partner, seeds)])
+    def cell(
+        self,
+        fetch: Fetch,
+        player: str,
+        partner: str,
+        seeds: range,
+        measure: Callable[[Boards], np.ndarray] = attrgetter("scores"),
+    ) -> np.ndarray:
+        """[B]: the score of `player` with one partner on each seed, in a duel over both sides."""
+        values = np.empty(len(seeds))
+        for part in chunked(seeds):
+            sides = [measure(boards) for boards in self.boards(fetch, player, partner, part)]
+            values[part.start - seeds.start : part.stop - seeds.start] = sum(sides) / len(sides)
+        return values
 
     def scores(self, fetch: Fetch, player: str, seeds: range) -> np.ndarray:
         """[B]: the score of `player` on each seed, averaged over the panel."""
-        cells = (self.cell(fetch, player, partner, seeds) for partner in self.panel)
-        return sum(cells, np.zeros(len(seeds))) / len(self.panel)
+        return np.concatenate(
+            [
+                sum(self.cell(fetch, player, partner, part) for partner in self.panel)
+                / len(self.panel)
+                for part in chunked(seeds)
+            ]
+        )
 
 
 @lru_cache(maxsize=1 << 16)

@@ -21,11 +21,9 @@ from arena.scenario import Scenario, scenario_from_dict
 from arena.tournament.analysis import names_by_key
 from arena.tournament.batches import joint_return
 from arena.tournament.field import Field
-from arena.tournament.league import Boards, League
+from arena.tournament.league import Boards, League, chunked
 from arena.tournament.store import Store
 from arena.tournament.summary import Contest, Standing, Summary
-
-CHUNK_SEEDS = 50_000
 
 
 class Results:
@@ -108,9 +106,9 @@ class Results:
             for key, count in counts.items():
                 if role not in (None, league.role) or (entrant and players[entrant].key != key):
                     continue
-                for other, start in product(league.partners(key), range(0, count, CHUNK_SEEDS)):
+                parts = chunked(range(first, first + count))
+                for other, seeds in product(league.partners(key), parts):
                     if partner is None or players[partner].key == other:
-                        seeds = range(first, first + count)[start : start + CHUNK_SEEDS]
                         for boards in league.boards(fetch, key, other, seeds):
                             yield self._table(league, boards, called[key], called[other], seeds)
 

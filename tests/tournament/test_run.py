@@ -36,6 +36,13 @@ def test_order_and_batch_size_change_nothing(nets):
     assert first.summary.contests == second.summary.contests
 
 
+def test_reading_in_chunks_changes_nothing_and_bounds_each_read(monkeypatch):
+    whole = play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3)
+    monkeypatch.setattr("arena.tournament.league.CHUNK_SEEDS", 2)
+    assert play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3).contest == whole.contest
+    assert {len(chunk) for chunk in whole.chunks()} == {1, 2}
+
+
 def test_copies_share_a_rank_and_count_once_on_the_panel(nets, tmp_path):
     alone = play("spread", nets, seeds=20)
     results = play("spread", [*nets, shutil.copy(nets[0], tmp_path / "twin.onnx")], seeds=20)
