@@ -59,6 +59,22 @@ def _margin(values: np.ndarray, risk: float = RISK) -> float:
     return float(margin(values.var(ddof=min(len(values) - 1, 1)), len(values), risk))
 
 
+def _paired_errors(scores: list[np.ndarray]) -> list[float]:
+    """The standard error of each player's mean, without the luck that it shares with the others.
+
+    They are scaled so that, for two players, the squares add up to the difference's variance.
+    """
+    errors = [0.0] * len(scores)
+    for seen in set(map(len, scores)):
+        present = [own[:seen] for own in scores if len(own) >= seen]
+        if (count := len(present)) > 1 and seen > 1:
+            usual = sum(present) / count
+            for player, own in enumerate(scores):
+                if len(own) == seen:
+                    errors[player] = np.sqrt((own - usual).var(ddof=1) / seen * count / (count - 1))
+    return errors
+
+
 def _bound(value: float) -> float | None:
     return value if abs(value) < np.inf else None
 
@@ -132,7 +148,7 @@ def analyse(
     }
     means = np.array([fmean(row.scores[key] for key in league.panel) for row in rows.values()])
     mu, sigma = rating.rate(rounds)
-    better = evidence.better
+    better, errors = evidence.better, _paired_errors(evidence.scores)
     ranked = rating.order(mu, means, better)
     places = {keys[index]: place for place, index in enumerate(ranked)}
     panel = sorted(league.panel, key=lambda key: (places.get(key, len(keys)), called[key]))
@@ -181,6 +197,7 @@ def analyse(
                 sigma=sigma[index],
                 mean_score=means[index],
                 margin=_bound(_margin(evidence.scores[index])),
+                paired_error=errors[index],
                 seeds=len(seeds[key]),
                 mean_return=fmean(row.returns[partner] for partner in league.panel),
                 win_rate=wins,

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from arena.tournament.intervals import RISK, margin
+from arena.tournament.intervals import RISK
 from arena.tournament.summary import GroupStanding, Interval, Leaderboard
 
 RESAMPLES = 2000
@@ -86,13 +86,12 @@ def compare_groups(
         floor, span = min(scores), np.ptp(scores) or 1
         members: dict[str, dict[str, tuple[float, float]]] = {}
         for row in board.standings:
-            error = (row.margin or 0) / float(margin(np.array(float(row.seeds)), row.seeds))
             group = group_of.get(row.name, row.name)
             runs = members.setdefault(group, {})
             if row.other_rules:
                 marked.add(group)
             # By key, since a copy of a run is not another run.
-            runs[board.league.entrants[row.name]] = (row.mean_score - floor, error)
+            runs[board.league.entrants[row.name]] = (row.mean_score - floor, row.paired_error)
         for group, runs in members.items():
             means, errors = np.array(list(runs.values())).T / span
             groups.setdefault(group, []).append((means, errors))

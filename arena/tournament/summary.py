@@ -49,6 +49,8 @@ class Standing(Record):
     mean_score: float
     margin: float | None
     """Half the width of a 95% interval on `mean_score`, the luck of the seeds included."""
+    paired_error: float = 0.0
+    """The standard error of `mean_score` beside the other entrants', which share that luck."""
     seeds: int
     mean_return: float
     win_rate: float | None
