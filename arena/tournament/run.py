@@ -12,6 +12,7 @@ from loky import cpu_count
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
+from arena.policies.base import Policy
 from arena.policies.entrants import Source
 from arena.policies.onnx_policy import OnnxPolicy
 from arena.scenario import Scenario
@@ -66,9 +67,11 @@ def run_tournament(
         "accuracy": accuracy,
     }
     overrides = {key: value for key, value in given.items() if value is not None}
-    plan = make_plan(scenario, _listed(entrants), _listed(panel), overrides, engine, trust_code)
+    entrants, panel = _listed(entrants), _listed(panel)
+    plan = make_plan(scenario, entrants, panel, overrides, engine, trust_code)
     fields = _gather_all(plan)
-    command = storable(command or _call(scenario, fields, overrides))
+    options = {"entrants": entrants, "panel": panel, "engine": engine} | overrides
+    command = storable(command or _call(scenario, options))
 
     casts: dict[str, Cast] = {}
     for field in fields:  # two scenarios of a suite may be one game
@@ -136,11 +139,15 @@ def _gather_all(plan: Plan) -> list[Field]:
     return fields
 
 
-def _call(source: object, fields: list[Field], overrides: Mapping[str, Any]) -> str:
-    """The call in Python, as far as text can tell it."""
-    subject = fields[0].scenario.name if isinstance(source, Scenario) else source
-    arguments = [repr(str(subject) if isinstance(subject, Path) else subject)]
-    if len(fields) == 1:
-        arguments.append(str(sorted(name for name, it in fields[0].players.items() if it.entered)))
-    arguments += [f"{key}={value}" for key, value in overrides.items()]
-    return f"arena.run_tournament({', '.join(arguments)})"
+def _call(scenario: object, options: Mapping[str, Any]) -> str:
+    """The call in Python. An object, which text cannot give, appears as its name in brackets."""
+
+    def show(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(show, value))}]"
+        if isinstance(value, Scenario | Policy) or callable(value):
+            return f"<{getattr(value, 'name', None) or getattr(value, '__name__', 'function')}>"
+        return repr(str(value) if isinstance(value, Path) else value)
+
+    given = (f"{key}={show(value)}" for key, value in options.items() if value not in (None, []))
+    return f"arena.run_tournament({', '.join([show(scenario), *given])})"

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
+import arena
 from arena import ArenaError, run_tournament
 from tests import graphs
+from tests.tournament.players import Clumsy
 
 SUITE = """\
 scenarios: [spread, short.yaml]
@@ -55,6 +58,35 @@ def test_a_suite_of_groups(folder):
     assert "even, odd" in results.summary.notes[0]
     with pytest.raises(ArenaError, match="spread, short"):
         results.find()
+
+
+def test_luck_that_all_entrants_share_does_not_widen_the_overall_intervals():
+    suite = {"scenario": "spread", "groups": {"baseline": "scripted"}, "panel": "scripted"}
+    results = run_tournament(suite, [Clumsy(0.15)], seeds=256, workers=1)
+    best, worst = results.summary.groups
+    assert best.iqm.low > worst.iqm.high
+    own, other = (next(results.chunks(row.name, "scripted")) for row in results.leaderboard)
+    lead = own["score"] - other["score"]
+    errors = [row.paired_error for row in results.leaderboard]
+    assert np.hypot(*errors) == pytest.approx(lead.std(ddof=1) / 16)
+
+
+def test_a_battle_file_is_found_beside_the_tournament_file(folder):
+    (folder / "battle.json").write_text("{}")
+    with pytest.raises(ArenaError, match=r"étude .1./battle.json"):
+        play(folder, "scenario: battle.json")
+
+
+@pytest.mark.parametrize(
+    ("subject", "options"),
+    [
+        ("spread", {"entrants": ["random"], "panel": ["scripted"], "engine": "reference"}),
+        ({"scenario": "spread", "entrants": ["random", "scripted"]}, {"seed": 3}),
+    ],
+)
+def test_the_recorded_call_reproduces_the_tournament(subject, options):
+    results = run_tournament(subject, seeds=2, workers=1, **options)
+    assert eval(results.summary.command, {"arena": arena}).contest == results.contest
 
 
 def test_arguments_override_the_file(folder):
