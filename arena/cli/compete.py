@@ -1,11 +1,12 @@
 """`arena tournament`, `evaluate` and `report`."""
 
+import json
 import re
 import shlex
 import sys
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -72,9 +73,11 @@ def tournament(
         ),
     ] = None,
     accuracy: Annotated[
-        bool,
-        typer.Option("--accuracy", help="Test modelling policies' predictions of each co-player."),
-    ] = False,
+        bool | None,
+        typer.Option(
+            help="Test modelling policies' predictions of each co-player.", show_default="off"
+        ),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -95,13 +98,17 @@ def tournament(
             rich_help_panel=RUNNING,
         ),
     ] = None,
-    engine: EngineOption = "kernel",
+    engine: Annotated[
+        Literal["kernel", "reference"] | None,
+        typer.Option(
+            help="Run on the fast kernel, or on the package that defines the game.",
+            show_default="kernel",
+        ),
+    ] = None,
     trust_code: TrustOption = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Rank entrants by how they play with, or against, each other."""
-    from json import dumps
-
     from arena.report.terminal import print_summary
     from arena.terminal import make_console, printable
     from arena.tournament import run_tournament
@@ -117,11 +124,11 @@ def tournament(
             budget=budget,
             tolerance=tolerance,
             panel=panel,
-            accuracy=accuracy or None,
+            accuracy=accuracy,
             out=folder,
             workers=workers,
             cluster=cluster,
-            engine=None if engine == "kernel" else engine,  # a tournament file may choose
+            engine=engine,
             trust_code=trust_code,
             progress=True,
             command=shlex.join(["arena", *sys.argv[1:]]),
@@ -130,8 +137,8 @@ def tournament(
         if out is None and folder.exists():
             typer.echo(f"To continue from what was played, add --out {quoted}", err=True)
         raise
-    if json:
-        typer.echo(dumps(results.to_dict()))
+    if as_json:
+        typer.echo(json.dumps(results.to_dict()))
     else:
         print_summary(results.summary, make_console())
         typer.echo(f"For the full analysis: arena report {quoted}")
@@ -159,7 +166,7 @@ def evaluate(
     ] = True,
     engine: EngineOption = "kernel",
     trust_code: TrustOption = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Measure one entrant's return, with it in every seat."""
     from arena.report.evaluation import print_evaluation
@@ -176,8 +183,9 @@ def evaluate(
         trust_code=trust_code,
         progress=True,
     )
-    if json:
-        typer.echo(result.model_dump_json(indent=2, exclude_none=True))
+    if as_json:
+        figures = result.model_dump(mode="json", exclude_none=True) | {"stderr": result.stderr}
+        typer.echo(json.dumps(figures, indent=2))
     else:
         print_evaluation(result, make_console())
 

@@ -33,6 +33,18 @@ def test_evaluate(arena):
         "stderr",
     }
     assert "adversary (scripted)" in arena("evaluate tag scripted --episodes 4")[1]
+    assert json.loads(arena("evaluate spread random --episodes 1 --json")[1])["stderr"] is None
+
+
+def test_options_override_a_tournament_file_even_with_their_defaults(arena, tmp_path):
+    (tmp_path / "cup.yaml").write_text("{scenario: spread, engine: reference, accuracy: true}")
+
+    def played(options):
+        result = json.loads(arena(f"tournament cup.yaml random --seeds 1 --json {options}")[1])
+        return result["scenarios"][0]["engine"], result["settings"]["accuracy"]
+
+    assert played("") == ("reference", True)
+    assert played("--engine kernel --no-accuracy") == ("kernel", False)
 
 
 def test_tournament_prints_one_json_object(arena):
