@@ -56,19 +56,16 @@ class Screen:
 
     @classmethod
     def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Screen":
-        """The panel has two columns for a heat map, or if it needs them and the scene does not."""
+        """The panel has two columns for a heat map, or for other outputs if the scene has room."""
         whole = canvas.area.inflate(-2 * GAP, 0)
         height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
         west, south, east, north = open_bounds(episodes[0].scenes[0])
         needed = (height - SCORES_HEIGHT - LEGEND_HEIGHT) * (east - west) / (north - south)
         spare = whole.width - len(episodes) * (needed + GAP)
-        crowded = (
-            len(episodes) == 1 and episodes[0].person is None and "beliefs" in episodes[0].outputs
-        )
-        busy = any(e.person is not None or EXPLANATIONS & e.outputs.keys() for e in episodes)
-        columns = (
-            2 if (crowded and height < TALL) or (busy and spare >= 2 * COLUMN_WIDTH + GAP) else 1
-        )
+        watched = {name for e in episodes if e.person is None for name in e.outputs}
+        crowded = len(episodes) == 1 and "beliefs" in watched and height < TALL
+        roomy = watched & EXPLANATIONS and spare >= 2 * COLUMN_WIDTH + GAP
+        columns = 2 if crowded or roomy else 1
         panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
         panel.right = whole.right
         width = (whole.width - panel.width) / len(episodes)

@@ -181,13 +181,14 @@ def draw_effects(
 def draw_entities(
     canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
 ) -> None:
-    """The dead, things, then agents. An agent out of the picture is a pointer to it."""
+    """The dead, things, then agents, the largest first. One out of the picture is a pointer."""
     shown = [
         (entity, looks[index], camera.place(entity), camera.radius(entity))
         for index, entity in enumerate(scene.entities)
         if index not in hidden
     ]
-    for entity, look, at, radius in sorted(shown, key=lambda row: (row[0].present, row[1].agent)):
+    shown.sort(key=lambda row: (row[0].present, row[1].agent, -row[3]))
+    for entity, look, at, radius in shown:
         away = camera.point(entity.x, entity.y) - at
         if away.length() > 0.01:
             if entity.present and look.agent:

@@ -140,6 +140,21 @@ def test_the_fog_lifts_when_the_seat_is_out_of_play():
     assert not look(episode, seat=seat, fog=True, time=moment).hidden
 
 
+def test_a_predicted_attack_points_at_its_target_even_if_they_touch(arrows):
+    episode, touching = explained("2s3z"), 0
+    predicted = np.full_like(episode.outputs["predicted_actions"], np.nan)
+    predicted[:, 0, 1] = np.arange(11) == 8  # seat 0 expects seat 2 to attack entity 7
+    episode = replace(episode, outputs={"predicted_actions": predicted})
+    for step in guesses_by(episode, 0).step.tolist():
+        arrows.clear()
+        lens = look(episode, time=step, overlays={"predictions"})
+        ((tail, tip, _, _),) = [arrow for arrow in arrows if arrow[2] == theme.PREDICTION]
+        way = lens.place(7) - lens.place(2)
+        assert (tip - tail).normalize().dot(way.normalize()) > 0.999
+        touching += way.length() < lens.radius(2) + lens.radius(7) + 4
+    assert touching
+
+
 def test_running_accuracy_counts_up_to_the_step_shown():
     episode = explained("spread")
     for step in (0, 7, 24):
@@ -181,8 +196,9 @@ def test_the_choice_leaves_out_actions_that_the_seat_never_has():
 
 
 def test_the_scene_takes_the_width_that_the_panel_has_no_use_for():
-    widths = [look(e).camera.area.width for e in (record("spread", "random"), explained("spread"))]
-    assert widths[0] > 1.4 * widths[1]
+    episodes = record("spread", "random"), replace(rich := explained("spread"), person=0), rich
+    plain, played, narrow = (look(episode).camera.area.width for episode in episodes)
+    assert plain == played > 1.4 * narrow
 
 
 @pytest.mark.parametrize("filling", [np.nan, np.inf, -3e38, 0])

@@ -57,6 +57,11 @@ def test_of_two_kinds_of_one_size_the_more_numerous_are_discs():
     assert [look.outline is None for look in looks] == [False, True, True]
 
 
+def test_a_large_unit_never_hides_a_small_one():
+    units = Entity("agent", 2, 2, 0.5), Entity("agent", 2, 2, 1, side=1)
+    assert len(where(draw_scene(Scene((0, 0, 4, 4), units), 200), theme.SIDES[0])) > 1000
+
+
 def test_motion_between_steps():
     old = Scene((0, 0, 4, 4), (Entity("agent", 0, 0, 1, health=1), Entity("food", 3, 3, 1)))
     eaten = Entity("food", -1, -1, 1, present=False)

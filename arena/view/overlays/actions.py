@@ -13,6 +13,7 @@ from arena.view.world import draw_token
 
 REACH = 34
 """The length in points of the arrow for a certain move, or a full force."""
+SHORTEST_AIM = 16
 UNLIKELY = 0.06
 MOST_ROWS = 7
 NO_PREDICTOR = "No co-player predicts actions."
@@ -29,6 +30,18 @@ def _draw_move(
         canvas.arrow(tail, tip, colour, width, 0.9)
 
 
+def _draw_aim(
+    canvas: Canvas, lens: Lens, seat: int, target: int, colour: Colour, width: float, alpha: float
+) -> None:
+    """An arrow from edge to edge or, between units that touch, a short one across the contact."""
+    start, end = lens.place(seat), lens.place(target)
+    gap = start.distance_to(end) - lens.radius(seat) - lens.radius(target)
+    margin = min(2, (gap - SHORTEST_AIM) / 2)
+    tail = start.move_towards(end, max(lens.radius(seat) + margin, 0))
+    tip = end.move_towards(start, max(lens.radius(target) + margin, 0))
+    canvas.arrow(tail, tip, colour, width, alpha)
+
+
 def _draw_discrete(
     canvas: Canvas, lens: Lens, seat: int, odds: np.ndarray, colour: Colour, width: float
 ) -> None:
@@ -40,11 +53,7 @@ def _draw_discrete(
         elif chance < UNLIKELY or action.target in lens.hidden:
             continue
         elif action.target is not None:
-            end = lens.place(action.target)
-            tip = end.move_towards(at, lens.radius(action.target) + 2)
-            canvas.arrow(
-                at.move_towards(end, radius + 2), tip, colour, width / 2, 0.15 + 0.6 * chance
-            )
+            _draw_aim(canvas, lens, seat, action.target, colour, width / 2, 0.15 + 0.75 * chance)
         elif action.direction:
             _draw_move(canvas, lens, seat, Vector2(action.direction) * chance, colour, width)
     if in_place >= UNLIKELY:
@@ -84,7 +93,7 @@ def _describe(lens: Lens, seat: int, action: np.ndarray) -> str:
         if action.ndim == 0:
             return action_label(actions[int(action)])
         likeliest = int(action[: len(actions)].argmax())
-        return f"{action_label(actions[likeliest])} {action[likeliest]:.0%}"
+        return f"{action_label(actions[likeliest])} · {action[likeliest]:.0%}"
     if not directions(actions).any():
         return " ".join(f"{value:z.1f}" for value in action[: len(actions)])
     force = push(spec, seat, action)
@@ -118,7 +127,7 @@ def _card(lens: Lens) -> Card:
             return
         _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), guesses, lens)
         header, *lines = rows(FRect(area.topleft, (area.width, area.height - 17)), len(shown) + 1)
-        expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.45
+        expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.47
         canvas.text("expected", (expected, header.centery - 2), 10, theme.PREDICTION)
         canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
         canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
