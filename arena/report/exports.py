@@ -21,6 +21,9 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "“": "``",
+        "”": "''",
         "±": r"$\pm$",
         "²": r"$^2$",
         "†": r"\dag{}",
@@ -28,6 +31,9 @@ _LATEX = str.maketrans(
         "–": "--",  # noqa: RUF001
     }
 )
+_UNKNOWN_TO_PDFLATEX = re.compile(r"[^\x00-\x7fµ°À-ÏÑ-Ýß-ïñ-ýÿ]")
+FLOAT_ROWS = 36
+"""LaTeX lets a float run off the page, so a longer table is continued in another."""
 
 
 def write_text(path: Path, text: str) -> None:
@@ -46,25 +52,38 @@ def markdown(table: Table) -> str:
     return f"### {table.title}\n\n{lines}\n\n{markdown_text(table.caption)}\n"
 
 
+def _latex_text(text: str) -> str:
+    """A character that would stop pdfLaTeX is spelt out, and `--` does not become a dash."""
+    escaped = "{}".join(part.translate(_LATEX) for part in re.split("(?<=-)(?=-)", text))
+    return _UNKNOWN_TO_PDFLATEX.sub(lambda hit: ascii(hit[0])[1:-1].translate(_LATEX), escaped)
+
+
 def latex(table: Table) -> str:
-    """A float that needs the booktabs package."""
+    """Floats that need the booktabs package. With graphicx, wide ones shrink to fit the line."""
 
     def line(row: list[str]) -> str:
-        cells = (cell.translate(_LATEX) for cell in row)
+        cells = map(_latex_text, row)
         return " & ".join(re.sub(r"^-(?=[\d.]+( |$))", "$-$", cell) for cell in cells) + r" \\"
 
     columns = "".join(
         "l" if index in table.text_columns else "r" for index in range(len(table.header))
     )
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{f'{table.title}. {table.caption}'.translate(_LATEX)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
+    lines = []
+    for start in range(0, len(table.rows), FLOAT_ROWS):
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        lines += [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_latex_text(caption)}}}",
+            r"\providecommand{\resizebox}[3]{#3}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"\toprule", line(table.header), r"\midrule"),
+            *map(line, table.rows[start : start + FLOAT_ROWS]),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"
 
 

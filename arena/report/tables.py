@@ -108,12 +108,12 @@ class BoardText:
         board = self.board
         if len(board.league.players) == 1:
             return f"Played {board.standings[0].seeds:,} seeds. There is nobody to compare with."
-        close = f"separated or shown to be within {board.tolerance:g}"
+        close = f"shown to be within {board.tolerance:g}"
         if not board.open_pairs:
-            ending = f"every pair is {close}."
+            ending = f"every pair is separated or {close}."
         else:
             pairs = "1 pair is" if board.open_pairs == 1 else f"{board.open_pairs:,} pairs are"
-            ending = f"{pairs} not yet {close}."
+            ending = f"{pairs} neither separated nor {close}."
         return {
             "settled": f"Settled: {ending}",
             "budget": f"The budget ended: {ending} A larger --budget continues from here.",
@@ -148,8 +148,8 @@ class BoardText:
             for row in self.board.standings
         ]
         caption = (
-            "Ranges hold together at 95%, and come from differences on shared seeds, so they are "
-            "sharper than the 95% intervals on the scores."
+            "Rank follows OpenSkill's mu. Ranges hold together at 95%, and come from differences "
+            "on shared seeds, so they are sharper than the 95% intervals on the scores."
         )
         return _table("Leaderboard", f"{caption} {self.legend}".strip(), rows, {"Entrant"})
 
@@ -184,7 +184,7 @@ class BoardText:
             for row in self.board.standings
         ]
         caption = (
-            f"The gap is self-play less the mean {self.preposition} others. 'As {self.other}' is "
+            f"The gap is self-play less the mean {self.preposition} others. “As {self.other}” is "
             f"how much more the others score {self.preposition} it than {self.preposition} "
             "other strangers."
         )
