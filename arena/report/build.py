@@ -11,6 +11,12 @@ from arena.report.tables import BoardText
 from arena.report.videos import Video, make_videos
 from arena.tournament.results import Results
 
+HEAD_BYTES = 1 << 16
+OWN_FILES = re.compile(
+    r"(leaderboard|cross-play|overall)\.(csv|tex|svg|pdf)|distributions\.(svg|pdf)"
+    r"|(partners|opponents|nash|prediction)\.tex|(pairs|prediction|episodes(-\d[a-z\d-]*)?)\.csv"
+)
+
 
 def write_report(
     results: Results, out: Path | str | None = None, videos: bool = True, episodes: bool = False
@@ -22,6 +28,7 @@ def write_report(
     if out is None and results.folder is None:
         raise ArenaError("These results have no folder, so say where to write the report.")
     folder = Path(out).expanduser() if out else Path(results.folder or "", "report")
+    _remove_earlier(folder)
     summary, texts = results.summary, tables.board_texts(results.summary)
     notes = [f"> {exports.markdown_text(note)}\n" for note in tables.all_notes(summary)]
     sections, markdown = [], []
@@ -55,6 +62,21 @@ def write_report(
     exports.write_text(folder / "results.json", json.dumps(results.to_dict()))
     exports.write_text(folder / "index.html", page.render(summary, sections))
     return folder / "index.html"
+
+
+def _remove_earlier(folder: Path) -> None:
+    """Clear an earlier report, so that no file of another tournament passes for this one's."""
+    page = folder / "index.html"
+    try:
+        with page.open("rb") as file:
+            if b" marl-arena</title>" not in file.read(HEAD_BYTES):
+                return
+        inner = (path for path in folder.glob("[0-9]*-*") if not path.is_symlink())
+        for path in [path for each in (folder, *inner) for path in each.glob("*")]:
+            if OWN_FILES.fullmatch(path.name):
+                path.unlink()
+    except OSError:  # there is none, or writing is about to fail and say why
+        return
 
 
 def _slug(number: int, title: str) -> str:

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +13,8 @@ from rich.console import Console
 
 from arena import ArenaError, open_results, run_tournament
 from arena.report.build import write_report
+from arena.report.exports import latex
+from arena.report.tables import Table
 from arena.report.terminal import print_summary
 from tests.report.conftest import HOSTILE
 from tests.tournament.players import HANDS, always
@@ -65,6 +69,39 @@ def test_latex_escapes_names_and_explains_marks(hostile):
         assert escaped in source
     assert r"\dag{} made for other rules" in source
     assert source.isascii()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_latex_compiles_and_fits_the_page(hostile, packages, tmp_path):
+    names = [
+        *SHOWN,
+        "*a--b",
+        "~^#&{}`",
+        "\\input{x}",
+        "café µ° ðą 模型 \N{GREEK SMALL LETTER ALPHA}",
+    ]
+    large = Table("Large", " ".join(names), names, [names[at:] + names[:at] for at in range(9)] * 9)
+    floats = [path.read_text("utf-8") for path in hostile.folder.glob("report/*.tex")]
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
+        + "".join([*floats, latex(large), r"\end{document}"]),
+        encoding="utf-8",
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0
+    assert b"Float too large" not in run.stdout
+    assert (b"Overfull" in run.stdout) == ("graphicx" not in packages)
+
+
+def test_a_report_leaves_no_file_of_an_earlier_one_and_every_other(hostile, tmp_path):
+    shutil.copytree(hostile.folder / "report", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "notes.tex").touch()
+    assert {"episodes.csv", "prediction.tex"} < {path.name for path in tmp_path.iterdir()}
+    write_report(run_tournament("spread", ["random"], seeds=2), tmp_path, videos=False)
+    assert not [*tmp_path.glob("prediction.*"), *tmp_path.glob("episodes.*")]
+    assert (tmp_path / "notes.tex").exists()
 
 
 def test_figures_hold_names_as_text(hostile):
