@@ -173,7 +173,7 @@ class Referee:
         self._show("testing predictions")
         seeds = self._seeds(0, min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
         jobs = [
-            Predict(self._game, key, partner, *league.pairings(key, partner)[0], seeds, self._batch)
+            Predict(self._game, league, key, partner, seeds, self._batch)
             for key in league.players
             if predicts(self._field.policies[key])
             for partner in league.partners(key)

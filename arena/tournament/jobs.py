@@ -18,7 +18,7 @@ from arena.policies.onnx_policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally, is_adapter
-from arena.tournament.league import Match, Stations
+from arena.tournament.league import League, Match
 from arena.tournament.store import Block
 
 OPEN_FILES = 48
@@ -125,25 +125,25 @@ class Predict:
     """Test what `player` predicts of `partner`, in the first seats that it takes beside it."""
 
     game: str
+    league: League
     player: str
     partner: str
-    match: Match
-    stations: Stations
     seeds: range
     batch: int
 
     def __call__(self, stage: Stage) -> tuple[str, str, Accuracy | None]:
         scenario, everyone = stage.casts[self.game]
-        policies = stage.policies(self.game, self.match.players)
+        (match, stations), *_ = self.league.pairings(self.player, self.partner)
+        policies = stage.policies(self.game, match.players)
         meter = AccuracyMeter(scenario.spec, everyone[self.player].name)
         seats = np.arange(len(scenario.spec.seats))
-        held = np.array([np.isin(seats, station) for station in self.stations])
+        held = np.array([np.isin(seats, station) for station in stations])
+        contested = ~np.isin(seats, list(self.league.scripted))
         for first in range(0, len(self.seeds), self.batch):
             seeds = np.array(self.seeds[first : first + self.batch])
-            lineups, observers = self.match.lineups(seeds), held[seeds % len(held)]
+            lineups, observers = match.lineups(seeds), held[seeds % len(held)]
             # In a duel a policy predicts its own side; the opponent only shapes the battle.
-            theirs = ~observers & (lineups == self.match.players.index(self.partner))
-            targets = observers if scenario.spec.mirrored else theirs
+            targets = observers if self.league.duel else contested & ~observers
             with stage.env(self.game) as env:
                 steps = rollout(env, policies, lineups, seeds, WANTED)
                 checked_tally(meter.watch(steps, observers, targets), seeds)

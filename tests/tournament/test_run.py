@@ -190,6 +190,12 @@ def test_accuracy_is_measured_per_co_player_and_only_on_request(tmp_path):
     assert itself.baseline < 1
 
 
+def test_scripted_prey_do_not_count_as_the_scripted_co_player():
+    results = play("predator-prey", ["mappo-am", "scripted"], seeds=2, accuracy=True)
+    itself, script = results.contest.leaderboards[0].predictions
+    assert itself.predictions == script.predictions == 2 * 25 * 3
+
+
 def test_a_subclass_is_not_taken_for_a_copy_of_its_parent():
     class Still(RandomPolicy):
         name = "still"
