@@ -69,7 +69,8 @@ def evaluate(
 
     With `accuracy`, a policy that predicts the others' actions is also tested on them.
     """
-    validate(_Request, {"episodes": episodes, "seed": seed}, "evaluate")
+    request = validate(_Request, {"episodes": episodes, "seed": seed}, "evaluate")
+    episodes, seed = request.episodes, request.seed
     game = load_scenario(scenario, engine, trust_code)
     policy, env, spec = load_policy(entrant, game), game.make_env(), game.spec
     fits = policy.roles(spec)

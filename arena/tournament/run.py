@@ -70,7 +70,8 @@ def run_tournament(
     entrants, panel = _listed(entrants), _listed(panel)
     plan = make_plan(scenario, entrants, panel, overrides, engine, trust_code)
     fields = _gather_all(plan)
-    options = {"entrants": entrants, "panel": panel, "engine": engine} | overrides
+    options = {"entrants": entrants or None, "panel": panel or None, "engine": engine}
+    options |= plan.settings.model_dump(include=set(overrides))
     command = storable(command or _call(scenario, options))
 
     casts: dict[str, Cast] = {}
@@ -149,5 +150,5 @@ def _call(scenario: object, options: Mapping[str, Any]) -> str:
             return f"<{getattr(value, 'name', None) or getattr(value, '__name__', 'function')}>"
         return repr(str(value) if isinstance(value, Path) else value)
 
-    given = (f"{key}={show(value)}" for key, value in options.items() if value not in (None, []))
+    given = (f"{key}={show(value)}" for key, value in options.items() if value is not None)
     return f"arena.run_tournament({', '.join([show(scenario), *given])})"

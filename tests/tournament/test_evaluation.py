@@ -40,3 +40,7 @@ def test_an_exception_names_the_entrant():
 
     with pytest.raises(ArenaError, match="'broken' failed with KeyError"):
         evaluate("spread", broken, 1)
+
+
+def test_a_count_may_be_written_as_a_float():
+    assert evaluate("spread", "random", 1e1).episodes == 10

@@ -81,7 +81,7 @@ def test_a_battle_file_is_found_beside_the_tournament_file(folder):
     ("subject", "options"),
     [
         ("spread", {"entrants": ["random"], "panel": ["scripted"], "engine": "reference"}),
-        ({"scenario": "spread", "entrants": ["random", "scripted"]}, {"seed": 3}),
+        ({"scenario": "spread", "entrants": ["random", "scripted"]}, {"seed": np.int64(3)}),
     ],
 )
 def test_the_recorded_call_reproduces_the_tournament(subject, options):
