@@ -9,6 +9,7 @@ from torch import Tensor
 
 from arena.rollout import Step, Totals
 from arena_agents.networks.atom import MASKED
+from arena_agents.networks.layers import Packing
 from arena_agents.networks.team import Team
 
 
@@ -57,15 +58,25 @@ class Episodes(NamedTuple):
         """The first row of each episode."""
         return (self.time == 0).nonzero().squeeze(1)
 
-    def pack(self, starts: Tensor, final: bool) -> tuple[Tensor, list[int]]:
-        """The rows of some episodes in time order, longest first, and their count at each step.
+    def whole(self, starts: Tensor) -> "Episodes":
+        """The episodes that begin at the rows `starts`, in that order."""
+        spans = self.steps_left[starts] + 1
+        new_starts = spans.cumsum(0) - spans
+        shifts = (starts - new_starts).repeat_interleave(spans)
+        return self.take(torch.arange(len(shifts), device=starts.device) + shifts)
+
+    def pack(self, starts: Tensor, final: bool) -> tuple[Tensor, Packing]:
+        """The rows of some episodes in time order, longest first, for a recurrent network.
 
         `final` says whether to include each episode's last row.
         """
         lengths, order = (self.steps_left[starts] + final).sort(descending=True, stable=True)
         times = torch.arange(int(lengths[0]), device=starts.device)[:, None]
         running = times < lengths
-        return (starts[order] + times)[running], running.sum(dim=1).tolist()
+        rows = (starts[order] + times)[running]
+        present, later = self.has_future[rows], rows[len(starts) :]
+        any_joins = (present[len(starts) :] & ~self.has_future[later - 1]).any()
+        return rows, Packing(running.sum(dim=1).tolist(), present if any_joins else None)
 
 
 def _behaviour(step: Step, continuous: bool) -> np.ndarray:

@@ -4,7 +4,7 @@ import torch
 
 from arena.rollout import rollout
 from arena_agents.trainer import LearningPolicy
-from tests.agents.toys import make_trainer, play
+from tests.agents.toys import cue, make_trainer, play
 
 
 @pytest.mark.parametrize(
@@ -13,22 +13,23 @@ from tests.agents.toys import make_trainer, play
         ("2s3z", "mappo-liam", {"actor": "gru", "share": False, "pool": "random"}),
         ("2s3z-duel", "mappo-am", {"actor": "gru"}),
         ("tag", "atom-ppo", {"pool": "scripted", "pool_share": 0.5}),
+        (cue(late=True), "mappo-liam", {"actor": "gru"}),
     ],
 )
 def test_the_update_sees_the_policy_that_acted(scenario, algo, settings):
-    """Through deaths, early endings, co-players and duels, replayed logits are those played."""
-    trainer = make_trainer(scenario, algo, episodes=6, **settings)
+    """Through deaths, late seats, co-players and duels, replayed logits are those played."""
+    trainer = make_trainer(scenario, algo, episodes=6, epochs=1, minibatches=1, **settings)
     learner = trainer.learner
     learner.agent.actor.head.weight.copies.data *= 100
     episodes = play(trainer)
     features = learner.perceive(episodes.obs)
-    rows, sizes = episodes.pack(episodes.starts(), final=False)
+    rows, packing = episodes.pack(episodes.starts(), final=False)
     latent = learner.latents(episodes, features)
-    logits = learner.agent.actor(features[rows], latent[rows], sizes=sizes)["logits"]
+    logits = learner.agent.actor(features[rows], latent[rows], packing=packing)["logits"]
     batch = episodes.take(rows)
     replayed = logits.masked_fill(~batch.legal, -1e9).softmax(dim=-1)
     torch.testing.assert_close(replayed[batch.own], batch.behaviour.exp()[batch.own])
-    assert trainer.iterate()["policy/kl"] >= 0
+    assert learner.update(episodes, 0.0)["policy/kl"] < 1e-8
 
 
 def lineups(scenario, **settings):

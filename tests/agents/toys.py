@@ -27,6 +27,8 @@ class Cue(Rules):
     """Whether the last step ends the game, and is not just a time limit."""
     constant: bool = False
     """Any answer is right."""
+    late: bool = False
+    """The second seat sits out the first step."""
     horizon: int = 3
 
     def make_env(self, engine):
@@ -64,7 +66,8 @@ class CueEnv(BatchEnv):
 
     def observe(self):
         own = np.eye(3, dtype=np.float32)[self.cues] * (self.time == 0 or not self.rules.fades)
-        return Observation(np.concatenate([own, own[:, ::-1]], axis=-1))
+        active = np.tile([True, self.time > 0 or not self.rules.late], (len(own), 1))
+        return Observation(np.concatenate([own, own[:, ::-1]], axis=-1), active=active)
 
     def state(self):
         return np.eye(3, dtype=np.float32)[self.cues].reshape(-1, 6)

@@ -74,8 +74,8 @@ class Learner(nn.Module, ABC):
         """z for every row of whole episodes."""
         if not self.agent.model_memory:
             return self.agent.latent(features, episodes.last_actions)
-        rows, sizes = episodes.pack(episodes.starts(), final=True)
-        packed = self.agent.latent(features[rows], episodes.last_actions[rows], sizes)
+        rows, packing = episodes.pack(episodes.starts(), final=True)
+        packed = self.agent.latent(features[rows], episodes.last_actions[rows], packing)
         return packed[rows.argsort()]
 
     def make_optimiser(self, module: nn.Module) -> Optimiser:

@@ -33,21 +33,18 @@ class IQL(Learner):
         stored = self.replay.episodes
         starts = stored.starts()
         for _ in range(self.config.updates):
-            chosen = draw_episodes(stored, starts, self.config.batch_size)
-            spans = stored.steps_left[chosen] + 1
-            shifts = (chosen - spans.cumsum(0) + spans).repeat_interleave(spans)
-            batch = stored.take(shifts + torch.arange(len(shifts), device=self.device))
+            batch = stored.whole(draw_episodes(stored, starts, self.config.batch_size))
             metrics = self._train(batch, self.annealed(progress))
         return metrics
 
     def _train(self, batch: Episodes, annealed: float) -> Metrics:
-        packed, sizes = batch.pack(batch.starts(), final=True)
+        packed, packing = batch.pack(batch.starts(), final=True)
         unpacked = packed.argsort()
         features = self.perceive(batch.obs[packed])
         with self.autocast():
-            latent = self.agent.latent(features, batch.last_actions[packed], sizes)
-            q = self.agent.actor(features, latent, sizes=sizes)["logits"][unpacked]
-            target_q = self.target_actor(features, latent, sizes=sizes)["logits"][unpacked]
+            latent = self.agent.latent(features, batch.last_actions[packed], packing)
+            q = self.agent.actor(features, latent, packing=packing)["logits"][unpacked]
+            target_q = self.target_actor(features, latent, packing=packing)["logits"][unpacked]
         values = _of(target_q, _best(q, batch.legal)) * batch.has_future
         rows = torch.arange(len(q), device=self.device)
         sums, later, discount = look_ahead(

@@ -10,6 +10,7 @@ from arena_agents.learners import losses
 from arena_agents.learners.base import Metrics, Optimiser, masked_mean
 from arena_agents.learners.replay import draw, draw_episodes
 from arena_agents.networks.agent import Agent
+from arena_agents.networks.layers import Packing
 
 # A Gaussian could otherwise earn any likelihood by narrowing on actions that sit at a bound.
 MIN_LOG_STD = -1.5
@@ -33,28 +34,16 @@ class Modelling(nn.Module):
 
     def update(self, episodes: Episodes, annealed: float) -> Metrics:
         """A few steps on the newest episodes: older ones describe policies that no longer exist."""
-        config = self.config
-        if self.agent.model_memory:
-            starts = episodes.starts()
-            packs = [
-                episodes.pack(draw_episodes(episodes, starts, config.model_batch_size), final=False)
-                for _ in range(config.model_steps)
-            ]
-        else:
-            transitions = episodes.steps_left.nonzero().squeeze(1)
-            packs = [
-                (draw(transitions, config.model_batch_size), []) for _ in range(config.model_steps)
-            ]
-
+        config, packs = self.config, self._draw(episodes)
         # Inputs and targets are made for all the steps at once, as each step is tiny.
         batch = episodes.take(torch.cat([rows for rows, _ in packs]))
         own = batch.of_seats(self.seats)
         features, truths = self.agent.perceive(own.obs), self._truths(batch, own)
         end = 0
-        for rows, sizes in packs:
+        for rows, packing in packs:
             part, end = slice(end, end + len(rows)), end + len(rows)
             truth = {name: value[part] for name, value in truths.items()}
-            latent, log_std, _ = self.model(features[part], own.last_actions[part], sizes=sizes)
+            latent, log_std, _ = self.model(features[part], own.last_actions[part], packing=packing)
             terms, shares = {}, truth["known"] / truth["known"].sum().clamp(min=1)
             if config.model == "vae":
                 prior = losses.kl_from_standard_normal(latent, log_std)
@@ -74,6 +63,15 @@ class Modelling(nn.Module):
                     terms["actions"].detach() - metrics["model/true_entropy"]
                 )
         return metrics
+
+    def _draw(self, episodes: Episodes) -> list[tuple[Tensor, Packing | None]]:
+        """The rows for each gradient step. A recurrent encoder needs whole episodes."""
+        size, steps = self.config.model_batch_size, range(self.config.model_steps)
+        if not self.agent.model_memory:
+            transitions = episodes.steps_left.nonzero().squeeze(1)
+            return [(draw(transitions, size), None) for _ in steps]
+        own, starts = episodes.of_seats(self.seats), episodes.starts()
+        return [own.pack(draw_episodes(own, starts, size), final=False) for _ in steps]
 
     def _truths(self, batch: Episodes, own: Episodes) -> dict[str, Tensor]:
         """What the modelled seats really saw, did and earned, each [R, N, K, ...]."""

@@ -12,7 +12,7 @@ from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mea
 from arena_agents.learners.returns import lambda_returns, look_ahead
 from arena_agents.networks.agent import Agent
 from arena_agents.networks.critic import Critic
-from arena_agents.networks.layers import Moments, Sizes
+from arena_agents.networks.layers import Moments, Packing
 
 
 class Samples(NamedTuple):
@@ -50,9 +50,9 @@ class PPO(Learner):
         for _ in range(self.config.epochs):
             shuffled = starts[torch.randperm(len(starts))]
             for chosen in shuffled.tensor_split(self.config.minibatches):
-                rows, sizes = episodes.pack(chosen, final=False)
+                rows, packing = episodes.pack(chosen, final=False)
                 batch = Samples._make(part.index_select(0, rows) for part in samples)
-                metrics = self._train_actor(batch, sizes, annealed)
+                metrics = self._train_actor(batch, packing, annealed)
                 metrics |= self._train_critic(batch, annealed)
         return metrics
 
@@ -105,9 +105,9 @@ class PPO(Learner):
         surprise = losses.gaussian_cross_entropy(actions, 0.0, mean, log_std)
         return -(surprise * legal).sum(-1), (losses.gaussian_entropy(log_std) * legal).sum(-1)
 
-    def _train_actor(self, batch: Samples, sizes: Sizes, annealed: float) -> Metrics:
+    def _train_actor(self, batch: Samples, packing: Packing, annealed: float) -> Metrics:
         with self.autocast():
-            outputs = self.agent.actor(batch.features, batch.latent, sizes=sizes)
+            outputs = self.agent.actor(batch.features, batch.latent, packing=packing)
         if self.spec.continuous:
             choice = torch.cat([outputs["action"], outputs["action_std"]], dim=-1)
         else:

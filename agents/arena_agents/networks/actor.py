@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from arena_agents.config import Config
 from arena_agents.networks.atom import Atom
 from arena_agents.networks.features import Features
-from arena_agents.networks.layers import Bank, Feedforward, Head, Recurrent, Sizes
+from arena_agents.networks.layers import Bank, Feedforward, Head, Packing, Recurrent
 from arena_agents.networks.messages import Coordinator, Groups
 from arena_agents.networks.team import Team
 
@@ -46,7 +46,7 @@ class Actor(nn.Module):
         features: Tensor,
         latent: Tensor,
         memory: Tensor | None = None,
-        sizes: Sizes = None,
+        packing: Packing | None = None,
         held: Tensor | None = None,
         opened: Tensor | None = None,
     ) -> dict[str, Tensor]:
@@ -63,7 +63,7 @@ class Actor(nn.Module):
         if self.messages is not None:
             inputs.append(self.messages(features, held, opened).to(features.dtype))
         joined = torch.cat(inputs, dim=-1) if len(inputs) > 1 else features
-        outputs["hidden"] = self.body(joined, memory, sizes)
+        outputs["hidden"] = self.body(joined, memory, packing)
         outputs["raw"] = raw = self.head(outputs["hidden"])
 
         if not self.continuous:

@@ -11,7 +11,7 @@ from arena_agents.config import Config
 from arena_agents.networks.actor import Actor
 from arena_agents.networks.agent_model import AgentModel
 from arena_agents.networks.features import Features
-from arena_agents.networks.layers import Bank, Sizes
+from arena_agents.networks.layers import Bank, Packing
 from arena_agents.networks.team import Team
 
 
@@ -31,11 +31,13 @@ class Agent(nn.Module):
         return self.features(obs, self.seats.expand(obs.shape[0], -1))
 
     @torch.no_grad()
-    def latent(self, features: Tensor, last_action: Tensor, sizes: Sizes = None) -> Tensor:
+    def latent(
+        self, features: Tensor, last_action: Tensor, packing: Packing | None = None
+    ) -> Tensor:
         """z [R, N, Z], through which no gradient flows. Without a model, Z is 0."""
         if self.model is None:
             return features[..., :0]
-        return self.model(features, last_action, sizes=sizes).latent
+        return self.model(features, last_action, packing=packing).latent
 
     def forward(
         self,

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from arena_agents.config import Config
-from arena_agents.networks.layers import Feedforward, Head, Recurrent, Sizes, hidden_layers
+from arena_agents.networks.layers import Feedforward, Head, Packing, Recurrent, hidden_layers
 from arena_agents.networks.team import Team
 
 
@@ -55,13 +55,13 @@ class AgentModel(nn.Module):
         features: Tensor,
         last_action: Tensor | None,
         memory: Tensor | None = None,
-        sizes: Sizes = None,
+        packing: Packing | None = None,
     ) -> Encoded:
         if self.encoder.memory_size:
             assert last_action is not None
             last = last_action if self.continuous else last_action[..., None] == self.action_ids
             features = torch.cat([features, last.to(features.dtype)], dim=-1)
-        hidden = self.encoder(features, memory, sizes)
+        hidden = self.encoder(features, memory, packing)
         code = self.to_latent(hidden)
         return Encoded(code[..., : self.latent_size], code[..., self.latent_size :], hidden)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +11,14 @@ from torch.nn import functional
 Owners = Sequence[int]
 """For each seat, the index of the copy of the weights that it uses."""
 
-Sizes = list[int] | None
-"""For episodes packed in time order, longest first: the rows at each step. None: a single step."""
+
+class Packing(NamedTuple):
+    """How R rows hold whole episodes: in time order, longest first."""
+
+    sizes: list[int]
+    """The number of rows at each step."""
+    present: Tensor | None = None
+    """bool [R, N], if any seat joins late. A seat's memory stands still while it is away."""
 
 
 class Bank(nn.Module):
@@ -82,7 +89,7 @@ class Feedforward(nn.Module):
         super().__init__()
         self.layers = hidden_layers(owners, inputs, *[width] * depth)
 
-    def forward(self, inputs: Tensor, memory: Tensor | None, sizes: Sizes) -> Tensor:
+    def forward(self, inputs: Tensor, memory: Tensor | None, packing: Packing | None) -> Tensor:
         return self.layers(inputs)
 
 
@@ -96,17 +103,21 @@ class Recurrent(nn.Module):
         self.from_input = Linear(owners, width, 3 * width)
         self.from_memory = Linear(owners, width, 3 * width)
 
-    def forward(self, inputs: Tensor, memory: Tensor | None, sizes: Sizes) -> Tensor:
+    def forward(self, inputs: Tensor, memory: Tensor | None, packing: Packing | None) -> Tensor:
         """One step from `memory`, or whole packed episodes from a memory of zeros."""
         drives = self.from_input(self.first(inputs))
         weight, bias = self.from_memory.weight(), self.from_memory.bias()
-        if sizes is None:
+        if packing is None:
             assert memory is not None
             return self._step(drives, memory.to(drives.dtype), weight, bias)
         weight, bias = weight.to(drives.dtype), bias.to(drives.dtype)
+        sizes, present = packing
+        masks = () if present is None else present[..., None].split(sizes)
         history = [drives.new_zeros(sizes[0], drives.shape[1], self.memory_size)]
-        for drive in drives.split(sizes):
-            history.append(self._step(drive, history[-1][: len(drive)], weight, bias))
+        for time, drive in enumerate(drives.split(sizes)):
+            old = history[-1][: len(drive)]
+            new = self._step(drive, old, weight, bias)
+            history.append(torch.where(masks[time], new, old) if masks else new)
         return torch.cat(history[1:])
 
     @staticmethod

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from arena.policies.base import EXPLANATIONS
-from arena_agents.networks.layers import Moments, Recurrent
+from arena_agents.networks.layers import Moments, Packing, Recurrent
 from arena_agents.presets import PRESETS
 from tests.agents.toys import make_trainer, play
 
@@ -46,7 +46,7 @@ def test_the_gru_is_torchs_and_packed_episodes_equal_single_steps():
         layer.weight.copies.data[0] = getattr(cell, f"weight_{name}")
         layer.bias.copies.data[0] = getattr(cell, f"bias_{name}")
     sizes, inputs = [3, 2, 1], torch.randn(6, 1, 4)
-    packed, memory = body(inputs, None, sizes), torch.zeros(3, 1, 8)
+    packed, memory = body(inputs, None, Packing(sizes)), torch.zeros(3, 1, 8)
     for step, result in zip(inputs.split(sizes), packed.split(sizes), strict=True):
         memory = memory[: len(step)]
         torch.testing.assert_close(result[:, 0], cell(body.first(step)[:, 0], memory[:, 0]))
