@@ -81,7 +81,7 @@ class Trainer(nn.Module):
         super().__init__()
         self.env, self.config, self.seed, self.device = scenario.make_env(), config, seed, device
         self.team = team = Team(scenario.spec, config.trained_roles(scenario.spec))
-        self.lineups = Lineups(scenario, team.roles, config)
+        self.lineups = Lineups(scenario, config)
         self.iteration = self.steps = 0
 
         torch.manual_seed(seed)

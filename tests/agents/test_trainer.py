@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from arena.errors import ArenaError
+from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
+from arena.scenario import load_scenario
 from arena_agents.trainer import LearningPolicy
 from tests.agents.toys import cue, make_trainer, play
 
@@ -54,6 +57,35 @@ def test_the_script_plays_the_roles_that_are_not_trained():
     assert lineups("predator-prey")[0].tolist() == [0] * 7 + [1] * 3
     assert lineups("predator-prey", roles="prey")[0].tolist() == [1] * 7 + [0] * 3
     assert (lineups("predator-prey", pool="random")[:, 7:] == 2).all()
+
+
+@pytest.fixture
+def specialist(monkeypatch):
+    """Makes any pool one random player of one role."""
+
+    def pool_of(scenario, role):
+        member = RandomPolicy(load_scenario(scenario).spec)
+        member.roles = lambda spec: [role]
+        monkeypatch.setattr("arena_agents.lineups.load_entrants", lambda *_: [member])
+
+    return pool_of
+
+
+def test_a_member_of_one_role_plays_it_in_every_episode_or_is_refused(specialist):
+    specialist("predator-prey", "prey")
+    assert (lineups("predator-prey", pool="one") == [0] * 7 + [1] * 3).all()
+    specialist("tag", "adversary")
+    assert (lineups("tag", pool="one") == [1, 1, 1, 0]).all()
+    with pytest.raises(ArenaError, match="would never play"):
+        lineups("tag", pool="one", roles="adversary")
+
+
+def test_a_pool_stands_in_where_there_is_no_script(tmp_path):
+    game = tmp_path / "outside.yaml"
+    game.write_text("family: pettingzoo\nenv: mpe2.simple_speaker_listener_v4\nhorizon: 5\n")
+    assert (lineups(game, roles="listener", pool="random") == [1, 0]).all()
+    with pytest.raises(ArenaError, match="no script to play speaker"):
+        lineups(game, roles="listener", pool="random", pool_share=0.5)
 
 
 def test_talking_seats_never_hear_another_episode():
