@@ -98,14 +98,19 @@ def _modelled(team: Team, slots: np.ndarray | None, rows: int, count: int) -> np
     return table
 
 
-def _fold_duel(episodes: Episodes) -> Episodes:
-    """Each side of a duel as an episode of its own, in the seats of the first side."""
+def _fold_duel(episodes: Episodes, own: np.ndarray) -> Episodes:
+    """Each side of a duel in which the learner has a seat, as an episode of the first side.
+
+    `own`, bool [S, N], marks its seats.
+    """
     first_side = episodes.modelled.chunk(2, dim=1)[0]
     episodes = episodes._replace(modelled=first_side.repeat(1, 2, 1))
-    return Episodes(
+    sides = Episodes(
         *(torch.cat([part, part]) for part in episodes[:3]),
         *(torch.cat(part.chunk(2, dim=1)) for part in episodes[3:]),
     )
+    kept = torch.cat(torch.from_numpy(own).chunk(2, dim=1)).any(dim=1)
+    return sides if kept.all() else sides.take(kept.nonzero().squeeze(1))
 
 
 def gather_episodes(
@@ -170,8 +175,9 @@ def gather_episodes(
         behaviour[..., spec.action_size :] *= ~certain
     else:
         not_taken = episodes.actions[..., None] != torch.arange(spec.action_size)
+        behaviour.clamp_(min=MASKED)  # a co-player may rule actions out with -inf
         behaviour.copy_(masked_log_softmax(behaviour, episodes.legal & ~(certain & not_taken)))
-    return _fold_duel(episodes) if spec.mirrored else episodes
+    return _fold_duel(episodes, own[episode]) if spec.mirrored else episodes
 
 
 def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:

@@ -103,7 +103,7 @@ class Trainer(nn.Module):
         if self.iteration == 0:
             self.learner.calibrate(self.play(random, progress)[0].of_seats(self.team.seats))
 
-        episodes, totals = self.play(random, progress)
+        episodes, totals, own = self.play(random, progress)
         annealed = self.learner.annealed(progress)
         learnt = self.modelling.update(episodes, annealed) if self.modelling else {}
         learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
@@ -111,29 +111,34 @@ class Trainer(nn.Module):
             raise ArenaError("Training diverged: a loss is not finite. Try a lower learning_rate.")
         self.iteration += 1
         self.steps += int(totals.lengths.sum())
-        return self._describe(totals) | {name: float(value) for name, value in learnt.items()}
+        return self._describe(totals, own) | {name: float(value) for name, value in learnt.items()}
 
-    def play(self, random: np.random.Generator, progress: float) -> tuple[Episodes, Totals]:
+    def play(
+        self, random: np.random.Generator, progress: float
+    ) -> tuple[Episodes, Totals, np.ndarray]:
+        """A batch of episodes, how they went, and the learner's seats as bool [B, N]."""
         policies = [LearningPolicy(self.learner, progress), *self.lineups.co_players]
         lineups = self.lineups.draw(random, self.config.episodes)
         seeds = random.integers(*TRAINING_SEEDS, len(lineups))
         steps = list(rollout(self.env, policies, lineups, seeds, self.wanted))
-        totals = tally(steps)
+        totals, own = tally(steps), lineups == LEARNER
         greedy = np.array([policy.card.greedy for policy in policies])[lineups]
-        episodes = gather_episodes(
-            steps, totals, self.team, lineups == LEARNER, greedy, self.config.has_model
-        )
-        return Episodes._make(part.to(self.device) for part in episodes), totals
+        episodes = gather_episodes(steps, totals, self.team, own, greedy, self.config.has_model)
+        return Episodes._make(part.to(self.device) for part in episodes), totals, own
 
-    def _describe(self, totals: Totals) -> dict[str, float]:
-        spec = self.team.spec
-        metrics = {"return": spec.team_return(totals.returns), "length": totals.lengths}
+    def _describe(self, totals: Totals, own: np.ndarray) -> dict[str, float]:
+        spec, (returns, lengths, outcomes) = self.team.spec, totals
+        metrics = {"own_return": returns[own]} if self.lineups.pool else {}
+        if spec.mirrored:  # a duel is told from the learner's side
+            half = len(spec.seats) // 2
+            second = ~own[:, :half].any(axis=1)
+            returns = np.where(second[:, None], np.roll(returns, half, axis=1), returns)
+            outcomes = np.where(second, 1 - outcomes, outcomes)
+        metrics |= {"return": spec.team_return(returns), "length": lengths}
         if len(spec.roles) > 1:
-            metrics |= {
-                f"return_{role}": totals.returns[:, seats] for role, seats in spec.roles.items()
-            }
+            metrics |= {f"return_{role}": returns[:, seats] for role, seats in spec.roles.items()}
         if spec.has_outcome:
-            metrics["win_rate"] = totals.outcomes == 1
+            metrics["win_rate"] = outcomes == 1
         return {f"episode/{name}": float(values.mean()) for name, values in metrics.items()}
 
     def get_extra_state(self) -> dict[str, int]:

@@ -7,7 +7,7 @@ from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
 from arena.scenario import load_scenario
 from arena_agents.trainer import LearningPolicy
-from tests.agents.toys import cue, make_trainer, play
+from tests.agents.toys import cue, finish, make_trainer, play
 
 
 @pytest.mark.parametrize(
@@ -95,3 +95,35 @@ def test_talking_seats_never_hear_another_episode():
     together = next(rollout(trainer.env, policies, seating, [0, 1])).output("action")
     apart = next(rollout(trainer.env, policies, seating[:1], [0])).output("action")
     np.testing.assert_allclose(together[0, 0], apart[0, 0], atol=1e-7)
+
+
+def test_the_critic_values_the_learners_play_and_not_the_pools():
+    """The learner comes to earn 1 in the only step, where its random partner earns a third."""
+    settings = {"steps": 2500, "episodes": 64, "learning_rate": 1e-2}
+    trainer = make_trainer(cue(horizon=1), pool="random", **settings)
+    metrics = finish(trainer)
+    episodes, learner = play(trainer), trainer.learner
+    features = learner.perceive(episodes.obs)
+    values = learner.critic(features, features[..., :0], episodes.state).detach()
+    assert metrics["episode/own_return"] > 0.9
+    assert learner.value_moments.restore(values)[episodes.own].mean() > 0.9
+
+
+def test_a_duel_with_the_pool_is_learnt_and_told_from_the_learners_side():
+    trainer = make_trainer("2s3z-duel", pool="scripted", episodes=8)
+    episodes = play(trainer)
+    assert len(episodes.starts()) == 8
+    assert episodes.own.equal(episodes.acted)
+    metrics = trainer.iterate()
+    assert metrics["episode/win_rate"] == 0
+    assert metrics["episode/return"] == pytest.approx(metrics["episode/own_return"])
+
+
+def test_a_co_player_may_rule_actions_out_with_minus_infinity():
+    trainer = make_trainer(cue(), "mappo-am", pool="random")
+    logits = np.array([0, 0, -np.inf], np.float32)
+    trainer.lineups.pool[0].act = lambda inputs, memory, _: (
+        {"logits": np.tile(logits, (len(memory), 1))},
+        memory,
+    )
+    assert trainer.iterate()["model/true_entropy"] == pytest.approx(np.log(2))

@@ -75,7 +75,7 @@ class MADDPG(Learner):
         return extras | {
             "policy/loss": actor_loss.detach(),
             "critic/loss": critic_loss.detach(),
-            "critic/q": targets.mean(),
+            "critic/q": masked_mean(targets, valued[rows]),
         }
 
     def as_played(self, actions: Tensor) -> Tensor:

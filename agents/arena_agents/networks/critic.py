@@ -51,9 +51,12 @@ class Critic(nn.Module):
         self.state_scale.copy_(shrinking_scale(state))
 
     def columns(self, episodes: Episodes) -> tuple[Tensor, Tensor, Tensor]:
-        """`rewards`, `has_future` and `acted`, with a column for each value that it gives."""
+        """`rewards`, `has_future` and where to learn, with a column for each value that it gives.
+
+        A seat's value is the learner's, so what a co-player earns there says nothing about it.
+        """
         if not self.single:
-            return episodes.rewards, episodes.has_future, episodes.acted
+            return episodes.rewards, episodes.has_future, episodes.own
         has_future, acted = (
             mask.any(1, keepdim=True) for mask in (episodes.has_future, episodes.acted)
         )
