@@ -86,8 +86,10 @@ class Modelling(nn.Module):
         use_distribution = self.config.action_loss == "kl"
         if self.spec.continuous:
             mean, std = behaviour.chunk(2, dim=-1)
+            truths["unpadded"] = unpadded = batch.legal[whose]
             taken = taken.clamp(*self.bounds)
-            entropy = losses.gaussian_entropy(std.log()).nan_to_num(neginf=0).sum(dim=-1)
+            entropies = losses.gaussian_entropy(std.log()).nan_to_num(neginf=0)
+            entropy = (entropies * unpadded).sum(dim=-1)
             target = mean.clamp(*self.bounds) if use_distribution else taken
             truths["std"] = std * use_distribution
         else:
@@ -103,18 +105,17 @@ class Modelling(nn.Module):
             return errors.mean(dim=-1) if name == "obs" else errors
         if not self.spec.continuous:
             return losses.cross_entropy(truth["actions"], predicted.log_softmax(dim=-1))
-        return losses.gaussian_cross_entropy(
-            truth["actions"], truth["std"], *_gaussian(predicted)
-        ).sum(-1)
+        mean, log_std = _gaussian(predicted)
+        errors = losses.gaussian_cross_entropy(truth["actions"], truth["std"], mean, log_std)
+        return (errors * truth["unpadded"]).sum(dim=-1)
 
     def _action_metrics(self, predicted: Tensor, truth: dict[str, Tensor]) -> Metrics:
         known, taken = truth["known"], truth["taken"]
         metrics = {"model/true_entropy": masked_mean(truth["entropy"], known)}
         if self.spec.continuous:
             mean, log_std = _gaussian(predicted)
-            entropy = losses.gaussian_entropy(log_std).sum(dim=-1)
-            spread = (taken[known] - taken[known].mean(dim=0)).square().sum()
-            metrics["model/action_r2"] = 1 - (mean - taken)[known].square().sum() / spread
+            entropy = (losses.gaussian_entropy(log_std) * truth["unpadded"]).sum(dim=-1)
+            metrics["model/action_r2"] = _r2(mean[known], taken[known], truth["unpadded"][known])
         else:
             entropy = losses.entropy(predicted.log_softmax(dim=-1))
             metrics["model/action_accuracy"] = masked_mean(predicted.argmax(-1) == taken, known)
@@ -124,3 +125,10 @@ class Modelling(nn.Module):
 def _gaussian(predicted: Tensor) -> tuple[Tensor, Tensor]:
     mean, spread = predicted.chunk(2, dim=-1)
     return mean, MIN_LOG_STD + functional.softplus(spread + 1)
+
+
+def _r2(guess: Tensor, taken: Tensor, counted: Tensor) -> Tensor:
+    """Against always guessing the mean action. All are [R, A]."""
+    blind = (taken * counted).sum(dim=0) / counted.sum(dim=0).clamp(min=1)
+    error, spread = (masked_mean((each - taken).square(), counted) for each in (guess, blind))
+    return 1 - error / spread

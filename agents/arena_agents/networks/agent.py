@@ -101,6 +101,8 @@ class _OneSeat(nn.Module):
     def step(
         self, obs: Tensor, seat: Tensor, last_action: Tensor | None, state: Tensor
     ) -> dict[str, Tensor]:
+        if obs.shape[1] != self.agent.features.obs_size:  # one number alone would be broadcast
+            raise ValueError("Observations must be padded to the widest seat's.")
         features = self.agent.features(obs[:, None], seat[:, None])
         last_action = None if last_action is None else last_action[:, None]
         outputs = self.agent(features, last_action, state[:, None], EXPLANATIONS)

@@ -65,3 +65,21 @@ def test_anonymous_neighbours_are_modelled_by_slot():
     place = episodes.obs[..., 2:4]
     seen = episodes.obs[..., 12:].unflatten(-1, (3, 2))
     torch.testing.assert_close(place[rows, episodes.modelled] - place[:, :, None], seen)
+
+
+def test_the_padding_of_a_narrower_seats_action_is_not_predicted(tmp_path):
+    game = tmp_path / "outside.yaml"
+    game.write_text(
+        "family: pettingzoo\nenv: mpe2.simple_speaker_listener_v4\nhorizon: 5\n"
+        "kwargs: {continuous_actions: true}\n"
+    )
+    trainer = make_trainer(game, "mappo-am", episodes=4)
+    episodes = play(trainer)
+
+    def metrics():
+        torch.manual_seed(0)
+        return trainer.modelling.update(episodes, annealed=0.0)
+
+    before = metrics()
+    episodes.actions[:, 0, 3:] = episodes.behaviour[:, 0, 3:5] = 1  # the speaker has 3 of 5
+    assert metrics() == before

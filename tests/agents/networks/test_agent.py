@@ -88,3 +88,9 @@ def test_moments_pool_their_batches():
     moments.update(torch.tensor([0.0, 2.0]))
     moments.update(torch.tensor([4.0, 6.0]))
     assert (moments.mean, moments.variance) == (3, 5)
+
+
+def test_an_exported_seat_takes_padded_observations_only():
+    (network,) = make_trainer("spread", geometry=False).learner.agent.split().values()
+    with pytest.raises(ValueError, match="padded"):
+        network(torch.ones(2, 1), torch.zeros(2, dtype=torch.int64))
