@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_yaml, validate
@@ -29,6 +29,10 @@ class Plan(Record):
     algorithm: str
     seed: NonNegativeInt
     config: Config
+    given: tuple[str, ...] = ()
+    """The settings that were asked for. The rest are the preset's, in the release that began it."""
+    pool: dict[str, str | None] = Field(default_factory=dict)
+    """The digest of each co-player, by name."""
 
 
 def read_plan(folder: Path) -> Plan:

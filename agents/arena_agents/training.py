@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
-from arena.files import validate
+from arena.files import exists, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
 from arena.terminal import make_progress
 from arena_agents import runs
 from arena_agents.config import Config
+from arena_agents.lineups import Lineups
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer
 
@@ -48,9 +49,9 @@ def train(
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
     plan = make_plan(scenario, algo, seed, asked)
     default_name = re.sub(r"[^\w.-]+", "-", f"{scenario.name}-{algo}-seed{seed}")
-    folder = Path("runs", default_name) if out is None else Path(out)
-    if (folder / runs.PLAN_FILE).exists():
-        plan = _continued(folder, plan, scenario, set(asked))
+    folder = Path("runs", default_name) if out is None else Path(out).expanduser()
+    if exists(folder / runs.PLAN_FILE):
+        plan = _continued(folder, plan, scenario)
 
     with _tuned_torch(threads):
         trainer = Trainer(scenario, plan.config, seed, find_device(device))
@@ -71,27 +72,34 @@ def make_plan(scenario: Scenario, algo: str, seed: int, settings: Mapping[str, A
             "\n".join(f"Cannot train {algo} on {scenario.name}: {why}." for why in conflicts)
         )
     facts = {"scenario": scenario.to_dict(), "engine": scenario.engine, "algorithm": algo}
-    return validate(runs.Plan, facts | {"seed": seed, "config": config}, "Settings")
+    pool = {member.name: member.digest for member in Lineups(scenario, config).pool}
+    choices = {"seed": seed, "config": config, "given": tuple(settings), "pool": pool}
+    return validate(runs.Plan, facts | choices, "Settings")
 
 
-def _continued(folder: Path, plan: runs.Plan, scenario: Scenario, asked: set[str]) -> runs.Plan:
-    """The stored plan, perhaps with more steps. It must agree with all that was `asked` for."""
+def _continued(folder: Path, plan: runs.Plan, scenario: Scenario) -> runs.Plan:
+    """The stored plan, perhaps with more steps. It must agree with all that either asked for."""
     stored = runs.read_plan(folder)
+    if not (exists(folder / runs.CHECKPOINT_FILE) or any(folder.rglob("*.onnx"))):
+        return plan  # that run failed or was stopped before it had anything to lose
     pairs = {
         key: (getattr(stored, key), getattr(plan, key)) for key in ("algorithm", "seed", "engine")
     }
-    pairs |= {key: (getattr(stored.config, key), getattr(plan.config, key)) for key in asked}
-    pairs.pop("steps", None)
+    for key in sorted({*stored.given, *plan.given} - {"steps"}):
+        pairs[key] = getattr(stored.config, key, None), getattr(plan.config, key, None)
     differences = [f"{key} {old!r}, not {new!r}" for key, (old, new) in pairs.items() if old != new]
     if scenario_from_dict(stored.scenario, folder).fingerprint != scenario.fingerprint:
         differences.append(f"other rules ({stored.scenario.get('name')!r})")
-    if "steps" in asked and plan.config.steps < stored.config.steps:
+    if stored.config.pool == plan.config.pool and stored.pool != plan.pool:
+        changed = sorted({name for name, _ in stored.pool.items() ^ plan.pool.items()})
+        differences.append(f"a pool in which {', '.join(changed)} has since changed")
+    steps = (plan if "steps" in plan.given else stored).config.steps
+    if steps < stored.config.steps:
         differences.append(f"{stored.config.steps:,} steps, which can only be raised")
     if differences:
         raise ArenaError(
             f"{folder} holds another run, with {'; '.join(differences)}. Choose another --out."
         )
-    steps = (plan if "steps" in asked else stored).config.steps
     return stored.model_copy(update={"config": stored.config.model_copy(update={"steps": steps})})
 
 
@@ -166,6 +174,8 @@ def _claimed(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise ArenaError(f"Cannot write {folder}: {error.strerror}.") from None
     try:
+        for scratch in folder.glob(".checkpoint-*.pt"):  # left by a kill while saving
+            scratch.unlink()
         yield
     finally:
         lock.release()

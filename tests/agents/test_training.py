@@ -1,9 +1,11 @@
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from typer.testing import CliRunner
 import arena
 from arena.cli import app
 from arena.errors import ArenaError
+from arena.policies.zoo import zoo
 from arena_agents import export_run, runs, train, training
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
@@ -103,6 +106,7 @@ def test_a_killed_process_is_resumed_and_a_live_one_is_left_alone(tmp_path):
 
 def test_a_folder_is_extended_but_never_taken_over(tmp_path):
     policy = run(tmp_path / "run")
+    (leftover := tmp_path / "run/.checkpoint-0a1b2c3d.pt").touch()
     before = policy.read_bytes()
     for changes, cause in [
         ({"seed": 1}, "seed 0, not 1"),
@@ -112,10 +116,30 @@ def test_a_folder_is_extended_but_never_taken_over(tmp_path):
     ]:
         with pytest.raises(ArenaError, match=cause):
             run(tmp_path / "run", **changes)
+    with pytest.raises(ArenaError, match="width 16, not 128"):
+        train("spread", out=tmp_path / "run")
     with pytest.raises(ArenaError, match="not a training run"):
         run(tmp_path)
     assert policy.read_bytes() == before
     assert arena.load_policy(run(tmp_path / "run", steps=1000)).card.steps == 1000
+    assert not leftover.exists()
+
+
+def test_a_run_that_failed_at_once_does_not_block_its_remedy(tmp_path):
+    with pytest.raises(ArenaError, match="lower learning_rate"):
+        run(tmp_path, learning_rate=1e30)
+    assert run(tmp_path, steps=200).is_file()
+
+
+def test_a_run_is_not_resumed_beside_another_pool(tmp_path):
+    first, second, *_ = zoo("spread").values()
+    partner = str(shutil.copy(first, tmp_path / "partner.onnx"))
+    settings = SMALL | {"pool": partner}
+    resume = partial(train, "spread", out=tmp_path / "run", settings=settings, pause=bool)
+    assert resume() == resume()
+    shutil.copy(second, partner)
+    with pytest.raises(ArenaError, match="partner has since changed"):
+        resume()
 
 
 class Trap:

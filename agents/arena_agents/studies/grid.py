@@ -11,7 +11,6 @@ from pathlib import Path
 
 from arena.errors import ArenaError, suggest
 from arena.files import validate
-from arena.policies.entrants import load_entrants
 from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
 from arena_agents.presets import PRESETS
 from arena_agents.runs import PLAN_FILE, Plan, read_plan
@@ -64,7 +63,7 @@ class _Shelf:
 
     @staticmethod
     def _key(plan: Plan, scenario: Scenario) -> str:
-        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude={"scenario"})]
+        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude={"scenario", "given"})]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
 
     def place(self, plan: Plan, scenario: Scenario) -> Path:
@@ -201,7 +200,4 @@ def _plan(
         budget.scenarios.get(text) or budget.scenarios.get(scenario.name, {}),
         condition.settings,
     ]
-    plan = make_plan(scenario, algo, 0, {key: layer[key] for layer in layers for key in layer})
-    if plan.config.pool:
-        load_entrants(scenario, plan.config.pool)
-    return plan
+    return make_plan(scenario, algo, 0, {key: layer[key] for layer in layers for key in layer})
