@@ -1,5 +1,6 @@
 """Every setting of a training run. Importing this does not import torch."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -9,7 +10,12 @@ from arena.files import Record
 
 
 def _split_commas(value: Any) -> Any:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+    """YAML reads a name like `1` as a number, and nothing at all as None."""
+    if value is None or isinstance(value, str | int | float):
+        value = [] if value is None else str(value).split(",")
+    if not isinstance(value, list | tuple):
+        return value
+    return [name for part in value if (name := str(part).strip())]
 
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -149,6 +155,29 @@ class Config(Record):
     def trained_roles(self, spec: Spec) -> list[str]:
         return [role for role in spec.roles if role in (self.roles or spec.open_roles)]
 
+    def unused(self, spec: Spec, names: Iterable[str]) -> list[str]:
+        """Those of the settings `names` that have no effect beside the rest."""
+        ppo, iql, modelling = self.learner == "ppo", self.learner == "iql", self.model != "none"
+        used = {
+            "pool_share": self.pool,
+            "critic": not iql,
+            "entity_size scorer_size": self.actor == "atom",
+            "message_size": self.talks,
+            "epochs minibatches clip entropy standardise_rewards": ppo,
+            "gae_lambda": ppo and self.n_step is None,
+            "replay_size batch_size updates": not ppo,
+            "exploration": iql or (self.deterministic and spec.continuous),
+            "targets latent_size share_model condition_actor condition_critic": modelling,
+            "model_width model_learning_rate model_steps model_batch_size": modelling,
+            "action_loss action_weight": modelling and "actions" in self.targets,
+            "obs_weight": modelling and "obs" in self.targets,
+            "reward_weight": modelling and "rewards" in self.targets,
+            "prior_weight": self.model == "vae",
+            "model_depth": self.model in ("autoencoder", "vae"),
+        }
+        idle = {name for group, in_use in used.items() if not in_use for name in group.split()}
+        return [name for name in names if name in idle]
+
     def conflicts(self, spec: Spec) -> list[str]:
         """Why these settings make no sense for a game, if they do not."""
         roles = self.trained_roles(spec)
@@ -189,7 +218,9 @@ class Config(Record):
                 self.has_model and "rewards" in self.targets and spec.common_reward
             ),
             "an agent model needs at least one of targets": self.has_model and not self.targets,
-            "an agent model needs other agents to model": self.has_model and len(spec.seats) == 1,
+            "an agent model needs other agents to model": (
+                self.has_model and len(set(spec.seat_inputs)) == 1
+            ),
             "IQL has no critic to condition": self.learner == "iql" and self.condition_critic,
             "there are more minibatches than episodes": (
                 self.learner == "ppo" and self.minibatches > self.episodes

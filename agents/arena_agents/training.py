@@ -16,7 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 from arena.errors import ArenaError, suggest
 from arena.files import exists, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
-from arena.terminal import make_progress
+from arena.terminal import make_console, make_progress
 from arena_agents import runs
 from arena_agents.config import Config
 from arena_agents.lineups import Lineups
@@ -48,12 +48,14 @@ def train(
     scenario = load_scenario(scenario)
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
     plan = make_plan(scenario, algo, seed, asked)
+    if progress and (unused := plan.config.unused(scenario.spec, asked)):
+        make_console(stderr=True).print(f"Note: this run makes no use of {', '.join(unused)}.")
     default_name = re.sub(r"[^\w.-]+", "-", f"{scenario.name}-{algo}-seed{seed}")
     folder = Path("runs", default_name) if out is None else Path(out).expanduser()
     if exists(folder / runs.PLAN_FILE):
         plan = _continued(folder, plan, scenario)
 
-    with _tuned_torch(threads):
+    with _tuned_torch(threads), _memory_explained():
         trainer = Trainer(scenario, plan.config, seed, find_device(device))
         with _claimed(folder):
             if (folder / runs.CHECKPOINT_FILE).exists():
@@ -152,7 +154,9 @@ def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:
 
 def find_device(name: str) -> torch.device:
     try:
-        return torch.zeros(1, device=name).device
+        probe = torch.zeros(1, device=name)
+        probe.cpu()  # some devices hold no data
+        return probe.device
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).splitlines()[0]
         raise ArenaError(f"Cannot train on device {name!r}: {reason}. Try --device cpu.") from None
@@ -192,6 +196,20 @@ def _tuned_torch(threads: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(previous)
+
+
+@contextmanager
+def _memory_explained() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # On the CPU, torch has no exception of its own for this.
+        typed = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not typed and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise ArenaError(
+            "Training ran out of memory. Lower episodes, width, replay_size or a batch size."
+        ) from None
 
 
 def keep_freed_memory() -> None:

@@ -128,6 +128,8 @@ def test_a_folder_is_extended_but_never_taken_over(tmp_path):
 def test_a_run_that_failed_at_once_does_not_block_its_remedy(tmp_path):
     with pytest.raises(ArenaError, match="lower learning_rate"):
         run(tmp_path, learning_rate=1e30)
+    with pytest.raises(ArenaError, match="out of memory"):
+        run(tmp_path, algo="iql", replay_size=10**16)
     assert run(tmp_path, steps=200).is_file()
 
 
@@ -180,6 +182,9 @@ def test_a_bad_checkpoint_is_named_and_never_run(tmp_path):
         ("spread --set gamma", "KEY=VALUE"),
         ("tag --set roles=runner", "the roles are adversary, agent"),
         ("spread --set pool=nobody", "Unknown entrant 'nobody'"),
+        ("spread --set pool=7", "Unknown entrant '7'"),
+        ("spread --algo mappo-am --set targets=", "at least one of targets"),
+        ("spread --device meta", "device 'meta'"),
         ("spread --device tpu", "device 'tpu'"),
     ],
 )
@@ -197,6 +202,7 @@ def test_the_commands_train_and_export(tmp_path):
     out, file = str(tmp_path / "run"), str(tmp_path / "policy.onnx")
     command = ["train", "spread", "--steps", "200", "--out", out, "--set", "learning_rate=3e-4"]
     trained = CliRunner().invoke(app, command + settings)
+    assert "makes no use of updates." in trained.stderr
     assert trained.stdout.strip().endswith("run.onnx")
     CliRunner().invoke(app, ["export", out, "--out", file], catch_exceptions=False)
     assert arena.load_policy(file).card.hyperparameters["learning_rate"] == 3e-4

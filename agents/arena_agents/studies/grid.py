@@ -144,6 +144,11 @@ def plan_study(
             for called, each in budgets.items():
                 with problems.caught(f"conditions.{name}"):
                     plan = _plan(study, each, condition, scenario, text)
+                    if unused := plan.config.unused(scenario.spec, condition.settings):
+                        raise ArenaError(
+                            f"{plan.algorithm} makes no use of {', '.join(unused)} on {text}. "
+                            "Remove the setting, or change algo."
+                        )
                     for seed in chosen if called == (budget or "") else ():
                         own = plan.model_copy(update={"seed": seed})
                         grid.runs.append(Run(scenario, name, own, shelf.place(own, scenario)))

@@ -101,6 +101,7 @@ def test_all_problems_are_reported_together(plan):
         ({"seeds": 10**12}, "seeds"),
         ({"scenarios": ["spread", "Spread"]}, "two are named"),
         ({"conditions": {"../up": {"algo": "mappo"}}}, "should match"),
+        ({"conditions": {"mappo": {"grid": {"latent_size": [4, 8]}}}}, "no use of latent_size"),
         ({"conditions": {"mappo": {"grid": {"width": [8, 8]}}}}, "are named 'mappo-8'"),
         ({"conditions": {"mappo": {"grid": {key: [*range(99)] for key in "abcde"}}}}, "limit"),
     ],
