@@ -33,16 +33,16 @@ def list_catalogue(as_json: JsonOption = False) -> None:
     if as_json:
         typer.echo(json.dumps({"scenarios": scenarios, "algorithms": algorithms}))
         return
-    _show("Scenario", "Game", [(row["name"], row["description"]) for row in scenarios])
-    _show(
+    show_pairs("Scenario", "Game", [(row["name"], row["description"]) for row in scenarios])
+    show_pairs(
         "Scenario",
         "Zoo (random and scripted enter everywhere)",
         [(row["name"], ", ".join(row["zoo"])) for row in scenarios if row["zoo"]],
     )
-    _show("Algorithm", "Method", [(row["name"], row["description"]) for row in algorithms])
+    show_pairs("Algorithm", "Method", [(row["name"], row["description"]) for row in algorithms])
 
 
-def _show(key: str, value: str, rows: list[tuple[str, str]]) -> None:
+def show_pairs(key: str, value: str, rows: list[tuple[str, str]]) -> None:
     from rich import box
     from rich.table import Column, Table
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from arena.cli.catalogue import show_pairs
 from arena.cli.console import require_torch
 from arena.cli.options import JsonOption, TrustOption
 from arena.terminal import make_console, printable
@@ -91,7 +92,6 @@ def sweep(
 
 
 def _list_studies(as_json: bool) -> None:
-    from arena.cli.catalogue import _show as show_pairs
     from arena_agents.studies.study import builtin_studies, read_study
 
     questions = {name: read_study(name)[0].description for name in builtin_studies()}

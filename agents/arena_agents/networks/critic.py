@@ -39,13 +39,12 @@ class Critic(nn.Module):
             self.embed_state = Linear([0], state_size, width, gain=0.1)
 
         owners = [0] if self.single else owners
-        layers = {"joint": 1, "pooled": int(self.single)}.get(self.kind, 0)
-        self.mix = (
-            hidden_layers([0], width, width) if self.kind == "pooled" and not layers else None
-        )
-        self.head = nn.Sequential(
-            hidden_layers(owners, *[width] * (layers + 1)), Head(owners, width, 1)
-        )
+        # One hidden layer follows the combining. Where each seat's own embedding is added back
+        # to the pool, it comes before that, and so runs once for all seats.
+        adds_own = self.kind == "pooled" and not self.single
+        self.mix = hidden_layers([0], width, width) if adds_own else None
+        sizes = (width, width) if self.single or self.kind == "joint" else ()
+        self.head = nn.Sequential(hidden_layers(owners, *sizes), Head(owners, width, 1))
 
     def calibrate(self, state: Tensor) -> None:
         self.state_scale.copy_(shrinking_scale(state))
@@ -83,6 +82,7 @@ class Critic(nn.Module):
 
         everyone = own.sum(dim=1, keepdim=True)
         if not self.single and actions is not None and actions.requires_grad:
+            # The same sum once for each seat, with a gradient for that seat's term alone.
             everyone = everyone.detach() + (own - own.detach())
         if self.kind == "joint":
             combined = torch.relu(everyone if self.single else everyone.expand_as(own))

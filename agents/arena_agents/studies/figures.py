@@ -92,10 +92,8 @@ def _draw_trajectories(episodes: Mapping[str, list[view.Episode]], starts: int) 
             _draw_paths(axes, episode)
     for row in grid:
         limits = np.array([row[0].get_xlim(), row[0].get_ylim()])
-        xlim, ylim = limits.mean(axis=1)[:, None] + np.ptp(limits, axis=1).max() * np.array(
-            [-0.5, 0.5]
-        )
-        row[0].set(xlim=xlim, ylim=ylim)
+        (x, y), reach = limits.mean(axis=1), np.ptp(limits, axis=1).max() / 2
+        row[0].set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
     figure.suptitle("Each row has one start. Agents go from ○ to ●")
     return figure
 

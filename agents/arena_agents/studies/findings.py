@@ -14,6 +14,16 @@ from arena.tournament.intervals import margin
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import Result
 
+AVERAGED = (
+    "mean_return",
+    "reward_per_step",
+    "win_rate",
+    "prediction",
+    "prediction_baseline",
+    "cpu_seconds_per_step",
+)
+"""The figures of a `RunResult` that `Final` gives as means over seeds."""
+
 
 class Estimate(Record):
     mean: float
@@ -147,15 +157,16 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
         own, baseline = list(cell.values()), baselines[condition]
         other = {} if baseline == condition else cells.get((scenario, baseline), {})
         pairs = [(cell[seed], other[seed]) for seed in cell if seed in other]
-        averaged = Final.model_fields.keys() & RunResult.model_fields.keys()
-        labels = own[0].model_dump(include={"scenario", "condition", "prediction_metric"})
         means: dict[str, Any] = {
-            key: estimate(getattr(run, key) for run in own) for key in averaged - labels.keys()
+            key: estimate(getattr(run, key) for run in own) for key in AVERAGED
         }
         rows.append(
             Final(
+                scenario=scenario,
+                condition=condition,
                 baseline=baseline,
                 runs=len(own),
+                prediction_metric=own[0].prediction_metric,
                 deviation=stdev(run.mean_return for run in own) if own[1:] else None,
                 difference=estimate(a.mean_return - b.mean_return for a, b in pairs),
                 overhead=estimate(
@@ -163,7 +174,6 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
                     for a, b in pairs
                     if b.cpu_seconds_per_step
                 ),
-                **labels,
                 **means,
             )
         )
