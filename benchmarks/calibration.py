@@ -5,9 +5,11 @@ python -m benchmarks.calibration [--tournaments 500]
 
 import argparse
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
+from arena.tournament.groups import compare
 from arena.tournament.intervals import (
     DEFAULT_BUDGET_SEEDS,
     FIRST_LOOK,
@@ -75,6 +77,14 @@ def power(tournaments: int, seeds: int = 256) -> float:
     return float(np.mean([evidence.better.diagonal(-1) for evidence in runs]))
 
 
+def group_coverage(tournaments: int, runs: int, tasks: int) -> float:
+    """How often the interval on a group's interquartile mean holds the truth, for normal runs."""
+    draws = np.random.default_rng(0).normal(size=(tournaments, tasks, runs))
+    groups = ({"group": [(task, np.zeros(runs)) for task in draw]} for draw in draws)
+    iqms = (compare(group)[0].iqm for group in groups)
+    return float(np.mean([iqm.low < 0 < iqm.high for iqm in iqms]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tournaments", type=int, default=500)
@@ -90,6 +100,9 @@ def main() -> None:
             )
             print(f"{draw.__name__:8}{size:9}{near:11.1%}{tied:10.1%}{endless:13.1%}{fixed:11.1%}")
     print(f"Gaps of five standard errors separated, among 8 entrants: {power(count):.1%}")
+    for runs, tasks in product((3, 5, 10), (1, 4)):
+        held = group_coverage(count, runs, tasks)
+        print(f"IQM intervals that hold the truth, {runs} runs on {tasks} leaderboards: {held:.0%}")
 
 
 if __name__ == "__main__":

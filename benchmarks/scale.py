@@ -53,16 +53,15 @@ def entrants(folder: Path, seeds: int) -> None:
     )
 
 
-def episodes(folder: Path, total: int) -> None:
-    scenario, out = folder / "short.yaml", folder / "long"
+def episodes(folder: Path, total: int, size: int) -> None:
+    scenario, out = folder / "short.yaml", folder / f"long-{size}"
     scenario.write_text("family: spread\nhorizon: 1\n")
-    files = networks(folder / "short", 8, scenario)
-    options = ["--seeds", -(-total // 64), "--workers", 1, "--out", out, "--json"]
+    files = networks(folder / "short", size, scenario)
+    options = ["--seeds", -(-total // size**2), "--workers", 1, "--out", out, "--json"]
     peak, output = peak_megabytes("tournament", scenario, *files, *options)
     stored = (out / "results.sqlite").stat().st_size / 2**20
-    print(
-        f"{json.loads(output)['episodes']:,} episodes: peak {peak:.0f} MB, {stored:.0f} MB stored"
-    )
+    count = json.loads(output)["episodes"]
+    print(f"{count:,} episodes among {size}: peak {peak:.0f} MB, {stored:.0f} MB stored")
     peak, page = peak_megabytes("report", out)
     print(f"report: peak {peak:.0f} MB, page {Path(page.strip()).stat().st_size / 2**20:.1f} MB")
 
@@ -77,7 +76,8 @@ def main() -> None:
         folder = options.out or Path(scratch)
         folder.mkdir(parents=True, exist_ok=not options.out)
         entrants(folder, options.seeds)
-        episodes(folder, options.episodes)
+        for size in (2, 8):
+            episodes(folder, options.episodes, size)
 
 
 if __name__ == "__main__":
