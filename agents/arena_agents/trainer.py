@@ -131,7 +131,7 @@ class Trainer(nn.Module):
         metrics = {"own_return": returns[own]} if self.lineups.pool else {}
         if spec.mirrored:  # a duel is told from the learner's side
             half = len(spec.seats) // 2
-            second = ~own[:, :half].any(axis=1)
+            second = own[:, :half].sum(axis=1) == 0
             returns = np.where(second[:, None], np.roll(returns, half, axis=1), returns)
             outcomes = np.where(second, 1 - outcomes, outcomes)
         metrics |= {"return": spec.team_return(returns), "length": lengths}
