@@ -62,6 +62,20 @@ def test_attention_arrows_end_where_the_observation_says_the_entity_is(arrows, n
     assert checked
 
 
+def test_attention_in_a_crowd_covers_no_unit():
+    episode = explained("2s3z")
+    lens = look(episode, time=9)
+    plain, drawn = (
+        next(frames(episode, [9], overlays=names, seat=0)) for names in ("none", "attention")
+    )
+    assert (plain != drawn).any()
+    for entity in lens.slots:
+        x, y = (round(part * 1280 / 1120) for part in lens.place(entity))
+        assert np.array_equal(
+            *(picture[y - 4 : y + 5, x - 4 : x + 5] for picture in (plain, drawn))
+        )
+
+
 def test_a_picked_row_is_drawn_from_that_entity_whichever_slot_it_is_in(arrows):
     episode = explained("navigation")
     beliefs = np.zeros_like(episode.outputs["beliefs"])

@@ -1,5 +1,6 @@
 """ATOM's weights: what an agent attends to, and what it takes each other entity to attend to."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -52,29 +53,32 @@ def _ascribed_gaze(lens: Lens) -> Gaze:
     return _gaze(lens, lens.focus, lens.now("beliefs")[lens.slots[lens.focus]], theme.PREDICTION)
 
 
-def _draw_halos(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
-    """They show the weights that arrows cannot: on itself, and on whatever it touches."""
+def _spans(lens: Lens, gaze: Gaze) -> Iterator[tuple[int, Vector2, Vector2]]:
+    """The tail and tip of the arrow to each entity that is not too close for one."""
+    start, own = lens.place(gaze.source), lens.radius(gaze.source)
+    for entity in gaze.weights:
+        end, radius = lens.place(entity), lens.radius(entity)
+        if start.distance_to(end) - own - radius > 12:
+            yield entity, start.move_towards(end, own + 2), end.move_towards(start, radius + 3)
+
+
+def _draw_gaze(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+    """Arrows as bold as their weights. Halos also show those on itself and on what it touches."""
     for entity, weight in gaze.weights.items():
-        reach = lens.radius(entity) + 4 + 14 * weight**0.5
+        reach = lens.radius(entity) + 3 + 18 * weight
         canvas.shape(lens.place(entity), reach, gaze.colour, 0.3 * gaze.strength(entity))
+    for entity, tail, tip in _spans(lens, gaze):
+        canvas.arrow(tail, tip, gaze.colour, 1 + 8 * gaze.weights[entity], gaze.strength(entity))
 
 
-def _draw_arrows(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
-    """An arrow to each entity, as bold as its weight. The heaviest are labelled."""
-    start, labels = lens.place(gaze.source), []
-    for entity, weight in gaze.weights.items():
-        end = lens.place(entity)
-        room = start.distance_to(end) - lens.radius(gaze.source) - lens.radius(entity)
-        if room > 12:
-            tail = start.move_towards(end, lens.radius(gaze.source) + 2)
-            tip = end.move_towards(start, lens.radius(entity) + 3)
-            canvas.arrow(tail, tip, gaze.colour, 1 + 8 * weight, gaze.strength(entity))
-            if room > 60 and weight >= LABELLED:
-                labels.append((tail.lerp(tip, 0.42), weight))
-    crowd = [lens.place(entity) for entity in range(len(lens.scene.entities))]
-    for middle, weight in labels[::-1]:
-        if all(middle.distance_to(other) > 26 for other in crowd):
-            crowd.append(middle)
+def _draw_labels(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+    """The weights of the heaviest arrows, where they cover nothing."""
+    crowd = [(lens.place(e), lens.radius(e)) for e in range(len(lens.scene.entities))]
+    for entity, tail, tip in reversed(list(_spans(lens, gaze))):
+        weight, middle = gaze.weights[entity], tail.lerp(tip, 0.42)
+        clear = all(middle.distance_to(other) > radius + 15 for other, radius in crowd)
+        if clear and weight >= LABELLED and tail.distance_to(tip) > 55:
+            crowd.append((middle, 15))
             canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
             canvas.text(f"{weight:.0%}", middle, 10, gaze.colour, "centre", True)
 
@@ -151,8 +155,8 @@ ATTENTION = Overlay(
     "its attention weights",
     theme.ATTENTION,
     "attention",
-    below=lambda canvas, lens: _draw_halos(canvas, lens, _own_gaze(lens)),
-    above=lambda canvas, lens: _draw_arrows(canvas, lens, _own_gaze(lens)),
+    below=lambda canvas, lens: _draw_gaze(canvas, lens, _own_gaze(lens)),
+    above=lambda canvas, lens: _draw_labels(canvas, lens, _own_gaze(lens)),
     card=_attention_card,
 )
 BELIEFS = Overlay(
@@ -161,7 +165,7 @@ BELIEFS = Overlay(
     "the weights it ascribes to others",
     theme.PREDICTION,
     "beliefs",
-    below=lambda canvas, lens: _draw_halos(canvas, lens, _ascribed_gaze(lens)),
-    above=lambda canvas, lens: _draw_arrows(canvas, lens, _ascribed_gaze(lens)),
+    below=lambda canvas, lens: _draw_gaze(canvas, lens, _ascribed_gaze(lens)),
+    above=lambda canvas, lens: _draw_labels(canvas, lens, _ascribed_gaze(lens)),
     card=_beliefs_card,
 )
