@@ -60,16 +60,18 @@ def sweep(
         return _list_studies(as_json)
     require_torch()
     from arena.report.terminal import _print as print_table
-    from arena_agents.studies import grid, sweeping, tables
+    from arena_agents.studies.grid import plan_study
+    from arena_agents.studies.sweeping import sweep as run_study
+    from arena_agents.studies.tables import all_tables, failure_lines, outline, outline_table
 
     console = make_console()
     if dry_run:
-        planned = grid.plan_study(study, budget, seeds, out, trust_code)
+        planned = plan_study(study, budget, seeds, out, trust_code)
         if as_json:
-            return typer.echo(json.dumps({"conditions": tables.outline(planned)}))
-        return print_table(tables.outline_table(planned), console)
+            return typer.echo(json.dumps({"conditions": outline(planned)}))
+        return print_table(outline_table(planned), console)
 
-    findings = sweeping.sweep(
+    findings = run_study(
         study,
         budget,
         seeds=seeds,
@@ -83,10 +85,10 @@ def sweep(
     if as_json:
         typer.echo(findings.model_dump_json())
     else:
-        for table in tables.all_tables(findings):
+        for table in all_tables(findings):
             print_table(table, console)
         typer.echo(printable(f"\nWith curves and figures: {findings.out / 'results.md'}"))
-    for line in tables.failure_lines(findings):
+    for line in failure_lines(findings):
         typer.echo(line, err=True)
     raise typer.Exit(1 if findings.failures else 0)
 
