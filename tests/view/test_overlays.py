@@ -201,11 +201,25 @@ def test_the_panel_names_the_outputs_that_a_policy_lacks():
     assert note == "This policy gives no attention, predicted observations or latent."
 
 
-def test_the_choice_leaves_out_actions_that_the_seat_never_has():
-    lens = look(record("2s3z", "scripted"))
+def card_texts(lens, overlay):
     canvas, texts = make_canvas((800, 450)), []
     canvas.text = lambda text, *_, **__: texts.append(text)
-    agent_cards(lens, View())[0][0].draw(canvas, canvas.area)
+    agent_cards(lens, View(overlays={overlay}))[0][0].draw(canvas, canvas.area)
+    return texts
+
+
+def test_a_fallen_player_still_sees_how_they_were_predicted():
+    episode = explained("2s3z")
+    moment, seat = np.argwhere(~episode.active)[0].tolist()
+    episode = replace(episode, person=seat)
+    last, later = (
+        card_texts(look(episode, seat=seat, time=moment + lag), "predictions") for lag in (-1, 2)
+    )
+    assert last == later and last.count("stop · 70%") == 4
+
+
+def test_the_choice_leaves_out_actions_that_the_seat_never_has():
+    texts = card_texts(look(record("2s3z", "scripted")), "choice")
     assert {"stop", "attack 7", "illegal"} <= set(texts) and "no-op" not in texts
 
 

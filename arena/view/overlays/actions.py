@@ -118,7 +118,8 @@ def _card(lens: Lens) -> Card:
     episode, guesses = lens.episode, _guesses(lens)
     personal = lens.seat == episode.person
     others = guesses.observer if personal else guesses.subject
-    now = np.flatnonzero(guesses.step == lens.step)
+    step = lens.step if lens.acting else guesses.step.max(initial=-1)  # a fallen player's last
+    now = np.flatnonzero(guesses.step == step)
     shown = sorted(sorted(now, key=lambda g: others[g] != lens.focus)[:MOST_ROWS], key=others.item)
 
     def draw(canvas: Canvas, area: FRect) -> None:
@@ -146,7 +147,7 @@ def _card(lens: Lens) -> Card:
             canvas.text(forecast, (expected, y), 11, room=did - expected - 6)
             mark, ink = ("✓", theme.HEALTH) if guesses.right[guess] else ("✗", theme.SIDES[1])
             canvas.text(mark, (did, y), 11, ink, bold=True)
-            taken = _describe(lens, subject, episode.actions[lens.step, subject])
+            taken = _describe(lens, subject, episode.actions[step, subject])
             canvas.text(taken, (did + 13, y), 11, room=area.right - did - 49)
             accuracy = guesses.where(others == other).accuracy(lens.step)
             canvas.text(f"{accuracy:.0%}", (area.right, y), 11, theme.MUTED, "right")
