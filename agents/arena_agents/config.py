@@ -84,7 +84,7 @@ class Config(Record):
     """Passes over each batch of episodes."""
     minibatches: PositiveInt = 4
     """Gradient steps per pass."""
-    clip: PositiveFloat = 0.2
+    clip: Annotated[float, Field(gt=0, le=100)] = 0.2
     """How far a probability ratio may move from 1."""
     entropy: NonNegativeFloat = 0.01
     """The weight of the entropy bonus."""
@@ -221,6 +221,8 @@ class Config(Record):
             "an agent model needs other agents to model": (
                 self.has_model and len(set(spec.seat_inputs)) == 1
             ),
+            "both sides of a duel get one global state, so it cannot tell who is winning; "
+            "set critic=pooled": self.critic == "state" and self.uses_state and spec.mirrored,
             "IQL has no critic to condition": self.learner == "iql" and self.condition_critic,
             "there are more minibatches than episodes": (
                 self.learner == "ppo" and self.minibatches > self.episodes

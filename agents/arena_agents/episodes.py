@@ -148,7 +148,7 @@ def gather_episodes(
         return whole
 
     acted = at_steps([step.before.active for step in steps])
-    timed_out = at_steps([step.before.active & step.feedback.truncated[:, None] for step in steps])
+    timed_out = at_steps([step.after.active & step.feedback.truncated[:, None] for step in steps])
     last_actions = np.roll(at_steps([step.actions for step in steps]), 1, axis=0)
     last_actions[starts] = 0 if spec.continuous else -1
     slots = None if steps[0].before.slots is None else at_moments("slots")

@@ -174,6 +174,7 @@ def test_a_bad_checkpoint_is_named_and_never_run(tmp_path):
         ("navigation --algo iql", "continuous"),
         ("{outside} --algo atom-ppo", "no entity layout"),
         ("navigation --algo atom --set actor=gru", "replays single steps"),
+        ("2s3z-duel --algo mappo-thesis", "one global state"),
         ("tag --algo acml", "one role"),
         ("spread --algo pr2", "continuous actions"),
         ("spread --algo mapo", "Did you mean 'mappo'"),

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes
+from arena_agents.learners.returns import bequeath
 from arena_agents.networks.agent import Agent
 
 Metrics = dict[str, Tensor]
@@ -77,6 +78,16 @@ class Learner(nn.Module, ABC):
         rows, packing = episodes.pack(episodes.starts(), final=True)
         packed = self.agent.latent(features[rows], episodes.last_actions[rows], packing)
         return packed[rows.argsort()]
+
+    def credit_the_dead(self, episodes: Episodes) -> Episodes:
+        """A value that ends with its seat would teach survival, and not the team's return."""
+        if not self.spec.common_reward:
+            return episodes
+        rewards, acted, left = (
+            part.cpu().numpy() for part in (episodes.rewards, episodes.acted, episodes.steps_left)
+        )
+        credited = bequeath(rewards, acted, left, self.config.gamma)
+        return episodes._replace(rewards=torch.from_numpy(credited).to(self.device))
 
     def make_optimiser(self, module: nn.Module) -> Optimiser:
         return Optimiser(module.parameters(), self.config.learning_rate, self.config.max_grad_norm)

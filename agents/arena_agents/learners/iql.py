@@ -29,7 +29,7 @@ class IQL(Learner):
         outputs["logits"] = ((1 - epsilon) * best + epsilon * uniform).clamp(min=1e-30).log()
 
     def update(self, episodes: Episodes, progress: float) -> Metrics:
-        self.replay.add(episodes)
+        self.replay.add(self.credit_the_dead(episodes))
         stored = self.replay.episodes
         starts = stored.starts()
         for _ in range(self.config.updates):

@@ -43,7 +43,7 @@ class MADDPG(Learner):
             outputs["action_std"] = noise.expand_as(outputs["action"])
 
     def update(self, episodes: Episodes, progress: float) -> Metrics:
-        self.replay.add(episodes)
+        self.replay.add(episodes if self.critic.single else self.credit_the_dead(episodes))
         stored, annealed = self.replay.episodes, self.annealed(progress)
         rewards, has_future, valued = self.critic.columns(stored)
         transitions = stored.steps_left.nonzero().squeeze(1)

@@ -62,7 +62,8 @@ class PPO(Learner):
         with self.autocast():
             latent = self.latents(episodes, features)
             values = (self.target_critic or self.critic)(features, latent, episodes.state)
-        rewards, has_future, valued = self.critic.columns(episodes)
+        paid = episodes if self.critic.single else self.credit_the_dead(episodes)
+        rewards, has_future, valued = self.critic.columns(paid)
         if self.config.standardise_rewards:
             self.reward_moments.update(rewards[valued])
             rewards = self.reward_moments.standardise(rewards) * valued

@@ -24,6 +24,20 @@ def lambda_returns(
     return returns
 
 
+@kernel
+def bequeath(
+    rewards: np.ndarray, acted: np.ndarray, steps_left: np.ndarray, gamma: float
+) -> np.ndarray:
+    """`rewards` [S, N], with all that follows a seat's death discounted to its last step."""
+    credited = rewards.copy()
+    for row in range(len(rewards) - 2, -1, -1):
+        for seat in range(rewards.shape[1]):
+            if steps_left[row] > 0 and not acted[row + 1, seat]:
+                credited[row, seat] += gamma * credited[row + 1, seat]
+                credited[row + 1, seat] = 0
+    return credited
+
+
 def look_ahead(
     rewards: Tensor, steps_left: Tensor, rows: Tensor, steps: int, gamma: float
 ) -> tuple[Tensor, Tensor, Tensor]:

@@ -8,7 +8,7 @@ from pytest import approx
 from torch import tensor
 
 from arena_agents.learners import losses
-from arena_agents.learners.returns import lambda_returns, look_ahead
+from arena_agents.learners.returns import bequeath, lambda_returns, look_ahead
 
 
 def test_the_surrogate_stops_rewarding_a_ratio_past_the_clip_but_never_stops_punishing():
@@ -53,3 +53,10 @@ def test_n_step_returns_are_shorter_near_the_end():
     sums, later, discount = look_ahead(REWARDS, STEPS_LEFT, tensor([0, 1, 3]), 2, 0.5)
     assert later.tolist() == [2, 2, 4]
     torch.testing.assert_close(sums + discount * VALUES[later], tensor([[4.0], [6.0], [5.0]]))
+
+
+def test_a_dead_seat_is_credited_with_what_the_team_earns_later():
+    rewards = np.array([[1.0, 1.0], [2.0, 2.0], [4.0, 4.0], [0.0, 0.0], [8.0, 8.0], [0.0, 0.0]])
+    acted = np.array([[1, 1], [1, 0], [1, 0], [0, 0], [1, 1], [0, 0]], bool)
+    credited = bequeath(rewards, acted, np.array([3, 2, 1, 0, 1, 0]), 0.5)
+    assert credited.T.tolist() == [[1, 2, 4, 0, 8, 0], [1 + 1 + 1, 0, 0, 0, 8, 0]]
