@@ -40,8 +40,8 @@ def looks(risk: float) -> list[tuple[int, float]]:
     2 T(z, sqrt((1 - r) / (1 + r))), where T is Owen's function. The looks within the default budget
     have equal risks and later ones ever less, so no budget changes any.
     """
-    seeds = np.outer(2 ** np.arange(MAX_SEEDS.bit_length()), [4, 5, 6, 7]) * FIRST_LOOK // 4
-    seeds = seeds[seeds <= MAX_SEEDS]
+    grid = np.outer(2 ** np.arange(MAX_SEEDS.bit_length()), [4, 5, 6, 7]) * FIRST_LOOK // 4
+    seeds = np.extract(grid <= MAX_SEEDS, grid)
     correlations = np.sqrt(seeds[:-1] / seeds[1:])
     slopes = np.sqrt((1 - correlations) / (1 + correlations))
     risks = risk * np.minimum(1, DEFAULT_BUDGET_SEEDS / seeds)
