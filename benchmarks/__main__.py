@@ -78,20 +78,22 @@ def describe_machine(jaxmarl: str | None) -> dict[str, str]:
 def main() -> int:
     options, rows, failed = parse(), [], False
     os.environ["OMP_NUM_THREADS"] = "1"
-    machine = describe_machine(options.jaxmarl)
+    machine, started = describe_machine(options.jaxmarl), time.perf_counter()
     with TemporaryDirectory() as scratch:
         setting = Setting(Path(scratch), *(getattr(options, key) for key in Setting._fields[1:]))
+        print(HEADER, flush=True)
         for group in options.only or GROUPS:
-            print(f"{group}:", end=" ", file=sys.stderr, flush=True)
-            started = time.perf_counter()
             try:
-                rows += apart(setting.measure, group)
-                print(f"{time.perf_counter() - started:.0f} s", file=sys.stderr)
+                measured = apart(setting.measure, group)
             except Exception as error:  # the other groups are still worth their minutes
                 failed = True
-                print(f"failed. {type(error).__name__}: {error}", file=sys.stderr)
+                print(f"{group} failed. {type(error).__name__}: {error}", file=sys.stderr)
+            else:
+                rows += measured
+                print(*(line(row.cells()) for row in measured), sep="\n", flush=True)
 
-    print(HEADER, *(line(row.cells()) for row in rows), "", sep="\n")
+    machine["run time"] = f"{time.perf_counter() - started:.0f} s"
+    print()
     print(*(f"- {key.capitalize()}: {value}" for key, value in machine.items()), sep="\n")
     if options.quick:
         print("- A quick run: one short round, with each peer at a single batch size")

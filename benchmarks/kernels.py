@@ -24,9 +24,9 @@ class Game(NamedTuple):
 
 
 GAMES = (
-    Game("spread", "mpe2", Target("at least", 1000), (1024, 64, 256, 4096), Target("at least", 5)),
+    Game("spread", "mpe2", Target("at least", 1000), (64, 16, 1024), Target("at least", 5)),
     Game("foraging", "lbforaging", Target("at least", 300)),
-    Game("2s3z", "SMAClite", Target("at least", 100), (64, 16, 256), Target("at least", 1)),
+    Game("2s3z", "SMAClite", Target("at least", 100), (16, 4, 64), Target("at least", 1)),
     Game("mmm2", "SMAClite", Target("at least", 100)),
     Game("27m_vs_30m", "SMAClite"),
     Game("bane_vs_bane", "SMAClite"),

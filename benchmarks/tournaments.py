@@ -64,7 +64,7 @@ def compare(files: list[Path], kind: str, width: int, setting: Setting) -> list[
     seeds = SEEDS // 4 if setting.quick else SEEDS
     bare, note = setting.pace.fastest(
         lambda batch: clocked(bare_network(files[0], batch)),
-        setting.batches(128, 32, 64, 256, 512, 1024),
+        setting.batches(256, 64, 128, 512, 1024, 2048),
     )
     with ExitStack() as stack:
         jax, jax_name = setting.jax_play(stack, (256, 64, 1024), "spread", kind, width)

@@ -46,8 +46,8 @@ def _peers(setting: Setting, stack: ExitStack) -> dict[str, Side | None]:
 
     sides: dict[str, Side | None] = {}
     for name, given, make, batches in (
-        ("JaxMARL", setting.jaxmarl_checkout, jaxmarl, (64, 16, 256)),
-        ("EPyMARL", setting.epymarl, epymarl, (32, 10, 64)),
+        ("JaxMARL", setting.jaxmarl_checkout, jaxmarl, (256, 64)),
+        ("EPyMARL", setting.epymarl, epymarl, (32, 64)),
     ):
         side, note = setting.pace.fastest(make, setting.batches(*batches)) if given else (None, "")
         sides[f"{name}, {note}" if given else name] = side
