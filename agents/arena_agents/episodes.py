@@ -9,7 +9,7 @@ from torch import Tensor
 
 from arena.rollout import Step, Totals
 from arena_agents.networks.atom import MASKED
-from arena_agents.networks.layers import Packing
+from arena_agents.networks.layers import Packing, round_size
 from arena_agents.networks.team import Team
 
 
@@ -64,6 +64,11 @@ class Episodes(NamedTuple):
         new_starts = spans.cumsum(0) - spans
         shifts = (starts - new_starts).repeat_interleave(spans)
         return self.take(torch.arange(len(shifts), device=starts.device) + shifts)
+
+    def padded(self, rows: Tensor) -> Tensor:
+        """`rows`, made up to a round size with the last row, in which nobody acts."""
+        missing = round_size(len(rows)) - len(rows)
+        return torch.cat([rows, rows.new_full((missing,), len(self.time) - 1)])
 
     def pack(self, starts: Tensor, final: bool) -> tuple[Tensor, Packing]:
         """The rows of some episodes in time order, longest first, for a recurrent network.

@@ -20,6 +20,7 @@ from arena_agents.learners.modelling import Modelling
 from arena_agents.learners.ppo import PPO
 from arena_agents.lineups import LEARNER, Lineups
 from arena_agents.networks.agent import Agent
+from arena_agents.networks.layers import round_size
 from arena_agents.networks.team import Team
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG, "pr2": PR2}
@@ -50,7 +51,7 @@ class LearningPolicy(Policy):
             breaks |= inputs.team[1:] != inputs.team[:-1]
         line = np.concatenate([[0], breaks.cumsum()])
         cells = line * seats + np.searchsorted(self._seats, inputs.seat)
-        size = (line[-1] + 1) * seats
+        size = round_size(int(line[-1]) + 1) * seats
         full = len(cells) == size
 
         def to_grid(rows: np.ndarray) -> Tensor:

@@ -51,6 +51,7 @@ class PPO(Learner):
             shuffled = starts[torch.randperm(len(starts))]
             for chosen in shuffled.tensor_split(self.config.minibatches):
                 rows, packing = episodes.pack(chosen, final=False)
+                rows = episodes.padded(rows)
                 batch = Samples._make(part.index_select(0, rows) for part in samples)
                 metrics = self._train_actor(batch, packing, annealed)
                 metrics |= self._train_critic(batch, annealed)
@@ -61,7 +62,9 @@ class PPO(Learner):
         features = self.perceive(episodes.obs)
         with self.autocast():
             latent = self.latents(episodes, features)
-            values = (self.target_critic or self.critic)(features, latent, episodes.state)
+            rows = episodes.padded(torch.arange(len(features), device=self.device))
+            inputs = (part.index_select(0, rows) for part in (features, latent, episodes.state))
+            values = (self.target_critic or self.critic)(*inputs)[: len(features)]
         paid = episodes if self.critic.single else self.credit_the_dead(episodes)
         rewards, has_future, valued = self.critic.columns(paid)
         if self.config.standardise_rewards:

@@ -16,9 +16,19 @@ class Packing(NamedTuple):
     """How R rows hold whole episodes: in time order, longest first."""
 
     sizes: list[int]
-    """The number of rows at each step."""
+    """The number of rows at each step. Any rows after those are padding."""
     present: Tensor | None = None
     """bool [R, N], if any seat joins late. A seat's memory stands still while it is away."""
+
+
+def round_size(rows: int) -> int:
+    """`rows` raised to one of 16 sizes to a doubling, and to at least 8.
+
+    A CPU compiles its bfloat16 products anew for each shape, and keeps them. Where episodes vary
+    in length, that would cost more than the products themselves.
+    """
+    step = max(8, 1 << max(0, rows.bit_length() - 5))
+    return -(-rows // step) * step
 
 
 class Bank(nn.Module):
@@ -114,11 +124,12 @@ class Recurrent(nn.Module):
         sizes, present = packing
         masks = () if present is None else present[..., None].split(sizes)
         history = [drives.new_zeros(sizes[0], drives.shape[1], self.memory_size)]
-        for time, drive in enumerate(drives.split(sizes)):
-            old = history[-1][: len(drive)]
+        *steps, padding = drives.split([*sizes, len(drives) - sum(sizes)])
+        for time, drive in enumerate(steps):
+            old = history[-1] if len(drive) == len(history[-1]) else history[-1][: len(drive)]
             new = self._step(drive, old, weight, bias)
             history.append(torch.where(masks[time], new, old) if masks else new)
-        return torch.cat(history[1:])
+        return torch.cat([*history[1:], padding.detach()[..., : self.memory_size]])
 
     @staticmethod
     def _step(drive: Tensor, memory: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
