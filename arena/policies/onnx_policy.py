@@ -13,7 +13,7 @@ from arena.policies import graph, runtime
 from arena.policies.base import EXPLANATIONS, Inputs, Outputs, Policy
 from arena.policies.signature import Signature
 
-ROWS_PER_CALL = 512
+ROWS_PER_CALL = 1536
 """For each network in the file. Larger calls outgrow the processor's cache and run slower."""
 
 _RANDOM_OPERATORS = ("Random", "Multinomial", "Bernoulli")
