@@ -6,14 +6,13 @@ the scenario, the engine, its seed and its line-up, never on what else is in the
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from arena import noise
 from arena.envs.base import BatchEnv, Feedback
 from arena.envs.scene import Scene
-from arena.envs.spec import Spec
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.sampling import choose_continuous, choose_discrete
 
@@ -64,7 +63,8 @@ class Step(NamedTuple):
         shape = np.max([values.shape[1:] for _, values in given], axis=0)
         dense = np.full((self.before.active.size, *shape), np.nan, np.float32)
         for rows, values in given:
-            dense[(rows, *map(slice, values.shape[1:]))] = values
+            corner: tuple[Any, ...] = (rows, *map(slice, values.shape[1:]))
+            dense[corner] = values
         return dense.reshape(*self.before.active.shape, *shape)
 
 
@@ -103,8 +103,7 @@ def observe(env: BatchEnv, wanted: Set[str] = frozenset()) -> Moment:
     """The present moment, with those of `state`, `slots` and `scenes` that are `wanted`."""
     obs, legal, active = env.observe()
     if legal is None:
-        counts = np.array([len(seat.actions) for seat in env.spec.seats])
-        legal = (np.arange(env.spec.action_size) < counts[:, None])[None].repeat(len(obs), axis=0)
+        legal = env.spec.own_actions[None].repeat(len(obs), axis=0)
     scenes = [env.scene(row) for row in range(len(obs))] if "scenes" in wanted else None
     return Moment(
         obs,
@@ -114,12 +113,6 @@ def observe(env: BatchEnv, wanted: Set[str] = frozenset()) -> Moment:
         env.slots() if "slots" in wanted else None,
         None if scenes is None else np.array(scenes, dtype=Scene),
     )
-
-
-def _blank_actions(spec: Spec, rows: int, discrete_value: int) -> np.ndarray:
-    if spec.continuous:
-        return np.zeros((rows, spec.action_size), np.float32)
-    return np.full(rows, discrete_value, np.int64)
 
 
 def rollout(
@@ -148,7 +141,7 @@ def rollout(
     episodes = np.arange(len(seeds))
     seat_inputs = np.tile(spec.seat_inputs, len(seeds))
     teams = (episodes[:, None] * seats + spec.sides).ravel()
-    last_actions = _blank_actions(spec, len(holders), -1)
+    last_actions = spec.blank_actions(len(holders), -1)
     env.reset(seeds)
     before = observe(env, wanted)
 
@@ -162,7 +155,7 @@ def rollout(
             key=noise.seat_keys(seeds, seats, time),
             team=teams[:size],
         )
-        draws, decisions = _blank_actions(spec, size, 0), []
+        draws, decisions = spec.blank_actions(size, 0), []
         for player in players:
             if (active := before.active.take(player.rows)).any():
                 inputs, decision = player.act(everyone, active, wanted)

@@ -82,6 +82,8 @@ def test_continuous_actions_are_sampled_then_clipped():
         ("spread", {"logits": [0, np.nan, 0, 0, 0]}, "NaN"),
         ("spread", {"logits": [-np.inf] * 5}, "infinite"),
         ("spread", {"logits": [0] * 6}, "shape"),
+        ("spread", {"logits": [0] * 4}, "shape"),
+        ("navigation", {"action": [0]}, "shape"),
         ("spread", {"action": [0] * 5}, "no 'logits'"),
         ("navigation", {"action": [0, np.inf]}, "infinite"),
     ],

@@ -101,7 +101,7 @@ def _rows(facts: dict[str, Any]) -> dict[str, object]:
 
 
 @importers.command("epymarl")
-def import_epymarl(
+def epymarl(
     path: Annotated[Path, typer.Argument(help="An agent.th, a step's folder or a run's folder.")],
     out: Annotated[Path, typer.Option(help="FILE.onnx, or a folder for a file per step.")],
     scenario: Annotated[
@@ -124,9 +124,9 @@ def import_epymarl(
     """Import an EPyMARL agent. Flags are needed only for what its files do not settle."""
     require_torch()
     from arena.scenario import name_or_save
-    from arena_agents.importers import epymarl
+    from arena_agents.importers.epymarl import import_epymarl
 
-    imported = epymarl.import_epymarl(
+    imported = import_epymarl(
         path,
         out,
         scenario,

@@ -59,7 +59,7 @@ def sweep(
     if study is None:
         return _list_studies(as_json)
     require_torch()
-    from arena.report.terminal import _print as print_table
+    from arena.report.terminal import print_table
     from arena_agents.studies.grid import plan_study
     from arena_agents.studies.sweeping import sweep as run_study
     from arena_agents.studies.tables import all_tables, failure_lines, outline, outline_table

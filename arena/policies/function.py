@@ -52,11 +52,6 @@ class FunctionPolicy(Policy):
             )
         if result.dtype.kind not in "iuf":
             raise ArenaError(f"Entrant {self.name!r} must return an action or logits, as numbers.")
-        if result.ndim == 2 and inputs.legal[:, result.shape[1] :].any():
-            raise ArenaError(
-                f"Entrant {self.name!r} returned a vector of {result.shape[1]} for "
-                f"{inputs.legal.shape[1]} actions. Give a value for each, or one bare index."
-            )
         if inputs.last_action.ndim == 2:
             return {"action": result}, memory
         if result.shape != (len(obs),):

@@ -32,7 +32,9 @@ def _output(policy: Policy, outputs: Outputs, name: str, inputs: Inputs) -> np.n
     if name not in outputs:
         raise ArenaError(f"Entrant {policy.name!r} gave no {name!r}, which this scenario needs.")
     values = np.asarray(outputs[name], np.float32)
-    if values.ndim != 2 or len(values) != rows or values.shape[1] > widest:
+    width = values.shape[1] if values.ndim == 2 and len(values) == rows else None
+    # An output may be narrower than the widest seat's, but must cover its own seats' actions.
+    if width != widest and (width is None or width > widest or inputs.legal[:, width:].any()):
         raise ArenaError(
             f"Entrant {policy.name!r} gave {name!r} of shape {list(values.shape)}, "
             f"but {[rows, widest]} was expected."
@@ -48,8 +50,8 @@ def choose_discrete(policy: Policy, outputs: Outputs, inputs: Inputs) -> np.ndar
     actions = _best_legal(scores, inputs.legal)
     if actions.min() < 0:
         raise ArenaError(
-            f"Entrant {policy.name!r} returned NaN or infinite logits. "
-            "Its training may have diverged: try an earlier checkpoint."
+            f"Entrant {policy.name!r} returned NaN or infinite logits, or ruled out every legal "
+            "action. Its training may have diverged: try an earlier checkpoint."
         )
     return actions
 

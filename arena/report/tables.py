@@ -37,7 +37,7 @@ def percent(share: float | None) -> str:
     return ABSENT if share is None else f"{share:.1%}"
 
 
-def _table(title: str, caption: str, rows: list[dict[str, str]], text: set[str]) -> Table:
+def table_of(title: str, caption: str, rows: list[dict[str, str]], text: set[str]) -> Table:
     """A table without the columns that have nothing in them."""
     header = [name for name in rows[0] if any(row[name] != ABSENT for row in rows)]
     columns = tuple(index for index, name in enumerate(header) if name in text)
@@ -151,7 +151,7 @@ class BoardText:
             "Rank follows OpenSkill's mu. Ranges hold together at 95%, and come from differences "
             "on shared seeds, so they are sharper than the 95% intervals on the scores."
         )
-        return _table("Leaderboard", f"{caption} {self.legend}".strip(), rows, {"Entrant"})
+        return table_of("Leaderboard", f"{caption} {self.legend}".strip(), rows, {"Entrant"})
 
     def cross_play(self, margins: bool = True) -> Table:
         board = self.board
@@ -188,7 +188,7 @@ class BoardText:
             f"how much more the others score {self.preposition} it than {self.preposition} "
             "other strangers."
         )
-        return _table(
+        return table_of(
             f"{self.other.capitalize()}s", caption, rows, {"Entrant", f"Worst {self.other}"}
         )
 

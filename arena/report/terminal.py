@@ -21,18 +21,18 @@ def print_summary(summary: Summary, console: Console) -> None:
     for text in board_texts(summary):
         console.print(f"\n{text.title}", style="bold underline")
         console.print(text.meaning)
-        _print(_narrowed(text.leaderboard(), console.width), console)
+        print_table(_narrowed(text.leaderboard(), console.width), console)
         console.print(text.verdict, style="yellow" if text.board.open_pairs else "green")
         for table in _matrix_parts(text, console.width):
-            _print(table, console)
+            print_table(table, console)
         if nash := text.nash():
-            _print(nash, console)
+            print_table(nash, console)
         for cycle in text.cycles[:MOST_CYCLES]:
             console.print(f"Cycle: {cycle}.", style="yellow")
         if predictions := text.predictions():
-            _print(predictions, console)
+            print_table(predictions, console)
     if groups := overall(summary):
-        _print(groups, console)
+        print_table(groups, console)
     console.print()
     for note in all_notes(summary):
         console.print(note, style="yellow")
@@ -57,7 +57,7 @@ def _narrowed(table: Table, width: int) -> Table:
     return table
 
 
-def _print(table: Table, console: Console) -> None:
+def print_table(table: Table, console: Console) -> None:
     """At its full width: a line that the terminal wraps is better than a figure cut short."""
     grid = rich.table.Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
     grid.width = sum(_widths(table)) - 1

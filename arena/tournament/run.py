@@ -121,6 +121,8 @@ def run_tournament(
 
 
 def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
+    if isinstance(sources, Mapping):
+        raise ArenaError("Give entrants as a list. To name one, write 'NAME=PATH'.")
     if isinstance(sources, Iterable) and not isinstance(sources, str):
         return list(sources)
     return [] if sources is None else [sources]

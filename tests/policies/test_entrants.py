@@ -148,5 +148,9 @@ def test_a_function_is_tried_with_the_other_entrants():
 
     with pytest.raises(ArenaError) as failure:
         names(boxed, broken, "mapo")
-    for problem in ("3 problems", "'boxed' returned a vector of 1 for 5", "'broken'.*IndexError"):
+    for problem in (
+        "3 problems",
+        r"'boxed' gave 'logits' of shape \[3, 1\]",
+        "'broken'.*IndexError",
+    ):
         assert re.search(problem, str(failure.value))

@@ -228,3 +228,8 @@ def test_bad_settings_are_refused_before_anything_is_written(options, tmp_path):
     with pytest.raises(ArenaError, match=next(iter(options))):
         play("spread", ["random"], out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_mapping_of_entrants_is_not_mistaken_for_its_keys():
+    with pytest.raises(ArenaError, match="NAME=PATH"):
+        run_tournament("spread", {"random": "mine.onnx", "scripted": "other.onnx"})

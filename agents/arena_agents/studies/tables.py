@@ -7,8 +7,7 @@ from typing import Any
 
 from arena.files import Record
 from arena.report import exports
-from arena.report.tables import ABSENT, Table, one_line
-from arena.report.tables import _table as table_of
+from arena.report.tables import ABSENT, Table, one_line, table_of
 from arena_agents.studies.findings import CrossPlay, Estimate, Final, Findings
 from arena_agents.studies.grid import Grid
 from arena_agents.studies.legs import read_result
