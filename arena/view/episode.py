@@ -158,13 +158,13 @@ class Recording:
 
     def __init__(
         self,
-        name: str,
+        scenario: Scenario,
         env: BatchEnv,
         holders: Sequence[Policy],
         seed: int,
         person: int | None = None,
     ) -> None:
-        self._name, self._spec, self._holders = name, env.spec, holders
+        self._scenario, self._spec, self._holders = scenario, env.spec, holders
         self._seed, self._person = seed, person
         self._moments: list[Moment] = []
         self._scenes: list[Scene] = []
@@ -213,10 +213,10 @@ class Recording:
         )
         actions = np.array(self._actions, np.float32 if spec.continuous else np.int64)
         return Episode(
-            scenario=self._name,
+            scenario=self._scenario.name,
             spec=spec,
             seed=self._seed,
-            names=seat_names(self._holders),
+            names=seat_names(self._holders, self._scenario),
             greedy=tuple(policy.card.greedy for policy in self._holders),
             scenes=tuple(self._scenes),
             pictures=tuple(self._pictures),
@@ -238,7 +238,7 @@ class Recording:
 
 def play_out(scenario: Scenario, holders: Sequence[Policy], seed: int) -> Episode:
     """The episode that a policy for each seat plays from `seed`."""
-    recording = Recording(scenario.name, scenario.make_env(), holders, seed)
+    recording = Recording(scenario, scenario.make_env(), holders, seed)
     while not recording.finished:
         recording.advance()
     return recording.episode()

@@ -79,7 +79,7 @@ class Game(Viewer):
         self.stepping = waits if stepping is None else stepping
 
     def _start(self, seed: int) -> None:
-        self._recording = Recording(self.scenario.name, self._env, self.holders, seed, self.seat)
+        self._recording = Recording(self.scenario, self._env, self.holders, seed, self.seat)
         self.episodes, self.countdown, self._track = [self._recording.episode()], COUNTDOWN, FRect()
         self.view.time, self.view.seat, self.view.focus, self.playing = 0, self.seat, None, True
         self.person.taps.clear()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.policies.base import Policy
-from arena.policies.entrants import Source, load_entrants, load_policy
+from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
 from arena.policies.zoo import zoo
@@ -113,8 +113,8 @@ def distinct(holders: Sequence[Policy]) -> tuple[list[Policy], list[int]]:
     return policies, [policies.index(holder) for holder in holders]
 
 
-def seat_names(holders: Sequence[Policy]) -> tuple[str, ...]:
-    """Each seat's entrant. Different policies of one name are numbered."""
+def seat_names(holders: Sequence[Policy], scenario: Scenario) -> tuple[str, ...]:
+    """Each seat's entrant. Namesakes are numbered, and those made for another game are marked."""
     namesakes: dict[str, list[object]] = {}
     names = []
     for policy in holders:
@@ -122,5 +122,6 @@ def seat_names(holders: Sequence[Policy]) -> tuple[str, ...]:
         if identity not in known:
             known.append(identity)
         rank = known.index(identity)
-        names.append(printable(f"{policy.name} ({rank + 1})" if rank else policy.name))
+        name = f"{policy.name} ({rank + 1})" if rank else policy.name
+        names.append(printable(name) + " (other rules)" * other_rules(policy, scenario))
     return tuple(names)

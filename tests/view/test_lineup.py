@@ -2,6 +2,7 @@ import pytest
 
 from arena import load_scenario
 from arena.errors import ArenaError
+from arena.policies.card import Card
 from arena.policies.random import RandomPolicy
 from arena.view import lineup
 from arena.view.lineup import fill_seats, find_seat, seat_names
@@ -47,14 +48,14 @@ def test_with_no_entrants_a_player_meets_the_modeller_and_a_watcher_sees_attenti
 
     entries = {name: named(name) for name in ("acml", "atom", "mappo", "mappo-am")}
     monkeypatch.setattr(lineup, "zoo", lambda scenario: entries)
-    assert set(seat_names(fill_seats(TAG))) == {"atom"}
-    assert seat_names(fill_seats(TAG, None, {3: Runner(TAG.spec)}))[:3] == ("mappo-am",) * 3
+    assert set(seat_names(fill_seats(TAG), TAG)) == {"atom"}
+    assert seat_names(fill_seats(TAG, None, {3: Runner(TAG.spec)}), TAG)[:3] == ("mappo-am",) * 3
 
 
 def test_a_taken_seat_is_passed_over():
     spread, runner = load_scenario("spread"), Runner(TAG.spec)
     holders = fill_seats(spread, ["scripted", "random"], {1: runner})
-    assert seat_names(holders) == ("scripted", "runner", "random")
+    assert seat_names(holders, TAG) == ("scripted", "runner", "random")
 
 
 @pytest.mark.parametrize(
@@ -79,4 +80,10 @@ def test_seats_go_by_number_name_or_role():
 def test_different_policies_of_one_name_are_told_apart():
     first, second = RandomPolicy(TAG.spec), RandomPolicy(TAG.spec)
     second.digest = "other"
-    assert seat_names([first, second, first]) == ("random", "random (2)", "random")
+    assert seat_names([first, second, first], TAG) == ("random", "random (2)", "random")
+
+
+def test_a_policy_made_for_other_rules_is_marked():
+    stranger = RandomPolicy(TAG.spec)
+    stranger.card = Card(fingerprint=load_scenario("spread").fingerprint)
+    assert seat_names([stranger], TAG) == ("random (other rules)",)
