@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import shutil
 import signal
 import subprocess
 import sys
@@ -214,3 +215,11 @@ def test_the_manual_lists_every_setting_and_preset():
     for name, field in Config.model_fields.items():
         assert re.search(rf"\| `{name}` \|.*\| {re.escape(field.description)} \|", manual), name
     assert [name for name in PRESETS if f"`{name}`" not in manual] == []
+
+
+def test_a_run_stored_in_format_1_is_exported_and_resumed(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("run-format-1"), tmp_path / "run")
+    assert arena.load_policy(export_run(folder, tmp_path / "old.onnx")).card.steps == 100
+    settings = {"episodes": 4, "width": 4, "model_width": 4, "snapshots": 1}
+    policy = train("spread", "mappo-am", steps=200, out=folder, settings=settings)
+    assert arena.load_policy(policy).card.steps == 200
