@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import shutil
 import signal
 import subprocess
 import sys
