@@ -34,6 +34,15 @@ def sweep(
         int | None,
         typer.Option(min=1, help="How many training seeds.", show_default="the study's"),
     ] = None,
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--scenario",
+            metavar="NAME",
+            help="Only this one of the study's scenarios. Repeat it for more.",
+            show_default="all",
+        ),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -66,7 +75,7 @@ def sweep(
 
     console = make_console()
     if dry_run:
-        planned = plan_study(study, budget, seeds, out, trust_code)
+        planned = plan_study(study, budget, seeds, scenarios or (), out, trust_code)
         if as_json:
             return typer.echo(json.dumps({"conditions": outline(planned)}))
         return print_table(outline_table(planned), console)
@@ -75,6 +84,7 @@ def sweep(
         study,
         budget,
         seeds=seeds,
+        scenarios=scenarios or (),
         out=out,
         workers=workers,
         cluster=cluster,

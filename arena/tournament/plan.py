@@ -87,6 +87,12 @@ def make_plan(
     return Plan(list(fixtures.values()), validate(Settings, settings | dict(overrides), label))
 
 
+def find_entrants(texts: Sequence[str], folder: Path, scenario: str) -> list[Source]:
+    """The entrants that a file in `folder` means by `texts`."""
+    file = TournamentFile(scenarios=(scenario,), entrants=tuple(texts))
+    return _resolve(file, folder, scenario)[0]
+
+
 def _at_home(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own raises on an unknown user
 

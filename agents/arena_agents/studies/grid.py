@@ -12,6 +12,8 @@ from pathlib import Path
 from arena.errors import ArenaError, suggest
 from arena.files import validate
 from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
+from arena.tournament.plan import find_entrants
+from arena_agents.config import Config
 from arena_agents.presets import PRESETS
 from arena_agents.runs import PLAN_FILE, Plan, read_plan
 from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study, safe_name
@@ -105,10 +107,14 @@ def plan_study(
     source: Path | str,
     budget: str | None = None,
     seeds: int | Sequence[int] | None = None,
+    only: str | Sequence[str] = (),
     out: Path | str | None = None,
     trust_code: bool = False,
 ) -> Grid:
-    """The runs of one budget. Every budget is checked, and all problems are raised together."""
+    """The runs of one budget, on all scenarios or `only` some.
+
+    The whole study is checked, and all problems are raised together.
+    """
     study, path = read_study(source)
     budget = budget or next(iter(study.budgets), None)
     if budget is not None and budget not in study.budgets:
@@ -136,20 +142,25 @@ def plan_study(
             known = [*study.scenarios, *grid.sources, *builtin_files()]
             problems.unless_known(f"budgets.{name}", "scenario", text, known)
 
+    only = [only] if isinstance(only, str) else only
+    for text in only:
+        problems.unless_known("--scenario", "scenario", text, [*study.scenarios, *grid.sources])
+
     for text, scenario in scenarios.items():
+        wanted = not only or text in only or scenario.name in only
         here = {name: c for name, c in conditions.items() if text in (c.scenarios or [text])}
         for name, condition in here.items():
             if (baseline := grid.baselines[name]) in conditions.keys() - here.keys():
                 problems.add(f"conditions.{name}: its baseline {baseline!r} is not run on {text}.")
             for called, each in budgets.items():
                 with problems.caught(f"conditions.{name}"):
-                    plan = _plan(study, each, condition, scenario, text)
+                    plan = _plan(study, each, condition, scenario, text, path.parent)
                     if unused := plan.config.unused(scenario.spec, condition.settings):
                         raise ArenaError(
                             f"{plan.algorithm} makes no use of {', '.join(unused)} on {text}. "
                             "Remove the setting, or change algo."
                         )
-                    for seed in chosen if called == (budget or "") else ():
+                    for seed in chosen if wanted and called == (budget or "") else ():
                         own = plan.model_copy(update={"seed": seed})
                         grid.runs.append(Run(scenario, name, own, shelf.place(own, scenario)))
     if problems:
@@ -194,7 +205,7 @@ def _conditions(
 
 
 def _plan(
-    study: Study, budget: Budget, condition: Condition, scenario: Scenario, text: str
+    study: Study, budget: Budget, condition: Condition, scenario: Scenario, text: str, folder: Path
 ) -> Plan:
     algo = condition.algo or ""
     layers = [
@@ -205,4 +216,7 @@ def _plan(
         budget.scenarios.get(text) or budget.scenarios.get(scenario.name, {}),
         condition.settings,
     ]
-    return make_plan(scenario, algo, 0, {key: layer[key] for layer in layers for key in layer})
+    settings = {key: layer[key] for layer in layers for key in layer}
+    if pool := validate(Config, {"pool": settings.get("pool")}, "Settings").pool:
+        settings["pool"] = find_entrants(pool, folder, scenario.name)
+    return make_plan(scenario, algo, 0, settings)

@@ -34,6 +34,7 @@ def sweep(
     budget: str | None = None,
     *,
     seeds: int | Sequence[int] | None = None,
+    scenarios: str | Sequence[str] = (),
     out: Path | str | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -48,7 +49,7 @@ def sweep(
     """
     if workers is not None and workers < 1:
         raise ArenaError("'workers' must be at least 1.")
-    grid = plan_study(study, budget, seeds, out, trust_code)
+    grid = plan_study(study, budget, seeds, scenarios, out, trust_code)
     if not cluster:
         find_device(device)
     with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now

@@ -8,15 +8,16 @@ from arena import ArenaError
 from arena_agents.runs import write_plan
 from arena_agents.studies.grid import plan_study
 from arena_agents.studies.study import builtin_studies
+from tests import graphs
 
 
 @pytest.fixture
 def plan(tmp_path):
-    def planned(budget=None, **study):
+    def planned(budget=None, only=(), **study):
         path = tmp_path / "my study.yaml"
         study = {"scenarios": "spread", "seeds": 1, "conditions": {"mappo": None}} | study
         path.write_text(yaml.safe_dump(study, sort_keys=False))
-        return plan_study(path, budget, out=tmp_path / "out")
+        return plan_study(path, budget, only=only, out=tmp_path / "out")
 
     return planned
 
@@ -38,7 +39,13 @@ def test_every_shipped_study_is_valid_and_has_both_budgets(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("core", "wider"), [("thesis-core", "thesis-targets"), ("atom-core", "atom-methods")]
+    ("core", "wider"),
+    [
+        ("thesis-core", "thesis-targets"),
+        ("thesis-core", "thesis-rates"),
+        ("atom-core", "atom-methods"),
+        ("atom-core", "atom-rates"),
+    ],
 )
 def test_the_core_studies_runs_serve_the_wider_ones(core, wider, tmp_path):
     few, many = ({run.folder for run in plan_study(s, out=tmp_path).runs} for s in (core, wider))
@@ -60,6 +67,23 @@ def test_settings_apply_from_the_general_to_the_particular(plan):
     )["ippo"]
     assert (config.actor, config.critic) == ("gru", "local")
     assert (config.steps, config.width, config.epochs, config.clip) == (1, 2, 3, 4)
+
+
+def test_part_of_a_study_has_the_same_runs_and_the_whole_is_still_checked(plan):
+    both = ["spread", "foraging"]
+    whole, part = plan(scenarios=both), plan(scenarios=both, only="foraging")
+    assert [run.folder for run in part.runs] == [whole.runs[1].folder]
+    with pytest.raises(ArenaError, match="--scenario: unknown scenario 'tag'"):
+        plan(scenarios=both, only=["tag"])
+    with pytest.raises(ArenaError, match="spred"):
+        plan(scenarios=["spred", "foraging"], only="foraging")
+
+
+def test_a_pool_is_found_from_the_studys_folder(plan, tmp_path):
+    for seed, name in enumerate("ab"):
+        graphs.network(tmp_path / "old" / f"{name}.onnx", "spread", seed=seed)
+    (run,) = plan(settings={"pool": "old/*.onnx, scripted"}).runs
+    assert list(run.plan.pool) == ["a", "b", "scripted"]
 
 
 def test_a_grid_names_each_combination(plan):
