@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Container, Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from pydantic import StrictInt, TypeAdapter, ValidationError
 
 from arena.envs.combat.formation import Group
 from arena.envs.combat.rules import Combat
-from arena.envs.combat.terrain import Rows, read_picture
+from arena.envs.combat.terrain import CELLS, Rows, read_picture
 from arena.envs.combat.units import UnitType, stock_units
 from arena.envs.rules import MAX_ENTITIES
 from arena.errors import ArenaError, suggest
@@ -43,7 +44,7 @@ class _ScenarioFile(Record):
 
 def read_scenario(path: Path) -> Combat:
     """The rules in a SMAClite scenario file, with its unit files inlined."""
-    given = validate(_ScenarioFile, _read_json(path), path)
+    given = validate(_ScenarioFile, _read_json(path, _ScenarioFile, "scenario"), path)
     fields = given.model_dump(
         exclude={"name", "num_allied_units", "num_enemy_units", "custom_unit_path"},
         exclude_none=True,
@@ -91,7 +92,7 @@ def write_scenario(rules: Combat, folder: Path) -> Path:
 
 
 def read_unit(path: Path) -> UnitType:
-    fields = _read_json(path)
+    fields = _read_json(path, UnitType, "unit")
     fields.pop("name", None)
     return validate(UnitType, fields, path)
 
@@ -99,8 +100,10 @@ def read_unit(path: Path) -> UnitType:
 def read_terrain(path: Path) -> Rows:
     """The rows of an `.slt` file, the first at y = 0."""
     content = read_bytes(path, MAX_FILE_BYTES)
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    _check_kind(path, "".join(text.split()), CELLS, f"terrain file, of rows of {', '.join(CELLS)}")
     try:
-        return read_picture(content.decode(json.detect_encoding(content), errors="replace"))
+        return read_picture(text)
     except ValueError as error:
         raise ArenaError(f"{path}: {error}.") from None
 
@@ -184,18 +187,21 @@ def _read_units(fields: dict[str, Any], folders: list[Path]) -> dict[str, UnitTy
     return units
 
 
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = {}
-    for key, value in pairs:
-        if key in fields:
-            raise ValueError(f"the key {key!r} appears twice")
-        fields[key] = value
-    return fields
+def _check_kind(path: Path, parts: Collection[str], known: Container[str], kind: str) -> None:
+    """A stranger's scenario can name any file, so errors may quote only one of the right kind."""
+    if 2 * sum(part in known for part in parts) < len(parts):
+        raise ArenaError(f"{path}: not a SMAClite {kind}.")
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def _read_json(path: Path, model: type[Record], kind: str) -> dict[str, Any]:
+    repeated: list[str] = []
+
+    def note_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        repeated.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        return dict(pairs)
+
     try:
-        data = json.loads(read_bytes(path, MAX_FILE_BYTES), object_pairs_hook=_refuse_repeats)
+        data = json.loads(read_bytes(path, MAX_FILE_BYTES), object_pairs_hook=note_repeats)
     except json.JSONDecodeError as error:
         raise ArenaError(f"{path}, line {error.lineno}: not JSON. {error.msg}.") from None
     except UnicodeDecodeError:
@@ -206,4 +212,7 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise ArenaError(f"{path}: {error}.") from None
     if not isinstance(data, dict):
         raise ArenaError(f'{path}: expected an object of the form {{"key": value}}.')
+    _check_kind(path, data, model.model_fields, f"{kind} file")
+    if repeated:
+        raise ArenaError(f"{path}: the key {repeated[0]!r} appears twice.")
     return data

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 from arena.files import read_yaml
 
 OPEN, BLOCKED, CLIFF = "_", "X", "C"
+CELLS = OPEN + BLOCKED + CLIFF
 MAX_SIDE = 256
 MAX_WALLS = 1024
 
@@ -24,7 +25,7 @@ def check_rows(rows: Rows) -> Rows:
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
             raise ValueError(f"row {number} has {len(row)} cells, but the first has {len(rows[0])}")
-        if strange := row.lstrip(OPEN + BLOCKED + CLIFF):
+        if strange := row.lstrip(CELLS):
             raise ValueError(
                 f"row {number} holds {strange[0]!r}. Use {OPEN} for an open cell, "
                 f"and {BLOCKED} or {CLIFF} for a blocked one"

@@ -1,6 +1,7 @@
 """Users' own scenario, unit and terrain files."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -194,3 +195,43 @@ def test_a_faulty_terrain_file_is_refused_by_row(tmp_path):
     (tmp_path / "own.yaml").write_text("family: combat\nmap: 2s3z\nterrain_file: ford.slt\n")
     with pytest.raises(ArenaError, match=r"ford\.slt: row 2 holds 'o'"):
         load_scenario(tmp_path / "own.yaml")
+
+
+def naming(folder, key, path):
+    """A scenario file in `folder` that names `path` as its map, its terrain or a unit."""
+    unit = {"groups": [ALLIES | {"units": {str(path): 1}}, ENEMIES]}
+    fields = {"family": "combat", "map": "3s_vs_5z"} | (unit if key == "unit" else {key: str(path)})
+    folder.mkdir()
+    (folder / "theirs.yaml").write_text(yaml.safe_dump(fields))
+    return folder / "theirs.yaml"
+
+
+@pytest.mark.parametrize("content", ['{"name": 1, "diary": 2, "pin": 3}', '{"pin": 1, "pin": 2}'])
+@pytest.mark.parametrize(
+    ("key", "kind"),
+    [
+        ("map", "scenario file"),
+        ("unit", "unit file"),
+        ("terrain_file", "terrain file, of rows of _, X, C"),
+    ],
+)
+def test_a_file_of_another_kind_is_never_quoted(tmp_path, key, kind, content):
+    (private := tmp_path / "private.json").write_text(content)
+    with pytest.raises(ArenaError) as refusal:
+        load_scenario(naming(tmp_path / "download", key, private))
+    assert str(refusal.value) == f"{private}: not a SMAClite {kind}."
+
+
+@pytest.mark.parametrize("key", ["map", "unit", "terrain_file"])
+def test_a_pipe_is_not_waited_for(tmp_path, key):
+    os.mkfifo(pipe := tmp_path / "pipe.json")
+    with pytest.raises(ArenaError, match=r"not a file|there is no file"):
+        load_scenario(naming(tmp_path / "download", key, pipe))
+
+
+def test_paths_may_leave_the_scenarios_folder(tmp_path):
+    clean = read_scenario(save(tmp_path / "maps"))
+    assert load_scenario(naming(tmp_path / "own", "map", "../maps/ford.json")).rules == clean
+    for units in ("../maps/units", str(tmp_path / "maps/units")):
+        moved = save(tmp_path / "moved", {"custom_unit_path": units}, {"hp": 1})
+        assert read_scenario(moved) == clean
