@@ -16,9 +16,19 @@ needs_smaclite = pytest.mark.skipif(
     find_spec("smaclite") is None, reason="smaclite is not on PyPI, and is not installed here"
 )
 
-FIGHTER = DUMMY | {"damage": 7, "attack_range": 3, "speed": 2.5, "valid_targets": ["GROUND", "AIR"]}
+# SMAClite settles a tie between targets on two planes by Python's hash seed, so none may arise.
+# A healer takes the lowest hp: the flyer's fraction is one that no hit or healing gives the others.
+# Attackers beyond the scan range count as equally far: this one covers all that can attack.
+FLYER = {"plane": "AIR", "hp": 90.3}
+FIGHTER = DUMMY | {
+    "damage": 7,
+    "attack_range": 3,
+    "speed": 2.5,
+    "valid_targets": ["GROUND", "AIR"],
+    "minimum_scan_range": 9,
+}
 CUSTOM_UNITS = {
-    "wasp": FIGHTER | {"plane": "AIR", "speed": 4.5, "attacks": 3, "bonuses": {"LIGHT": 2}},
+    "wasp": FIGHTER | FLYER | {"speed": 4.5, "attacks": 3, "bonuses": {"LIGHT": 2}},
     "lancer": FIGHTER | {"targeter": "LASER_BEAM", "targeter_kwargs": {"width": 4, "height": 2}},
     "mine": FIGHTER | {"targeter": "KAMIKAZE", "targeter_kwargs": {"radius": 3}, "hp_regen": 1},
     "medic": FIGHTER | {"combat_type": "HEALING", "targeter": "HEAL", "energy": 20, "speed": 3},
