@@ -22,10 +22,24 @@ _ALIASES = {"enter": "return", "[+]": "+", "=": "+", "[-]": "-", "f1": "h", "/":
 _ALIASES |= {f"[{digit}]": str(digit) for digit in range(10)}
 
 
+@contextmanager
+def _quiet_wayland() -> Iterator[None]:
+    """Without this variable libwayland prints an error. With a dead end it just finds nothing."""
+    if os.environ.get("XDG_RUNTIME_DIR"):
+        yield
+        return
+    os.environ["XDG_RUNTIME_DIR"] = os.devnull
+    try:
+        yield
+    finally:
+        del os.environ["XDG_RUNTIME_DIR"]
+
+
 def require_display() -> None:
     """SDL falls back on drivers that show nothing. They count only if they were asked for."""
     try:
-        pygame.display.init()
+        with _quiet_wayland():
+            pygame.display.init()
         unseen = pygame.display.get_driver() in ("offscreen", "dummy")
     except pygame.error:
         pass
