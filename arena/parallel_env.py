@@ -200,6 +200,8 @@ class ArenaEnv(ParallelEnv):
         return None
 
     def close(self) -> None:
+        self._env.close()
+        self.agents, self._started = [], False
         if self.render_mode == "human":
             import pygame
 

@@ -65,6 +65,9 @@ class BatchEnv(ABC):
     def scene(self, row: int) -> Scene:
         """One episode as it stands, for drawing."""
 
+    def close(self) -> None:  # noqa: B027 - a kernel holds only arrays
+        """Release what it holds now, not when it is dropped. `reset` still works afterwards."""
+
 
 WorldT = TypeVar("WorldT", bound=tuple)
 

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -11,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from arena import noise
+from arena.envs.adapters.closing import close_all
 from arena.envs.adapters.spaces import Agent, action_bounds, make_seats
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
 from arena.envs.rules import MAX_HORIZON
@@ -40,6 +42,7 @@ class Report(NamedTuple):
 class Adapter(BatchEnv):
     """Steps one instance per episode. Instances are built when first needed, and then reused.
 
+    They are closed with the adapter, when it is dropped, or at the latest when Python exits.
     A subclass speaks one API, through `_agents`, `_restart` and `_advance`.
     """
 
@@ -61,6 +64,7 @@ class Adapter(BatchEnv):
         self.instances: list[Any] = []
         """Those of the running episodes."""
         self._pool: list[Any] = []
+        weakref.finalize(self, close_all, name, self._pool)
         self._has_state = True
         with self._outside():
             self._pool.append(self._new_instance())
@@ -131,7 +135,8 @@ class Adapter(BatchEnv):
     def reset(self, seeds: np.ndarray) -> None:
         self._seeds, self._time, reports = seeds, 0, []
         with self._outside():
-            self._pool += [self._new_instance() for _ in range(len(seeds) - len(self._pool))]
+            while len(self._pool) < len(seeds):
+                self._pool.append(self._new_instance())
             self.instances = self._pool[: len(seeds)]
             for instance, seed in zip(self.instances, seeds.tolist(), strict=True):
                 bits = self._reseed(seed)
@@ -187,6 +192,10 @@ class Adapter(BatchEnv):
     def keep(self, rows: np.ndarray) -> None:
         self.instances = [self.instances[row] for row in rows]
         self._seeds, self._now = self._seeds[rows], take_rows(self._now, rows)
+
+    def close(self) -> None:
+        self.instances = []
+        close_all(self.name, self._pool)
 
     def observe(self) -> Observation:
         return self._now

@@ -14,6 +14,7 @@ from typing import Any
 import gymnasium
 
 from arena.envs.adapters.base import Adapter
+from arena.envs.adapters.closing import close_all
 from arena.envs.adapters.parallel import ParallelAdapter
 from arena.envs.adapters.rules import OutsideRules
 from arena.envs.adapters.tuples import TupleAdapter
@@ -24,7 +25,9 @@ def adapt(rules: OutsideRules) -> Adapter:
     """Runs the code that `rules` name. `Scenario.make_env` is what checks that it may."""
     adapter = ParallelAdapter if rules.family == "pettingzoo" else TupleAdapter
     # Found on first use, inside the adapter, which reports any failure under the env's name.
-    builder = cache(lambda: _with_pictures(partial(_find_factory(rules), **rules.kwargs)))
+    builder = cache(
+        lambda: _with_pictures(rules.env, partial(_find_factory(rules), **rules.kwargs))
+    )
     return adapter(
         rules.env,
         lambda: builder()(),
@@ -34,12 +37,14 @@ def adapt(rules: OutsideRules) -> Adapter:
     )
 
 
-def _with_pictures(factory: Callable[..., Any]) -> Callable[[], Any]:
+def _with_pictures(name: str, factory: Callable[..., Any]) -> Callable[[], Any]:
     """`factory`, set to render to arrays if its environments can."""
-    if "rgb_array" not in getattr(factory(), "metadata", {}).get("render_modes", ()):
+    modes = getattr(sample := factory(), "metadata", {}).get("render_modes", ())
+    close_all(name, [sample])
+    if "rgb_array" not in modes:
         return factory
     try:
-        factory(render_mode="rgb_array")
+        close_all(name, [factory(render_mode="rgb_array")])
     except TypeError:  # a function of the user's that does not pass the argument on
         return factory
     return partial(factory, render_mode="rgb_array")
