@@ -7,7 +7,7 @@ import numpy as np
 from onnx import GraphProto, ModelProto, shape_inference
 
 from arena.policies import graph, runtime
-from arena.policies.builder import Builder
+from arena.policies.builder import Builder, declare
 from arena.policies.signature import Tensor, describe
 
 Row = Mapping[str, np.ndarray]
@@ -36,14 +36,55 @@ def batched(model: ModelProto, inputs: Row, outputs: Row) -> tuple[ModelProto, b
     return looped, False
 
 
-def random_rows(inputs: Row) -> dict[str, np.ndarray]:
-    """Seeded flat rows for a batched model. Integers are 0 or 1, which any index may be."""
+def single_row(model: ModelProto, inputs: Row, size: int) -> ModelProto | None:
+    """A model whose batch is fixed at `size`, as one for a batch of one.
+
+    None unless each row alone then gives what it gave in the batch, as a team's might not.
+    """
     random = np.random.default_rng(0)
-    rows = {}
-    for name, row in inputs.items():
-        draws = random.random((_PROBE_ROWS, row.size))
-        rows[f"in.{name}"] = (draws if row.dtype.kind == "f" else draws.round()).astype(row.dtype)
-    return rows
+    probe = {name: _draw(random, row.shape, row.dtype) for name, row in inputs.items()}
+    expected = runtime.open_session(model.SerializeToString()).run(None, probe)
+    for freed, axes in islice(_attempts(model, inputs, size), _MAX_ATTEMPTS):
+        rows = [
+            {
+                name: batch if (axis := axes[name]) is None else batch.take([index], axis)
+                for name, batch in probe.items()
+            }
+            for index in range(size)
+        ]
+        for value in graph.graph_inputs(freed.graph):
+            row = rows[0][value.name]
+            value.CopyFrom(declare(value.name, Tensor(row.dtype.name, row.shape)))
+        try:
+            session = runtime.open_session(freed.SerializeToString())
+            given = zip(*(session.run(None, row) for row in rows), strict=True)
+            if all(map(_make_up, given, expected)):
+                return freed
+        except Exception:  # onnxruntime's errors have no closer common base
+            continue
+    return None
+
+
+def _make_up(rows: tuple[np.ndarray, ...], batch: np.ndarray) -> bool:
+    """Whether `rows` joined are `batch`. An output with no batch axis is the same for each."""
+    if rows[0].shape == batch.shape:
+        return all(_agree(row, batch) for row in rows)
+    return any(_agree(np.concatenate(rows, axis), batch) for axis in range(batch.ndim))
+
+
+def random_rows(inputs: Row) -> dict[str, np.ndarray]:
+    """Seeded flat rows for a batched model."""
+    random = np.random.default_rng(0)
+    return {
+        f"in.{name}": _draw(random, (_PROBE_ROWS, row.size), row.dtype)
+        for name, row in inputs.items()
+    }
+
+
+def _draw(random: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Integers are 0 or 1, which any index may be."""
+    draws = random.random(shape)
+    return np.asarray(draws if dtype.kind == "f" else draws.round(), dtype)
 
 
 def _agree(actual: np.ndarray, expected: np.ndarray) -> bool:
@@ -90,26 +131,28 @@ def _looped(model: ModelProto, inputs: Row, outputs: Row) -> ModelProto:
     return _finish(loop, inputs, outputs, scanned)
 
 
-def _attempts(model: ModelProto, inputs: Row) -> Iterator[tuple[ModelProto, dict[str, int | None]]]:
+def _attempts(
+    model: ModelProto, inputs: Row, batch: int = 1
+) -> Iterator[tuple[ModelProto, dict[str, int | None]]]:
     """Ways to free the batch, each with the batch axis of every input; None if it has none."""
     shapes = sorted({row.shape for row in inputs.values()})
-    ones = [[axis for axis, size in enumerate(shape) if size == 1] for shape in shapes]
-    choices: list[list[int | None]] = [[*axes] or [None] for axes in ones]
-    variants = [_freed(model, which) for which in (None, 0, -1)]
+    fitting = [[axis for axis, size in enumerate(shape) if size == batch] for shape in shapes]
+    choices: list[list[int | None]] = [[*axes] or [None] for axes in fitting]
+    variants = [_freed(model, which, batch) for which in (None, 0, -1)]
     for chosen, freed in product(product(*choices), variants):
         yield freed, {name: chosen[shapes.index(row.shape)] for name, row in inputs.items()}
 
 
-def _freed(model: ModelProto, which: int | None) -> ModelProto:
-    """A copy that states no shapes, and whose reshapes leave free their `which`-th axis of 1."""
+def _freed(model: ModelProto, which: int | None, batch: int) -> ModelProto:
+    """A copy that states no shapes, and whose reshapes free their `which`-th axis of `batch`."""
     freed = shape_inference.infer_shapes(model, data_prop=True)
     known = describe([*freed.graph.value_info, *freed.graph.output])
-    constants = Builder("batch")
+    constants = Builder(f"batch{batch}.")
     for node in freed.graph.node if which is not None else ():
         shape = list(known[node.output[0]].shape) if node.output[0] in known else []
-        if node.op_type == "Reshape" and 1 in shape and None not in shape:
-            ones = [axis for axis, size in enumerate(shape[:-1]) if size == 1] or [-1]
-            shape[ones[which or 0]] = -1
+        if node.op_type == "Reshape" and batch in shape and None not in shape:
+            axes = [axis for axis, size in enumerate(shape[:-1]) if size == batch] or [-1]
+            shape[axes[which or 0]] = -1
             node.input[1] = constants.constant(shape)
     freed.graph.initializer.extend(constants.finish({}, {}).graph.initializer)
     for part in graph.find(freed, GraphProto):

@@ -12,7 +12,7 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import exists
 from arena.policies import graph, runtime
-from arena.policies.batching import Row, batched, random_rows
+from arena.policies.batching import Row, batched, random_rows, single_row
 from arena.policies.builder import Builder, element_type
 from arena.policies.card import Card
 from arena.policies.onnx_policy import OnnxPolicy
@@ -64,6 +64,9 @@ def import_onnx(
     model = _modernised(model, path)
     inputs, outputs = _one_row(model, path)
     asked = Wiring(obs, seat, last_action, states or {}, fills or {}, output, std)
+    if (size := asked.batch_size(inputs, spec, id_size)) > 1:
+        model = _unbatched(model, inputs, size, path)
+        inputs, outputs = _one_row(model, path)
     try:
         wiring = asked.complete(inputs, outputs, spec, id_size)
     except ArenaError as error:
@@ -121,6 +124,18 @@ def _modernised(model: ModelProto, path: Path) -> ModelProto:
     except Exception as error:  # raised from C++, under several unrelated types
         raise ArenaError(f"{path}: {runtime.cause(error)}. Export it at a newer opset.") from None
     return model
+
+
+def _unbatched(model: ModelProto, inputs: Row, size: int, path: Path) -> ModelProto:
+    with runtime.failing_as(f"{path}:"):
+        single = single_row(model, inputs, size)
+    if single is None:
+        raise ArenaError(
+            f"{path}: it takes {size} observations at once, and does not give the same for one "
+            "alone. Export one agent's network, in eval mode, with a batch size of 1 or a free "
+            f"one.\nInputs: {_listing(inputs)}"
+        )
+    return single
 
 
 def _one_row(model: ModelProto, path: Path) -> tuple[Row, Row]:

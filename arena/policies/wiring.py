@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.policies.batching import Row
@@ -59,19 +61,29 @@ class Wiring:
         wiring = replace(wiring, states=wiring._pair_states(inputs, outputs, spec))
         return replace(wiring, output=wiring._find_output(outputs, spec))
 
-    def _find_obs(self, inputs: Row, spec: Spec, id_size: int) -> str:
-        sizes = sorted({seat.obs_size + id_size for seat in spec.seats})
+    def batch_size(self, inputs: Row, spec: Spec, id_size: int) -> int:
+        """How many observations the graph takes at once. 1 if no input looks like any."""
+        sizes = _obs_sizes(spec, id_size)
+        rows = [inputs[name] for name in self._may_be_obs(inputs) if name in inputs]
+        if any(row.size in sizes for row in rows):
+            return 1
+        return min((row.size // _width(row) for row in rows if _width(row) in sizes), default=1)
+
+    def _may_be_obs(self, inputs: Row) -> list[str]:
         free = [self.obs] if self.obs else [name for name in inputs if name not in self.inputs]
-        free = ["obs"] if "obs" in free else free
+        return ["obs"] if "obs" in free else free
+
+    def _find_obs(self, inputs: Row, spec: Spec, id_size: int) -> str:
+        sizes, free = _obs_sizes(spec, id_size), self._may_be_obs(inputs)
         fitting = [name for name in free if inputs[name].size in sizes]
         if len(fitting) > 1:
             raise ArenaError(f"any of {fitting} could be the observation. Choose with --obs NAME.")
         if not fitting:
-            with_id = any(inputs[name].size == spec.obs_size + len(spec.seats) for name in free)
+            with_id = any(_width(inputs[name]) == spec.obs_size + len(spec.seats) for name in free)
             remedy = "If the agent's one-hot id follows them, add --agent-id."
             raise ArenaError(
                 f"no input takes the {' or '.join(map(str, sizes))} observation values of one "
-                f"seat. {remedy if with_id else 'Check --scenario, and export a batch of one.'}"
+                f"seat. {remedy if with_id else 'Check --scenario.'}"
             )
         return fitting[0]
 
@@ -125,6 +137,14 @@ class Wiring:
                 f"{index}. Check --scenario."
             )
         return fitting[0]
+
+
+def _obs_sizes(spec: Spec, id_size: int) -> list[int]:
+    return sorted({seat.obs_size + id_size for seat in spec.seats})
+
+
+def _width(row: np.ndarray) -> int:
+    return row.shape[-1] if row.ndim else 1
 
 
 def _if_in(name: str, names: set[str]) -> str | None:

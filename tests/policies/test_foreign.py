@@ -38,7 +38,9 @@ def close(actual, expected):
     np.testing.assert_allclose(actual, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("leading", [(), (1,), ("batch",), (1, 1), ("time", "batch")])
+@pytest.mark.parametrize(
+    "leading", [(), (1,), ("batch",), (1, 1), ("time", "batch"), (3,), (18,), (1, 32)]
+)
 def test_other_names_and_any_batch_axis(convert, leading):
     inputs, outputs = [tensor("x", *leading, 18)], [tensor("scores", *leading, 5)]
     policy, together = convert([SCORES], inputs, outputs, greedy=False)
@@ -53,6 +55,30 @@ def test_a_reshape_fixed_at_one_row_is_freed(convert, shape):
     policy, together = convert(nodes, [X], [output], {"shape": shape}, greedy=True)
     assert together
     close(logits(policy), OBS @ WEIGHTS)
+
+
+@pytest.mark.parametrize("shape", [[4, 5], [4, -1], [1, 4, 5]])
+def test_a_reshape_fixed_at_several_rows_is_freed(convert, shape):
+    nodes = [SCORES, node("Reshape", ["scores", "shape"], ["y"])]
+    inputs, outputs = [tensor("x", 4, 18)], [tensor("y", *shape[:-1], 5)]
+    policy, together = convert(nodes, inputs, outputs, {"shape": shape}, greedy=True)
+    assert together
+    close(logits(policy), OBS @ WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("last", "given"),
+    [
+        (node("LogSoftmax", ["scores"], ["y"], axis=0), 3),
+        (node("Add", ["scores", "by_seat"], ["y"]), 3),
+        (node("MatMul", ["by_frame", "scores"], ["y"]), 1),
+    ],
+    ids=["a team", "a bias for each seat", "a stack of frames"],
+)
+def test_rows_that_are_no_batch_are_refused(convert, last, given):
+    weights = {"by_seat": noise(3, 5), "by_frame": noise(1, 3)}
+    with pytest.raises(ArenaError, match="takes 3 observations at once"):
+        convert([SCORES, last], [tensor("x", 3, 18)], [tensor("y", given, 5)], weights, greedy=True)
 
 
 def test_a_graph_that_would_mix_rows_runs_them_one_by_one(convert):
@@ -178,11 +204,12 @@ class Recurrent(nn.Module):
         return scores[:, :5], scores[:, 5:], c, h
 
 
+@pytest.mark.parametrize("batch", [1, 2])  # 2 is also the number of layers
 @pytest.mark.parametrize("dynamo", [False, True])
-def test_an_lstm_from_each_of_torchs_exporters(tmp_path, dynamo):
+def test_an_lstm_from_each_of_torchs_exporters(tmp_path, dynamo, batch):
     torch.manual_seed(0)
     network, source, out = Recurrent().eval(), tmp_path / "lstm.onnx", tmp_path / "out.onnx"
-    example = (torch.zeros(1, 18), torch.zeros(2, 1, 8), torch.zeros(2, 1, 8))
+    example = (torch.zeros(batch, 18), torch.zeros(2, batch, 8), torch.zeros(2, batch, 8))
     names = {"input_names": ["x", "h0", "c0"], "output_names": ["pi", "value", "cn", "hn"]}
     torch.onnx.export(network, example, source, dynamo=dynamo, verbose=False, **names)
     assert "one row at a time" not in str(import_onnx(source, out, "spread", greedy=False))
