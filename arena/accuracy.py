@@ -9,6 +9,7 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import Record
 from arena.policies.base import Policy
+from arena.policies.card import Order, prediction_order
 from arena.rollout import Step
 
 WANTED = frozenset({"predicted_actions", "slots"})
@@ -31,9 +32,11 @@ def predicts(policy: Policy) -> bool:
 class AccuracyMeter:
     """Sums over the predictions that one entrant's active seats make about active seats."""
 
-    def __init__(self, spec: Spec, name: str) -> None:
-        self._spec, self._name = spec, name
+    def __init__(self, spec: Spec, name: str, order: Order | None = None) -> None:
+        """`order` is what the entrant's card says of its predictions."""
+        self._spec, self._name, self._order = spec, name, order
         self._role = np.array([list(spec.roles).index(seat.role) for seat in spec.seats])
+        self._most = max(map(spec.modelled_count, range(len(spec.seats))))
         self._counts = np.zeros(len(spec.roles), np.int64)
         # By the target's role: how often each action was taken, or each dimension's sum.
         self._taken = np.zeros((len(spec.roles), spec.action_size))
@@ -50,18 +53,32 @@ class AccuracyMeter:
                 looking, seen = observers[step.episodes] & active, targets[step.episodes] & active
                 for seat in np.flatnonzero(looking.any(axis=0)).tolist():
                     about = self._spec.modelled_seats(seat, step.before.slots)
-                    self._check_shape(predicted, about.shape[1])
+                    self._check_order(seat)
+                    self._check_shape(predicted[looking[:, seat], seat], about.shape[1])
                     counted = (about >= 0) & np.take_along_axis(seen, about, axis=1)
                     rows, places = np.nonzero(counted & looking[:, seat, None])
                     others = about[rows, places]
                     self._add(predicted[rows, seat, places], step.actions[rows, others], others)
             yield step
 
+    def _check_order(self, seat: int) -> None:
+        if self._order not in (None, own := prediction_order([self._spec.seats[seat]])):
+            raise ArenaError(
+                f"The card of entrant {self._name!r} says that it predicts by {self._order}, but "
+                f"this scenario's predictions are by {own}, so they cannot be tested here. "
+                "Play it with --no-accuracy."
+            )
+
     def _check_shape(self, predicted: np.ndarray, others: int) -> None:
-        if predicted.ndim != 4 or predicted.shape[2] < others:
+        """`predicted` is [R, K, A]. Rows too many, unless they are padding, mean other agents."""
+        if (
+            predicted.ndim != 3
+            or predicted.shape[1] < others
+            or np.nan_to_num(predicted[:, self._most :]).any()
+        ):
             raise ArenaError(
                 f"Entrant {self._name!r} gave 'predicted_actions' of shape "
-                f"{list(predicted.shape[2:])} a seat, but {[others, self._spec.action_size]} "
+                f"{list(predicted.shape[1:])} a seat, but {[others, self._spec.action_size]} "
                 "was expected. Export it again."
             )
 

@@ -4,6 +4,7 @@ import pytest
 from arena import ArenaError, Policy, evaluate, load_scenario
 from arena.accuracy import WANTED, AccuracyMeter
 from arena.policies.base import certain
+from arena.policies.card import Card
 from arena.policies.random import RandomPolicy
 from arena.rollout import rollout, tally
 
@@ -44,11 +45,11 @@ def test_only_active_targets_and_observers_count():
 
 class Constant(RandomPolicy):
     explanations = frozenset({"predicted_actions"})
-    guess = 0.5
+    guess, rows = 0.5, 3
 
     def act(self, inputs, memory, wanted):
         outputs, memory = super().act(inputs, memory, wanted)
-        guesses = np.full((len(inputs.obs), 3, 2), self.guess, np.float32)
+        guesses = np.full((len(inputs.obs), self.rows, 2), self.guess, np.float32)
         return outputs | {"predicted_actions": guesses}, memory
 
 
@@ -64,3 +65,30 @@ def test_nan_predictions_are_refused_by_name():
     policy.name, policy.guess = "diverged", np.nan
     with pytest.raises(ArenaError, match=r"'diverged' returned NaN"):
         evaluate("navigation", policy, 2)
+
+
+def test_a_row_for_each_other_seat_is_not_scored_against_nearest_neighbours():
+    policy = Constant(load_scenario("navigation").spec)
+    policy.rows = 6
+    with pytest.raises(ArenaError, match=r"shape \[6, 2\] a seat, but \[3, 2\] was expected"):
+        evaluate("navigation", policy, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"), [("spread", "seats", "slots"), ("navigation", "slots", "seats")]
+)
+def test_predictions_are_scored_only_in_the_order_that_the_card_names(name, right, wrong):
+    scenario = load_scenario(name)
+    policy = SeatNumber([[1, 2]] * 3) if name == "spread" else Constant(scenario.spec)
+    steps = list(rollout(scenario.make_env(), [policy], 0, [0], WANTED))
+    everyone = np.ones((1, len(scenario.spec.seats)), bool)
+
+    def measured(order):
+        meter = AccuracyMeter(scenario.spec, "a", order)
+        tally(meter.watch(steps, everyone, everyone))
+        return meter.result()
+
+    assert Card.for_scenario(scenario).predictions == right
+    assert measured(right) == measured(Card().predictions) is not None
+    with pytest.raises(ArenaError, match=f"'a' says that it predicts by {wrong}, .* by {right}"):
+        measured(wrong)

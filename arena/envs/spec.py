@@ -104,6 +104,11 @@ class Spec:
         seats = [index for index, seat in enumerate(self.seats) if not seat.scripted]
         return returns[..., seats[0]] if self.common_reward else returns[..., seats].sum(axis=-1)
 
+    def modelled_count(self, seat: int) -> int:
+        """K, the number of others that `seat` makes predictions about."""
+        layout = self.seats[seat].layout
+        return len(layout.agent_slots if layout and layout.anonymous else self.modelled_seats(seat))
+
     def modelled_seats(self, seat: int, slots: np.ndarray | None = None) -> np.ndarray:
         """int64 [..., K]: the seat that each of `seat`'s predictions is about, or -1.
 

@@ -10,9 +10,19 @@ from arena.envs.layout import Layout
 from arena.files import Record
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from arena.envs.spec import Seat
     from arena.scenario import Scenario
 
 METADATA_KEY = "marl-arena"
+
+Order = Literal["seats", "slots"]
+"""Whether predictions are about the other seats in order, or the observed agent slots."""
+
+
+def prediction_order(seats: Iterable[Seat]) -> Order:
+    return "slots" if any(seat.layout and seat.layout.anonymous for seat in seats) else "seats"
 
 
 class RoleCard(Record):
@@ -39,8 +49,8 @@ class Card(Record):
     """Environment steps of training."""
     greedy: bool = False
     """Whether to take the best action instead of sampling."""
-    predictions: Literal["seats", "slots"] = "seats"
-    """Whether predictions are about the other seats in order, or the observed agent slots."""
+    predictions: Order | None = None
+    """None: in whichever order the scenario's are."""
     networks: PositiveInt = 1
     """How many networks the file shares its seats among."""
 
@@ -49,7 +59,6 @@ class Card(Record):
         """The card of a policy that plays `roles` of `scenario`, by default its open ones."""
         spec = scenario.spec
         seats = [spec.seats[spec.roles[role][0]] for role in roles or spec.open_roles]
-        anonymous = any(seat.layout and seat.layout.anonymous for seat in seats)
         return cls(
             scenario=scenario.name,
             rules=scenario.rules.model_dump(mode="json"),
@@ -61,6 +70,6 @@ class Card(Record):
                 )
                 for seat in seats
             },
-            predictions="slots" if anonymous else "seats",
+            predictions=prediction_order(seats),
             **facts,
         )
