@@ -127,11 +127,12 @@ def parse_yaml(text: str | bytes, source: object) -> Any:
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's content, unless it is missing or longer than `limit` bytes."""
     try:
-        if path.stat().st_size > limit:
+        if (size := path.stat().st_size) > limit:
             raise ArenaError(f"{path}: larger than the limit of {limit / 2**20:g} MB.")
         if not path.is_file():
             raise ArenaError(f"{path}: not a file.")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(size)  # a file of the system's may claim to be empty, and never end
     except OSError as error:
         raise ArenaError(f"{path}: {error.strerror}.") from None
 
@@ -139,6 +140,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def exists(path: Path | str) -> bool:
     """Unlike `Path.exists`, this never raises: a path that cannot be looked at is not there."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def at_home(path: Path | str) -> Path:
+    """With `~` spelt out. Unlike `Path.expanduser`, this does not raise on an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def safe_name(text: str) -> str:
+    """`text` as the name of a file, a folder or an entrant."""
+    return re.sub(r"[^A-Za-z0-9+_.]+", "-", text)[:80].strip("-+_.") or "unnamed"
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

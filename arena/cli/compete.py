@@ -1,7 +1,6 @@
 """`arena tournament`, `evaluate` and `report`."""
 
 import json
-import re
 import shlex
 import sys
 from itertools import count
@@ -145,7 +144,9 @@ def tournament(
 
 
 def _new_folder(scenario: str) -> Path:
-    name = re.sub(r"[^\w-]+", "-", Path(scenario).stem)[:80]
+    from arena.files import safe_name
+
+    name = safe_name(Path(scenario).stem)
     options = (Path("results", name if run == 1 else f"{name}-{run}") for run in count(1))
     return next(folder for folder in options if not folder.exists())
 

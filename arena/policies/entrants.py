@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError, suggest
-from arena.files import exists
+from arena.files import at_home, exists
 from arena.policies import graph, scripted
 from arena.policies.base import Policy
 from arena.policies.function import FunctionPolicy
@@ -142,7 +142,7 @@ def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
 
 
 def _files(path: Path) -> list[tuple[str, Source]]:
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
+    path = at_home(path)
     if not (exists(path) and path.is_dir()):
         return [(path.stem, path)]
     if inside := policy_files(path):

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.errors import ArenaError
+from arena.files import at_home, safe_name
 from arena.report import exports, figures, page, tables
 from arena.report.tables import BoardText
 from arena.report.videos import Video, make_videos
@@ -27,7 +28,7 @@ def write_report(
     """
     if out is None and results.folder is None:
         raise ArenaError("These results have no folder, so say where to write the report.")
-    folder = Path(out).expanduser() if out else Path(results.folder or "", "report")
+    folder = at_home(out) if out else Path(results.folder or "", "report")
     _remove_earlier(folder)
     summary, texts = results.summary, tables.board_texts(results.summary)
     notes = [f"> {exports.markdown_text(note)}\n" for note in tables.all_notes(summary)]
@@ -81,7 +82,7 @@ def _remove_earlier(folder: Path) -> None:
 
 def _slug(number: int, title: str) -> str:
     """A file name that is safe and unique, whatever the title."""
-    return "-".join([str(number), *re.findall(r"[a-z0-9]+", title.lower())])[:80]
+    return safe_name(f"{number}-{title.lower()}")
 
 
 def _write_board(text: BoardText, folder: Path) -> list[str]:

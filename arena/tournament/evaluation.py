@@ -77,7 +77,7 @@ def evaluate(
     roles = [role for role in fits if role in spec.open_roles] or fits
     held = np.array([seat.role in roles for seat in spec.seats])
     players = [Blamed(each) for each in ([policy] if held.all() else [policy, stand_in(game)])]
-    meter = AccuracyMeter(spec, policy.name)
+    meter = AccuracyMeter(spec, policy.name, policy.card.predictions)
     wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()
 
     batches, size, started = [], batch_size(env, players), time.perf_counter()

@@ -135,7 +135,8 @@ class Predict:
         scenario, everyone = stage.casts[self.game]
         (match, stations), *_ = self.league.pairings(self.player, self.partner)
         policies = stage.policies(self.game, match.players)
-        meter = AccuracyMeter(scenario.spec, everyone[self.player].name)
+        player = everyone[self.player]
+        meter = AccuracyMeter(scenario.spec, player.name, player.card.predictions)
         seats = np.arange(len(scenario.spec.seats))
         held = np.array([np.isin(seats, station) for station in stations])
         contested = ~np.isin(seats, list(self.league.scripted))

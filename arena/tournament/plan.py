@@ -12,7 +12,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
-from arena.files import read_yaml, validate
+from arena.files import at_home, read_yaml, validate
 from arena.policies.entrants import Source
 from arena.policies.zoo import policy_files
 from arena.scenario import SUFFIXES, Scenario, load_scenario
@@ -73,7 +73,7 @@ def make_plan(
         settings |= {"seeds": None, "budget": None}
     fixtures: dict[str, Fixture] = {}
     for text in file.scenarios:
-        place = folder / _at_home(text) if text.lower().endswith(SUFFIXES) else text
+        place = folder / at_home(text) if text.lower().endswith(SUFFIXES) else text
         scenario = load_scenario(place, engine or file.engine, trust_code)
         if scenario.name in fixtures:
             raise ArenaError(f"{label}: two scenarios are named {scenario.name!r}. Rename one.")
@@ -93,16 +93,12 @@ def find_entrants(texts: Sequence[str], folder: Path, scenario: str) -> list[Sou
     return _resolve(file, folder, scenario)[0]
 
 
-def _at_home(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own raises on an unknown user
-
-
 def _tournament_data(source: object) -> tuple[Mapping[str, Any] | None, str, Path]:
     """The content, if `source` is a tournament and not a scenario; its name; and its folder."""
     if isinstance(source, Mapping):
         return source, "tournament", Path()
     if isinstance(source, Path | str) and str(source).lower().endswith((".yaml", ".yml")):
-        data = read_yaml(path := _at_home(str(source)))
+        data = read_yaml(path := at_home(str(source)))
         keys = {"scenario", "scenarios", "entrants", "groups"}
         if "family" not in data and keys & data.keys():
             return data, str(source), path.parent
@@ -117,7 +113,7 @@ class _Entry(NamedTuple):
 
 def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
     """The policy files that one line stands for, or else the built-in entrant."""
-    literal = folder / _at_home(text.replace("{scenario}", scenario))
+    literal = folder / at_home(text.replace("{scenario}", scenario))
     name, _, rest = text.partition("=")
     if os.path.lexists(literal) and (literal.is_file() or policy_files(literal)):
         paths = [literal]
@@ -129,7 +125,7 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
             raise ArenaError(f"{text!r} gives one name to several files. Make them a group.")
         return [entry._replace(name=name)]
     elif glob.has_magic(text):
-        pattern = str(_at_home(text.replace("{scenario}", glob.escape(scenario))))
+        pattern = str(at_home(text.replace("{scenario}", glob.escape(scenario))))
         paths = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     elif text.startswith("zoo:") or not ("/" in text or text.lower().endswith(".onnx")):
         return [_Entry(None, text.replace("{scenario}", scenario))]

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from arena.errors import ArenaError, suggest
-from arena.files import validate
+from arena.files import at_home, validate
 from arena.policies.base import Policy
 from arena.policies.entrants import load_policy
 from arena.policies.onnx_policy import OnnxPolicy
@@ -225,7 +225,7 @@ def _pick(rows: np.ndarray, which: str) -> np.ndarray:
 
 def open_results(folder: Path | str, run: int | None = None, trust_code: bool = False) -> Results:
     """The last tournament that finished in `folder`, or the one numbered `run`, from 1."""
-    store = Store(Path(folder).expanduser())
+    store = Store(at_home(folder))
     runs = store.runs()
     finished = [number for number, _, done in runs if done]
     if not finished:

@@ -12,6 +12,7 @@ from loky import cpu_count
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
+from arena.files import at_home
 from arena.policies.base import Policy
 from arena.policies.entrants import Source
 from arena.policies.onnx_policy import OnnxPolicy
@@ -89,7 +90,7 @@ def run_tournament(
         closing(Crew(casts, workers or cpu_count(), cluster)) as crew,
         make_progress(progress) as bar,
     ):
-        store = Store(None if out is None else Path(out).expanduser(), create=True)
+        store = Store(None if out is None else at_home(out), create=True)
         run = store.begin_run(command, files)
         for field in fields:
             size = batch or batch_size(field.scenario.make_env(), field.policies.values())

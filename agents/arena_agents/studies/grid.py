@@ -10,13 +10,13 @@ from math import prod
 from pathlib import Path
 
 from arena.errors import ArenaError, suggest
-from arena.files import validate
+from arena.files import at_home, safe_name, validate
 from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
 from arena.tournament.plan import find_entrants
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
 from arena_agents.runs import PLAN_FILE, Plan, read_plan
-from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study, safe_name
+from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study
 from arena_agents.training import make_plan
 
 DEFAULT_OUT = Path("results", "studies")
@@ -131,7 +131,7 @@ def plan_study(
     if size > MAX_RUNS:
         raise ArenaError(f"{path}: {size:,} runs are past the limit of {MAX_RUNS:,}. Split it.")
 
-    root = Path(out or DEFAULT_OUT).expanduser().resolve()
+    root = at_home(out or DEFAULT_OUT).resolve()
     grid = Grid(study, budget, root / f"{study.name}-{budget or 'default'}")
     problems, shelf = _Problems(), _Shelf(root / "runs")
     scenarios = _scenarios(grid, path.parent, trust_code, problems)

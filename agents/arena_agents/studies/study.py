@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError, suggest
-from arena.files import Record, read_yaml, validate
+from arena.files import Record, at_home, read_yaml, safe_name, validate
 from arena.tournament.plan import Texts
 
 MAX_RUNS = 5000
@@ -84,7 +84,7 @@ def builtin_studies(folder: str = "") -> dict[str, Path]:
 
 def _locate(source: str, builtins: dict[str, Path], folder: Path, kind: str) -> Path:
     if source.lower().endswith((".yaml", ".yml")):
-        return folder / Path(source).expanduser()
+        return folder / at_home(source)
     if source not in builtins:
         raise ArenaError(f"Unknown {kind} {source!r}. {suggest(source, builtins)}")
     return builtins[source]
@@ -101,9 +101,3 @@ def read_study(source: Path | str) -> tuple[Study, Path]:
             _locate(shared, builtin_studies("budgets"), path.parent, "set of budgets")
         )
     return validate(Study, {"name": safe_name(path.stem)} | data, path), path
-
-
-def safe_name(text: str) -> str:
-    """`text` as the name of a file, a folder or an entrant."""
-    kept = (char if char.isascii() and (char.isalnum() or char in "+_.") else "-" for char in text)
-    return "".join(kept).strip("-+_.")[:80] or "unnamed"

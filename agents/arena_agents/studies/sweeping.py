@@ -7,7 +7,7 @@ from typing import Any
 from loky import cpu_count
 
 from arena.errors import ArenaError
-from arena.files import atomic_path
+from arena.files import atomic_path, safe_name
 from arena.report.build import write_report
 from arena.report.tables import board_texts
 from arena.terminal import make_progress
@@ -24,7 +24,6 @@ from arena_agents.studies.findings import (
 from arena_agents.studies.grid import Grid, Run, plan_study
 from arena_agents.studies.legs import read_result
 from arena_agents.studies.schedule import Schedule
-from arena_agents.studies.study import safe_name
 from arena_agents.studies.tables import write_tables
 from arena_agents.training import find_device
 
