@@ -88,10 +88,14 @@ class Features(nn.Module):
         planes = [self.obs_size + plane * self.slots + slot for plane in range(self.planes)]
         return [*planes, *layout.slots[slot].columns]
 
+    def presence_columns(self, slots: list[int]) -> Tensor:
+        """int64 [len(slots)]: the features that say whether each slot is filled."""
+        return self.obs_size + torch.tensor(slots, dtype=torch.int64)
+
     def heading_columns(self, slots: list[int]) -> Tensor:
         """int64 [2, len(slots)]: the features that hold the x and y of each slot's heading."""
         planes = torch.tensor([[2], [3]])
-        return self.obs_size + planes * self.slots + torch.tensor(slots)
+        return self.presence_columns(slots) + planes * self.slots
 
 
 def shrinking_scale(samples: Tensor) -> Tensor:

@@ -27,6 +27,16 @@ class Coordinator(nn.Module):
         return self.answer(messages.flatten(1)).unflatten(1, messages.shape[1:])
 
 
+def _shifts(seats: int, slots: int) -> Tensor:
+    """int64 [N, K, N]: how many places after each slot each seat comes, among a seat's allies.
+
+    Allies are listed in the order of their seats. A seat is not its own ally, and gets -1.
+    """
+    observer, other = torch.arange(seats)[:, None, None], torch.arange(seats)
+    place = other - (other > observer).long()
+    return torch.where(other == observer, -1, place - torch.arange(slots)[:, None])
+
+
 class Groups(nn.Module):
     """ATOC (Jiang and Lu 2018): a gate opens a group of neighbours, whose thoughts an LSTM mixes.
 
@@ -38,24 +48,55 @@ class Groups(nn.Module):
         (layout,) = team.layouts
         assert layout is not None
         allies = [index for index, slot in enumerate(layout.slots) if slot.kind == "ally"]
+        self.anonymous = layout.anonymous
+        self.closes_up = not layout.relative  # as on a grid, where unseen allies leave no gap
+        self.presence = nn.Buffer(features.presence_columns(allies), persistent=False)
         self.headings = nn.Buffer(features.heading_columns(allies), persistent=False)
+        self.shifts = nn.Buffer(_shifts(len(owners), len(allies)), persistent=False)
         self.itself = nn.Buffer(torch.eye(len(owners))[:, None], persistent=False)
         self.think = hidden_layers(owners, features.size, size)
         self.gate = nn.Sequential(hidden_layers(owners, features.size, size), Head(owners, size, 1))
         self.mix = nn.LSTM(size, size // 2, batch_first=True, bidirectional=True)
 
     def members(self, features: Tensor, held: Tensor) -> Tensor:
-        """[R, N, 1 + K, N]: which seat, if any, has each place in each seat's group.
-
-        Neighbours may be anonymous, but two seats that see each other have opposite headings.
-        """
-        x, y = features[..., self.headings[0]], features[..., self.headings[1]]
-        mismatch = (x[..., None, None] + x[:, None, None]).abs() + (
-            y[..., None, None] + y[:, None, None]
-        ).abs()
-        seen = (x.abs() + y.abs() > 0)[..., None] & (mismatch.amin(dim=-1) < 1e-5)
+        """[R, N, 1 + K, N]: which seat, if any, has each place in each seat's group."""
+        if self.anonymous:
+            seen = self._by_heading(features)
+        elif self.closes_up:
+            seen = self._by_order_and_heading(features, held)
+        else:
+            seen = self._by_slot(features)
         itself = self.itself.expand(features.shape[0], -1, -1, -1)
         return torch.cat([itself, seen * (1 - itself)], dim=2) * held[:, None, None]
+
+    def _by_slot(self, features: Tensor) -> Tensor:
+        """bool [R, N, K, N], where each slot is kept for one ally."""
+        sees = (features[..., self.presence] > 0)[..., None] & (self.shifts == 0)
+        return sees & sees.any(dim=2).mT[:, :, None]
+
+    def _by_heading(self, features: Tensor) -> Tensor:
+        """bool [R, N, K, N], where positions are continuous, so no two pairs have one offset."""
+        placed = (features[..., self.headings] != 0).any(dim=2)
+        return placed[..., None] & self._opposite(features).any(dim=-1)
+
+    def _by_order_and_heading(self, features: Tensor, held: Tensor) -> Tensor:
+        """bool [R, N, K, N], where the allies in sight are listed in order, with no gaps.
+
+        An ally moves up by at most the number that are unseen, so a full list leaves no doubt.
+        A slot that still fits several seats goes to none.
+        """
+        filled = features[..., self.presence] > 0
+        unseen = (~filled).sum(dim=-1)[..., None, None]
+        fits = filled[..., None] & (self.shifts >= 0) & (self.shifts <= unseen)
+        answered = (self._opposite(features) & fits.permute(0, 3, 1, 2)[:, :, None]).any(dim=-1)
+        seen = fits & answered & held[:, None, None]
+        return seen & (seen.sum(dim=-1, keepdim=True) == 1)
+
+    def _opposite(self, features: Tensor) -> Tensor:
+        """bool [R, N, K, N, K]: which slots point opposite ways, as two that face each other do."""
+        x, y = features[..., self.headings[0]], features[..., self.headings[1]]
+        across, along = (part[..., None, None] + part[:, None, None] for part in (x, y))
+        return across.abs() + along.abs() < 1e-5
 
     def forward(self, features: Tensor, held: Tensor, opened: Tensor | None = None) -> Tensor:
         """[R, N, size]. `opened`, bool [R, N], overrules the gates."""

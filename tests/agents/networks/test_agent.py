@@ -2,6 +2,8 @@ import pytest
 import torch
 
 from arena.policies.base import EXPLANATIONS
+from arena.policies.random import RandomPolicy
+from arena.rollout import rollout
 from arena_agents.networks.layers import Moments, Packing, Recurrent
 from arena_agents.presets import PRESETS
 from tests.agents.toys import make_trainer, play
@@ -38,6 +40,43 @@ def test_a_group_holds_the_neighbours_that_see_each_other():
     )
     sees = torch.nn.functional.one_hot(episodes.modelled, 7).sum(dim=2)
     assert members[:, :, 1:].sum(dim=2).equal((sees * sees.mT).float())
+
+
+def found_and_true_groups(scenario):
+    """bool [R, N, K, N] twice: ATOC's groups, and the allies that really see each other."""
+    trainer = make_trainer(scenario, "atoc")
+    agent, seats = trainer.learner.agent, len(trainer.team.seats)
+    steps = list(rollout(trainer.env, [RandomPolicy(trainer.team.spec)], 0, range(8), {"slots"}))
+    obs = torch.cat([torch.tensor(step.before.obs[:, :seats]) for step in steps])
+    slots = torch.cat([torch.tensor(step.before.slots[:, :seats]) for step in steps])
+    allies = [slot.kind == "ally" for slot in trainer.team.layouts[0].slots]
+    sees = slots[:, :, allies, None] == torch.arange(seats)
+    held = torch.ones(obs.shape[:2], dtype=torch.bool)
+    found = agent.actor.messages.members(agent.perceive(obs), held)[:, :, 1:].bool()
+    return found, sees & sees.any(dim=2).mT[:, :, None]
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "navigation",
+        "spread",
+        "foraging-partial",
+        "Foraging-19x19-9p-5f-v3",
+        "10m_vs_11m",
+        "3s5z",
+        "2s3z-duel",
+    ],
+)
+def test_each_place_in_a_group_goes_to_the_seat_in_that_slot(scenario):
+    found, true = found_and_true_groups(scenario)
+    assert true.any() and found.equal(true)
+
+
+def test_an_ally_that_cannot_be_told_from_another_is_left_out():
+    found, true = found_and_true_groups("Foraging-2s-19x19-9p-5f-v3")
+    assert not (found & ~true).any()
+    assert found.sum() > 0.9 * true.sum()
 
 
 def test_the_gru_is_torchs_and_packed_episodes_equal_single_steps():
