@@ -25,10 +25,8 @@ class Replay(nn.Module):
     def add(self, episodes: Episodes) -> None:
         rows = len(episodes.time)
         if self._ring is None or rows > self.capacity:
-            self.capacity, self._next, self._filled = max(self.capacity, rows), 0, 0
-            self._ring = Episodes._make(
-                part.new_zeros(self.capacity, *part.shape[1:]) for part in episodes
-            )
+            self._restart(episodes)
+            return
         if self._next + rows > self.capacity:
             self._next = 0
         for stored, part in zip(self._ring, episodes, strict=True):
@@ -36,14 +34,25 @@ class Replay(nn.Module):
         self._next += rows
         self._filled = max(self._filled, self._next)
 
+    def _restart(self, episodes: Episodes) -> None:
+        """Begin a new ring with `episodes`, and make it larger if they need that."""
+        rows = len(episodes.time)
+        self.capacity, self._next, self._filled = max(self.capacity, rows), 0, 0
+        self._ring = Episodes._make(
+            part.new_zeros(self.capacity, *part.shape[1:], device=self.device) for part in episodes
+        )
+        self.add(episodes)
+
     def get_extra_state(self) -> dict[str, Any]:
-        ring = None if self._ring is None else self._ring._asdict()
+        ring = None
+        if self._ring is not None:
+            # torch saves all the storage behind a slice. DLPack cuts it off without a copy.
+            ring = Episodes._make(map(torch.from_dlpack, self.episodes))._asdict()
         return {"ring": ring, "next": self._next, "filled": self._filled}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        if (ring := state["ring"]) is not None:
-            self._ring = Episodes(**{name: part.to(self.device) for name, part in ring.items()})
-            self.capacity = len(self._ring.time)
+        if state["ring"] is not None:
+            self._restart(Episodes(**state["ring"]))
         self._next, self._filled = state["next"], state["filled"]
 
 
