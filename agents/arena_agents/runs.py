@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, read_yaml, validate
+from arena.files import Record, at_home, atomic_path, read_yaml, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
 from arena_agents.config import Config
 from arena_agents.exporting import export
@@ -25,6 +25,8 @@ class Plan(Record):
     format: Literal[1] = 1
     """The version of the whole folder, its checkpoint included."""
     scenario: dict[str, Any]
+    rules_version: PositiveInt = 1
+    """That of the scenario's family when the run began."""
     engine: Literal["kernel", "reference"]
     algorithm: str
     seed: NonNegativeInt
@@ -43,6 +45,19 @@ def read_plan(folder: Path) -> Plan:
     if data.get("format") != 1:
         raise ArenaError(f"{path}: format {data.get('format')!r} is unknown. Upgrade marl-arena.")
     return validate(Plan, data, path)
+
+
+def stored_scenario(folder: Path, plan: Plan) -> Scenario:
+    """The game that a run was trained on, unless its rules have changed since."""
+    scenario = scenario_from_dict(plan.scenario, folder / PLAN_FILE)
+    if plan.rules_version != scenario.rules.version:
+        raise ArenaError(
+            f"{folder} was trained under version {plan.rules_version} of the "
+            f"{scenario.rules.family} rules, but this release has version "
+            f"{scenario.rules.version}. Use the release that began it, or train anew with "
+            "another --out."
+        )
+    return scenario
 
 
 def write_plan(folder: Path, plan: Plan) -> None:
@@ -94,10 +109,9 @@ def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path:
 
 def export_run(run: Path | str, out: Path | str, trust_code: bool = False) -> Path:
     """Write the latest weights of a run, finished or not, as a policy file."""
-    folder = Path(run)
+    folder = at_home(run)
     plan = read_plan(folder)
-    stored = scenario_from_dict(plan.scenario, folder / PLAN_FILE)
-    scenario = load_scenario(stored, trust_code=trust_code)
+    scenario = load_scenario(stored_scenario(folder, plan), trust_code=trust_code)
     agent = Agent(Team(scenario.spec, plan.config.trained_roles(scenario.spec)), plan.config)
     state = load_checkpoint(folder, agent, prefix="learner.agent.")
-    return export_agent(agent, scenario, plan, state["_extra_state"]["steps"], Path(out))
+    return export_agent(agent, scenario, plan, state["_extra_state"]["steps"], at_home(out))

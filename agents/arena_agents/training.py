@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
-from arena.files import exists, validate
-from arena.scenario import Scenario, load_scenario, scenario_from_dict
+from arena.files import at_home, exists, validate
+from arena.policies.graph import write_policy
+from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
 from arena_agents.config import Config
@@ -51,7 +52,7 @@ def train(
     if progress and (unused := plan.config.unused(scenario.spec, asked)):
         make_console(stderr=True).print(f"Note: this run makes no use of {', '.join(unused)}.")
     default_name = re.sub(r"[^\w.-]+", "-", f"{scenario.name}-{algo}-seed{seed}")
-    folder = Path("runs", default_name) if out is None else Path(out).expanduser()
+    folder = Path("runs", default_name) if out is None else at_home(out)
     if exists(folder / runs.PLAN_FILE):
         plan = _continued(folder, plan, scenario)
 
@@ -73,27 +74,31 @@ def make_plan(scenario: Scenario, algo: str, seed: int, settings: Mapping[str, A
         raise ArenaError(
             "\n".join(f"Cannot train {algo} on {scenario.name}: {why}." for why in conflicts)
         )
-    facts = {"scenario": scenario.to_dict(), "engine": scenario.engine, "algorithm": algo}
+    game = {"scenario": scenario.to_dict(), "rules_version": scenario.rules.version}
+    facts = game | {"engine": scenario.engine, "algorithm": algo}
     pool = {member.name: member.digest for member in Lineups(scenario, config).pool}
     choices = {"seed": seed, "config": config, "given": tuple(settings), "pool": pool}
     return validate(runs.Plan, facts | choices, "Settings")
 
 
 def _continued(folder: Path, plan: runs.Plan, scenario: Scenario) -> runs.Plan:
-    """The stored plan, perhaps with more steps. It must agree with all that either asked for."""
+    """The stored plan, perhaps with more steps or with the pool's files in another place.
+
+    It must agree with all that either plan asked for.
+    """
     stored = runs.read_plan(folder)
     if not (exists(folder / runs.CHECKPOINT_FILE) or any(folder.rglob("*.onnx"))):
         return plan  # that run failed or was stopped before it had anything to lose
     pairs = {
         key: (getattr(stored, key), getattr(plan, key)) for key in ("algorithm", "seed", "engine")
     }
-    for key in sorted({*stored.given, *plan.given} - {"steps"}):
+    pairs["pool"] = list(stored.pool), list(plan.pool)  # members are drawn by their place
+    for key in sorted({*stored.given, *plan.given} - {"steps", "pool"}):
         pairs[key] = getattr(stored.config, key, None), getattr(plan.config, key, None)
     differences = [f"{key} {old!r}, not {new!r}" for key, (old, new) in pairs.items() if old != new]
-    if scenario_from_dict(stored.scenario, folder).fingerprint != scenario.fingerprint:
+    if runs.stored_scenario(folder, stored).fingerprint != scenario.fingerprint:
         differences.append(f"other rules ({stored.scenario.get('name')!r})")
-    if stored.config.pool == plan.config.pool and stored.pool != plan.pool:
-        changed = sorted({name for name, _ in stored.pool.items() ^ plan.pool.items()})
+    if changed := [name for name, old in stored.pool.items() if plan.pool.get(name, old) != old]:
         differences.append(f"a pool in which {', '.join(changed)} has since changed")
     steps = (plan if "steps" in plan.given else stored).config.steps
     if steps < stored.config.steps:
@@ -102,7 +107,8 @@ def _continued(folder: Path, plan: runs.Plan, scenario: Scenario) -> runs.Plan:
         raise ArenaError(
             f"{folder} holds another run, with {'; '.join(differences)}. Choose another --out."
         )
-    return stored.model_copy(update={"config": stored.config.model_copy(update={"steps": steps})})
+    config = stored.config.model_copy(update={"steps": steps, "pool": plan.config.pool})
+    return stored.model_copy(update={"config": config})
 
 
 def _run(
@@ -114,13 +120,28 @@ def _run(
     pause: Callable[[int], bool],
 ) -> Path:
     config, name, agent = plan.config, folder.resolve().name, trainer.learner.agent
-    saved_at = time.monotonic()
+    snapshots = folder / "snapshots"
+    saved_at, snapshot_at, paused = time.monotonic(), _latest_snapshot(snapshots), False
+
+    def snapshot_due() -> bool:
+        return _passed_mark(snapshot_at, trainer.steps, config.steps, config.snapshots)
+
+    def snapshot_path() -> Path:
+        return snapshots / f"{name}-{trainer.steps}.onnx"
+
     with (
         SummaryWriter(str(folder / "tensorboard"), purge_step=trainer.steps + 1) as writer,
         make_progress(visible) as bar,
     ):
         task = bar.add_task(name, total=config.steps, completed=trainer.steps)
         while trainer.steps < config.steps:
+            # These weights are already saved, so if their export fails, resuming tries it again.
+            if snapshot_due():
+                runs.export_agent(agent, scenario, plan, trainer.steps, snapshot_path())
+                snapshot_at = trainer.steps
+            if paused:
+                return folder / runs.CHECKPOINT_FILE
+
             before, started, cpu = trainer.steps, time.perf_counter(), time.process_time()
             metrics = trainer.iterate()
             played = trainer.steps - before
@@ -133,18 +154,22 @@ def _run(
             if _passed_mark(before, trainer.steps, config.steps, LOG_POINTS):
                 for tag, value in metrics.items():
                     writer.add_scalar(tag, value, trainer.steps)
-            if _passed_mark(before, trainer.steps, config.steps, config.snapshots):
-                path = folder / "snapshots" / f"{name}-{trainer.steps}.onnx"
-                runs.export_agent(agent, scenario, plan, trainer.steps, path)
             finished = trainer.steps >= config.steps
             paused = not finished and pause(trainer.steps)
-            if finished or paused or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            overdue = time.monotonic() - saved_at > CHECKPOINT_SECONDS
+            if finished or paused or overdue or snapshot_due():
                 writer.flush()
                 runs.save_checkpoint(folder, trainer)
                 saved_at = time.monotonic()
-            if paused:
-                return folder / runs.CHECKPOINT_FILE
-    return runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
+    policy = runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
+    write_policy(policy.read_bytes(), snapshot_path())
+    return policy
+
+
+def _latest_snapshot(snapshots: Path) -> int:
+    """The steps of the latest snapshot in a folder, or 0."""
+    counts = (path.stem.rpartition("-")[2] for path in snapshots.glob("[!.]*.onnx"))
+    return max((int(count) for count in counts if count.isdecimal()), default=0)
 
 
 def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:

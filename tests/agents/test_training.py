@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 import arena
 from arena.cli import app
+from arena.envs.particles.rules import Spread
 from arena.errors import ArenaError
 from arena.policies.zoo import zoo
 from arena_agents import export_run, runs, train, training
@@ -66,7 +67,13 @@ def test_exports_explain_themselves_and_play(tmp_path, scenario, algo, settings,
     assert arena.evaluate(scenario, policy, episodes=4).env_steps == 100
 
 
-@pytest.mark.parametrize("algo", ["mappo", "iql"])
+@pytest.mark.parametrize("scenario", ["3s5z", "foraging-partial"])
+def test_groups_are_exported_where_allies_are_listed_in_order(tmp_path, scenario):
+    policy = run(tmp_path, scenario, "atoc", 1, episodes=2, replay_size=500)
+    assert arena.load_policy(policy, scenario).team_shaped
+
+
+@pytest.mark.parametrize("algo", ["mappo", "iql", "maddpg"])
 def test_an_interrupted_run_ends_exactly_as_an_undisturbed_one(tmp_path, monkeypatch, algo):
     whole = run(tmp_path / "whole", algo=algo)
     iterate = Trainer.iterate
@@ -85,6 +92,29 @@ def test_an_interrupted_run_ends_exactly_as_an_undisturbed_one(tmp_path, monkeyp
     )
     resumed = run(tmp_path / "broken", algo=algo)
     assert arena.load_policy(resumed).digest == arena.load_policy(whole).digest
+
+
+@pytest.mark.parametrize("failing", [400, 800])
+def test_a_failed_export_loses_nothing_and_no_weights_are_exported_twice(
+    tmp_path, monkeypatch, failing
+):
+    export, asked = runs.export_agent, []
+
+    def fails_once(agent, scenario, plan, steps, path):
+        asked.append(steps)
+        if steps == failing and asked.count(steps) == 1:
+            raise ArenaError("no export")
+        return export(agent, scenario, plan, steps, path)
+
+    monkeypatch.setattr(runs, "export_agent", fails_once)
+    with pytest.raises(ArenaError, match="no export"):
+        run(tmp_path / "run")
+    assert torch.load(tmp_path / "run" / runs.CHECKPOINT_FILE)["_extra_state"]["steps"] == failing
+    policy = run(tmp_path / "run")
+    assert asked == sorted([400, 800, failing])
+    half, last = sorted((tmp_path / "run/snapshots").iterdir())
+    assert arena.load_policy(half).card.steps == 400
+    assert last.name == "run-800.onnx" and last.read_bytes() == policy.read_bytes()
 
 
 def test_a_killed_process_is_resumed_and_a_live_one_is_left_alone(tmp_path):
@@ -142,6 +172,40 @@ def test_a_run_is_not_resumed_beside_another_pool(tmp_path):
     shutil.copy(second, partner)
     with pytest.raises(ArenaError, match="partner has since changed"):
         resume()
+
+
+def test_a_pool_may_move_but_keeps_its_names_and_order(tmp_path):
+    def resume(*pool):
+        settings = SMALL | {"pool": pool, "snapshots": 1}
+        train("spread", out=tmp_path / "run", settings=settings, pause=bool)
+
+    partner, *_ = zoo("spread").values()
+    old = Path(shutil.copy(partner, tmp_path / "partner.onnx"))
+    resume(old, "random")
+    (tmp_path / "moved").mkdir()
+    new = old.rename(tmp_path / "moved/partner.onnx")
+    resume(new, "random")
+    assert runs.read_plan(tmp_path / "run").config.pool == (str(new), "random")
+    assert torch.load(tmp_path / "run" / runs.CHECKPOINT_FILE)["_extra_state"]["steps"] == 400
+    for pool in [("random", new), (f"other={new}", "random"), (new,), ()]:
+        with pytest.raises(ArenaError, match=re.escape("pool ['partner', 'random'], not")):
+            resume(*pool)
+
+
+def test_a_run_is_neither_resumed_nor_exported_under_other_rules(tmp_path, monkeypatch):
+    resume = partial(train, "spread", out=tmp_path, settings=SMALL, pause=bool)
+    with monkeypatch.context() as patch:
+        patch.setattr(Spread, "version", 2)
+        assert resume() == resume()
+    for refused in (resume, partial(export_run, tmp_path, tmp_path / "out.onnx")):
+        with pytest.raises(ArenaError, match=r"version 2 of the spread rules, but .* version 1"):
+            refused()
+
+
+def test_an_unknown_users_home_is_taken_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    checkpoint = train("spread", out="~no-such-user/run", settings=SMALL, pause=bool)
+    assert checkpoint.resolve().parent == tmp_path / "~no-such-user/run"
 
 
 class Trap:
