@@ -8,13 +8,14 @@ import time
 from pathlib import Path
 
 
-def follow_parent(parent: int, scratch: Path) -> None:
+def follow_parent(parent: int, scratch: Path | None) -> None:
     """Leave Ctrl-C to the process `parent`. If that is killed, remove its `scratch` and exit."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.25)
-        shutil.rmtree(scratch, ignore_errors=True)
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,6 +1,8 @@
 """`arena sweep`."""
 
 import json
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -91,6 +93,7 @@ def sweep(
         device=device,
         trust_code=trust_code,
         progress=True,
+        command=shlex.join(["arena", *sys.argv[1:]]),
     )
     if as_json:
         typer.echo(findings.model_dump_json())

@@ -20,6 +20,12 @@ MARKS = {
 }
 
 
+def decimals_for(margins: list[float]) -> int:
+    """Enough for two digits of a typical interval."""
+    typical = median(margins or [0])
+    return min(max(1 - math.floor(math.log10(typical)), 0), 6) if typical > 1e-9 else 3
+
+
 class Table(NamedTuple):
     title: str
     caption: str
@@ -66,9 +72,7 @@ class BoardText:
 
     @cached_property
     def _decimals(self) -> int:
-        """Enough for two digits of a typical interval."""
-        typical = median(row.margin or 0 for row in self.board.standings)
-        return min(max(1 - math.floor(math.log10(typical)), 0), 6) if typical > 1e-9 else 3
+        return decimals_for([row.margin or 0 for row in self.board.standings])
 
     def number(self, value: float | None, sign: str = "") -> str:
         return ABSENT if value is None else f"{value:{sign}z.{self._decimals}f}"

@@ -52,7 +52,7 @@ class Cluster(workers.Lane):
         except Exception as error:  # whatever the workers raised
             self.close()
             raise ArenaError(
-                f"--cluster {address}: the workers cannot load the tournament: {error}. "
+                f"--cluster {address}: the workers cannot load the work: {error}. "
                 "Install the same marl-arena on them."
             ) from None
         self.executor = self._client.get_executor(pure=False)
@@ -68,15 +68,15 @@ class Cluster(workers.Lane):
     def recover(self, error: BaseException) -> None:
         """The scheduler has already rerun the jobs of lost workers, so what is left is final."""
         if isinstance(error, KilledWorker):
-            raise self._lost("several workers died on the same episodes, perhaps short of memory")
+            raise self._lost("several workers died on the same job, perhaps short of memory")
         if isinstance(error, ArenaError):
             raise error
         raise self._lost(f"a job was lost ({type(error).__name__}: {error})") from error
 
     def _lost(self, cause: str) -> ArenaError:
         return ArenaError(
-            f"--cluster {self._address}: {cause}. Finished episodes are stored, and the same "
-            "command continues from them."
+            f"--cluster {self._address}: {cause}. What has finished is stored, and the same "
+            "command continues from there."
         )
 
     def close(self) -> None:

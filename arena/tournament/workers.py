@@ -74,8 +74,15 @@ class Lane(ABC):
     def close(self) -> None: ...
 
 
-class Helper(Lane):
+def one_process(scratch: Path | None = None) -> ProcessPoolExecutor:
     """One process to an executor, so that the loss of one costs the others nothing."""
+    return ProcessPoolExecutor(
+        1, initializer=follow_parent, initargs=(os.getpid(), scratch), env={"OMP_NUM_THREADS": "1"}
+    )
+
+
+class Helper(Lane):
+    """A process on this machine."""
 
     executor: ProcessPoolExecutor
 
@@ -86,12 +93,7 @@ class Helper(Lane):
 
     def _start(self) -> None:
         self._starts += 1
-        self.executor = ProcessPoolExecutor(
-            1,
-            initializer=follow_parent,
-            initargs=(os.getpid(), self._casts.parent),
-            env={"OMP_NUM_THREADS": "1"},
-        )
+        self.executor = one_process(self._casts.parent)
         self._ready: Future | None = self.executor.submit(_install_file, self.token, self._casts)
 
     def workers(self) -> int:

@@ -4,6 +4,7 @@ scenarios: [navigation]
 budgets: atom
 baseline: maddpg
 pictures: 3
+tournament_seeds: 1000
 conditions:
   maddpg:
   atom:

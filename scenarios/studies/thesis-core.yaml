@@ -3,6 +3,7 @@ description: Does modelling the others help MAPPO on spread, and with which loss
 scenarios: [spread]
 budgets: thesis
 baseline: mappo
+tournament_seeds: 1000
 conditions:
   mappo:
   actions-kl: {algo: mappo-am, settings: {targets: [actions], action_loss: kl}}

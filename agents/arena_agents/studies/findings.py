@@ -1,7 +1,6 @@
 """What a study shows, as plain data. The training seed is the sampling unit throughout."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, Literal
@@ -9,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 
 from arena.files import Record
-from arena.report.tables import BoardText
 from arena.tournament.intervals import margin
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import Result
@@ -36,6 +34,8 @@ class RunResult(Record):
     condition: str
     seed: int
     steps: int
+    side: int | None
+    """The side that it plays. None if it plays both, and so earns what it also loses."""
     mean_return: float
     reward_per_step: float
     win_rate: float | None
@@ -53,11 +53,13 @@ class Final(Record):
     condition: str
     baseline: str
     runs: int
+    steps: int
+    both_sides: bool
     mean_return: Estimate
     deviation: float | None
     """The standard deviation of the return between training seeds."""
     difference: Estimate | None
-    """Its return less the baseline's, on the seeds that both have."""
+    """Its return less the baseline's, on the seeds that both have, if they play the same side."""
     reward_per_step: Estimate
     win_rate: Estimate | None
     prediction_metric: Literal["accuracy", "r2"] | None
@@ -75,6 +77,8 @@ class CrossPlay(Record):
     role: str
     condition: str
     baseline: str
+    mute: bool
+    """Whether it exchanges messages in self-play, and cannot with any other run."""
     self_play: Estimate | None
     own_kind: Estimate | None
     """With the condition's runs from other seeds."""
@@ -116,30 +120,20 @@ def estimate(values: Iterable[float | None]) -> Estimate | None:
     return Estimate(mean=fmean(known), margin=float(margin(variance, len(known))))
 
 
-def jackknife(statistic: Callable[[np.ndarray], float], seeds: np.ndarray) -> Estimate | None:
-    """A statistic of the runs that a mask keeps, with an interval from leaving out each seed.
-
-    A run is both an entrant and the others' partner, so their scores are not independent.
-    """
-    if np.isnan(whole := statistic(np.ones(len(seeds), bool))):
-        return None
-    parts = np.array([statistic(seeds != seed) for seed in np.unique(seeds)])
-    if len(parts) < 2 or np.isnan(parts).any():
-        return Estimate(mean=whole, margin=None)
-    variance = (len(parts) - 1) ** 2 * parts.var(ddof=1)
-    return Estimate(mean=whole, margin=float(margin(variance, len(parts))))
-
-
 def run_result(run: Run, result: Result) -> RunResult:
     test, guesses = result.evaluation, result.evaluation.prediction
+    spec = run.scenario.spec
+    side, *more = {spec.sides[spec.roles[role][0]] for role in run.plan.config.trained_roles(spec)}
+    both_sides = bool(more) or spec.mirrored
     return RunResult(
         scenario=run.scenario.name,
         condition=run.condition,
         seed=run.plan.seed,
         steps=run.plan.config.steps,
+        side=None if both_sides else int(side),
         mean_return=test.mean_return,
         reward_per_step=test.mean_reward_per_step,
-        win_rate=test.win_rate,
+        win_rate=None if both_sides else test.win_rate,
         prediction_metric=guesses.metric if guesses else None,
         prediction=guesses.value if guesses else None,
         prediction_baseline=guesses.baseline if guesses else None,
@@ -166,9 +160,13 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
                 condition=condition,
                 baseline=baseline,
                 runs=len(own),
+                steps=own[0].steps,
+                both_sides=own[0].side is None,
                 prediction_metric=own[0].prediction_metric,
                 deviation=stdev(run.mean_return for run in own) if own[1:] else None,
-                difference=estimate(a.mean_return - b.mean_return for a, b in pairs),
+                difference=estimate(
+                    a.mean_return - b.mean_return for a, b in pairs if a.side == b.side is not None
+                ),
                 overhead=estimate(
                     a.cpu_seconds_per_step / b.cpu_seconds_per_step
                     for a, b in pairs
@@ -177,48 +175,4 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
                 **means,
             )
         )
-    return rows
-
-
-def cross_play(
-    text: BoardText, runs: Sequence[Run], baselines: Mapping[str, str]
-) -> list[CrossPlay]:
-    """Runs of one seed start alike and train on the same episodes, so they are no strangers."""
-    board, keys = text.board, {player.name: player.key for player in text.contest.players}
-    cells = {
-        (row.name, keys[partner]): score
-        for row, means in zip(board.standings, board.cross_play, strict=True)
-        for partner, score in zip(board.panel, means, strict=True)
-    }
-    scores = np.array([[cells.get((a.name, keys[b.name]), np.nan) for b in runs] for a in runs])
-    seeds = np.array([run.plan.seed for run in runs])
-    names = np.array([run.condition for run in runs])
-    alone, strangers = np.eye(len(runs), dtype=bool), seeds[:, None] != seeds
-
-    def mean(cells: np.ndarray, kept: np.ndarray) -> float:
-        chosen = scores[cells & kept & kept[:, None] & np.isfinite(scores)]
-        return float(chosen.mean()) if chosen.size else np.nan
-
-    def score(cells: np.ndarray) -> Estimate | None:
-        return jackknife(partial(mean, cells), seeds)
-
-    def lead(first: np.ndarray, second: np.ndarray) -> Estimate | None:
-        return jackknife(lambda kept: mean(first, kept) - mean(second, kept), seeds)
-
-    rows = []
-    for name in dict.fromkeys(names.tolist()):
-        own, other = (names == name)[:, None], (names == baselines[name])[:, None]
-        own_kind = own & own.T & strangers
-        row = CrossPlay(
-            scenario=text.contest.name,
-            role=board.league.role,
-            condition=name,
-            baseline=baselines[name],
-            self_play=score(own & alone),
-            own_kind=score(own_kind),
-            gap=lead(own & alone, own_kind),
-            strangers=score(own & strangers),
-            difference=lead(own & strangers, other & ~own & strangers),
-        )
-        rows.append(row)
     return rows

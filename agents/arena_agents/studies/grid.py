@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
+from typing import Any
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, safe_name, validate
 from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
+from arena.tournament.field import MAX_ENTRANTS
 from arena.tournament.plan import find_entrants
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
@@ -65,7 +67,9 @@ class _Shelf:
 
     @staticmethod
     def _key(plan: Plan, scenario: Scenario) -> str:
-        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude={"scenario", "given"})]
+        # The pool counts by its digests, wherever its files lie.
+        incidental: Any = {"scenario": True, "given": True, "config": {"pool"}}
+        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude=incidental)]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
 
     def place(self, plan: Plan, scenario: Scenario) -> Path:
@@ -84,23 +88,28 @@ class _Shelf:
         return self._stored[stem].get(key, stem.with_name(f"{stem.name}-{key}"))
 
 
-class _Problems(dict[str, None]):
-    """What is wrong with a study, each thing once."""
+class _Problems(dict[str, set[str]]):
+    """What is wrong with a study, each thing once, with the budgets under which it is."""
 
-    def add(self, problem: str) -> None:
-        self[problem] = None
+    def add(self, problem: str, budget: str = "") -> None:
+        self.setdefault(problem, set()).add(budget)
+
+    def lines(self, budgets: Iterable[str]) -> Iterator[str]:
+        for problem, under in self.items():
+            general = "" in under or under == set(budgets)
+            yield problem if general else f"{problem} (budget: {', '.join(sorted(under))})"
 
     def unless_known(self, where: str, kind: str, name: str | None, known: Sequence[str]) -> None:
         if name is not None and name not in known:
             self.add(f"{where}: unknown {kind} {name!r}. {suggest(name, set(known))}")
 
     @contextmanager
-    def caught(self, where: str) -> Iterator[None]:
+    def caught(self, where: str, budget: str = "") -> Iterator[None]:
         try:
             yield
         except ArenaError as error:
             for line in str(error).splitlines():
-                self.add(f"{where}: {line.removeprefix('Settings: ')}")
+                self.add(f"{where}: {line.removeprefix('Settings: ')}", budget)
 
 
 def plan_study(
@@ -132,7 +141,9 @@ def plan_study(
         raise ArenaError(f"{path}: {size:,} runs are past the limit of {MAX_RUNS:,}. Split it.")
 
     root = at_home(out or DEFAULT_OUT).resolve()
-    grid = Grid(study, budget, root / f"{study.name}-{budget or 'default'}")
+    only = [only] if isinstance(only, str) else sorted(only)
+    parts = [study.name, budget or "default", *([safe_name("+".join(only))] if only else [])]
+    grid = Grid(study, budget, root / "-".join(parts))
     problems, shelf = _Problems(), _Shelf(root / "runs")
     scenarios = _scenarios(grid, path.parent, trust_code, problems)
     conditions = _conditions(grid, given, problems)
@@ -142,7 +153,6 @@ def plan_study(
             known = [*study.scenarios, *grid.sources, *builtin_files()]
             problems.unless_known(f"budgets.{name}", "scenario", text, known)
 
-    only = [only] if isinstance(only, str) else only
     for text in only:
         problems.unless_known("--scenario", "scenario", text, [*study.scenarios, *grid.sources])
 
@@ -153,7 +163,7 @@ def plan_study(
             if (baseline := grid.baselines[name]) in conditions.keys() - here.keys():
                 problems.add(f"conditions.{name}: its baseline {baseline!r} is not run on {text}.")
             for called, each in budgets.items():
-                with problems.caught(f"conditions.{name}"):
+                with problems.caught(f"conditions.{name}", budget=called):
                     plan = _plan(study, each, condition, scenario, text, path.parent)
                     if unused := plan.config.unused(scenario.spec, condition.settings):
                         raise ArenaError(
@@ -163,8 +173,13 @@ def plan_study(
                     for seed in chosen if wanted and called == (budget or "") else ():
                         own = plan.model_copy(update={"seed": seed})
                         grid.runs.append(Run(scenario, name, own, shelf.place(own, scenario)))
+        if study.tournament_seeds and len(here) * len(chosen) > MAX_ENTRANTS:
+            problems.add(
+                f"{len(here) * len(chosen):,} runs on {text} are past a tournament's limit of "
+                f"{MAX_ENTRANTS:,}. Split the study, or set tournament_seeds to 0."
+            )
     if problems:
-        raise ArenaError("\n".join(f"{path}: {problem}" for problem in problems))
+        raise ArenaError("\n".join(f"{path}: {line}" for line in problems.lines(budgets)))
     return grid
 
 

@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_bytes
 from arena.tournament.evaluation import Evaluation, evaluate
-from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE
+from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE, read_plan
 from arena_agents.studies.grid import Run
 from arena_agents.training import train
 
@@ -40,12 +40,14 @@ class Result(Record):
 
 
 def read_result(run: Run, episodes: int) -> Result | None:
-    """None unless the run is trained, and measured on that many episodes."""
+    """None unless the run is trained as planned, and measured on that many episodes."""
     try:
         result = Result.model_validate_json(read_bytes(run.folder / RESULT_FILE, MAX_RESULT_BYTES))
+        extended = read_plan(run.folder).config.steps != run.plan.config.steps
     except (ArenaError, ValueError):  # the checkpoint and the logs can give it again
         return None
-    return result if result.evaluation.episodes == episodes and run.policy.is_file() else None
+    whole = result.evaluation.episodes == episodes and run.policy.is_file()
+    return result if whole and not extended else None
 
 
 def read_logs(folder: Path) -> dict[str, dict[int, float]]:

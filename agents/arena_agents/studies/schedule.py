@@ -4,20 +4,19 @@ Runs go out in legs of limited time. Each leg brings progress back and, from a c
 checkpoint, so that little is lost with a worker and no disk has to be shared.
 """
 
-import pickle
 import time
 import warnings
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 from rich.progress import Progress, TaskID
 
 from arena.terminal import printable
-from arena.tournament.workers import Helper, Lane
+from arena.tournament.workers import one_process
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import Handover, Leg, pack, unpack
 
@@ -31,7 +30,7 @@ class Schedule:
         ordered = sorted(runs, key=lambda run: run.plan.seed)
         self._queue = deque({run.folder: run for run in ordered}.values())
         self._count, self._episodes, self._device = len(self._queue), test_episodes, device
-        self._running: dict[Future, tuple[Lane, Run]] = {}
+        self._running: dict[Future, tuple[Any, Run]] = {}
         self._bar, self._tasks = bar, dict[Path, TaskID]()
         self._whole = bar.add_task("", total=self._count)
         self._shares: dict[Path, float] = {}
@@ -45,7 +44,7 @@ class Schedule:
         with closing(Cluster(address, {})) as lane:
             while self._queue or self._running:
                 for _ in range(min(lane.workers() - len(self._running), len(self._queue))):
-                    self._start(lane, CLUSTER_SECONDS, away=True)
+                    self._start(lane.executor, CLUSTER_SECONDS, away=True)
                 for future, _, run in self._ended():
                     lane.workers()  # raises if it is the scheduler that was lost
                     error = "cancelled" if future.cancelled() else future.exception()
@@ -54,44 +53,42 @@ class Schedule:
 
     def on_cores(self, workers: int) -> None:
         """Each run has a process to itself, so that even a crash spoils no other."""
-        with TemporaryDirectory(prefix="arena-") as scratch, warnings.catch_warnings():
+        idle = [one_process() for _ in range(min(workers, self._count))]
+        with warnings.catch_warnings():
             # loky renews a process that has grown between legs, as torch alone makes it do.
             warnings.filterwarnings("ignore", "A worker (was restarted|stopped)")
-            casts = Path(scratch, "casts")
-            casts.write_bytes(pickle.dumps({}))
-            idle: list[Lane] = [Helper(casts) for _ in range(min(workers, self._count))]
             try:
                 while self._queue or self._running:
                     while idle and self._queue:
                         self._start(idle.pop(), LOCAL_SECONDS, away=False)
-                    for future, lane, run in self._ended():
+                    for future, process, run in self._ended():
                         if error := future.exception():
-                            lane.close()
-                            idle.append(Helper(casts))
+                            process.shutdown(kill_workers=True)
+                            idle.append(one_process())
                             self._crash(run, error)
                         else:
-                            idle.append(lane)
+                            idle.append(process)
                             self._receive(run, future.result())
             finally:
-                for lane in [*idle, *(lane for lane, _ in self._running.values())]:
-                    lane.close()
+                for process in [*idle, *(process for process, _ in self._running.values())]:
+                    process.shutdown(kill_workers=True)
 
-    def _start(self, lane: Lane, seconds: float, away: bool) -> None:
+    def _start(self, executor: Executor, seconds: float, away: bool) -> None:
         run = self._queue.popleft()
         leg = Leg(run, self._episodes, seconds, self._device, pack(run.folder) if away else None)
         try:
-            future = lane.executor.submit(leg)
+            future = executor.submit(leg)
         except BrokenExecutor as error:
             future = Future()
             future.set_exception(error)
-        self._running[future] = lane, run
+        self._running[future] = executor, run
         if run.folder not in self._tasks:
             label = printable(f"  {run.scenario.name} {run.name}")
             self._tasks[run.folder] = self._bar.add_task(label, total=run.plan.config.steps)
         self._show()
 
-    def _ended(self) -> list[tuple[Future, Lane, Run]]:
-        """At most one, so that every lane is always either idle or running."""
+    def _ended(self) -> list[tuple[Future, Any, Run]]:
+        """At most one, so that every executor is always either idle or running."""
         if not self._running:
             time.sleep(0.2)  # the cluster has no workers yet
         done = wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done

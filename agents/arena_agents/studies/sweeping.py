@@ -1,6 +1,7 @@
 """A whole study: train what is missing, play the tournaments, and write the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from arena.report.build import write_report
 from arena.report.tables import board_texts
 from arena.terminal import make_progress
 from arena.tournament import run_tournament
+from arena_agents.studies.cross_play import cross_play
 from arena_agents.studies.figures import write_figures
 from arena_agents.studies.findings import (
     CrossPlay,
     Failure,
     Findings,
-    cross_play,
     final_results,
     run_result,
 )
@@ -40,11 +41,13 @@ def sweep(
     device: str = "cpu",
     trust_code: bool = False,
     progress: bool = False,
+    command: str | None = None,
 ) -> Findings:
     """Run a study, from its file or built-in name, and write its report in `out`.
 
     Runs that `out` already holds are reused or resumed, whichever study made them. One that fails
-    raises nothing: it is listed in `failures`, and left out of the rest.
+    raises nothing: it is listed in `failures`, and left out of the rest. `command` is recorded in
+    the tournaments.
     """
     if workers is not None and workers < 1:
         raise ArenaError("'workers' must be at least 1.")
@@ -65,16 +68,16 @@ def sweep(
             failures.append(Failure(scenario=run.scenario.name, job=run.name, cause=cause))
 
     options = {"workers": workers, "cluster": cluster, "trust_code": trust_code}
+    options["command"] = command or f"arena_agents.sweep({str(study)!r}, {grid.budget!r})"
     figures, played = [], []
     for scenario in grid.sources:
         own = [(run, result) for run, result in done if run.scenario.name == scenario]
         folder = grid.folder / safe_name(scenario)
-        try:
-            figures += write_figures(own, grid.study.pictures, folder) if own else []
+        with _noting(failures, scenario, "the tournament"):
             if grid.study.tournament_seeds and len(own) > 1:
                 played += _compete(grid, [run for run, _ in own], folder, progress, options)
-        except ArenaError as error:
-            failures.append(Failure(scenario=scenario, job="the analysis", cause=str(error)))
+        with _noting(failures, scenario, "the figures"):
+            figures += write_figures(own, grid.study.pictures, folder) if own else []
 
     runs = [run_result(run, result) for run, result in done]
     findings = Findings(
@@ -91,6 +94,14 @@ def sweep(
     )
     write_tables(findings, [path.relative_to(grid.folder).as_posix() for path in figures])
     return findings
+
+
+@contextmanager
+def _noting(failures: list[Failure], scenario: str, job: str) -> Iterator[None]:
+    try:
+        yield
+    except ArenaError as error:
+        failures.append(Failure(scenario=scenario, job=job, cause=str(error)))
 
 
 def _train(
@@ -123,9 +134,10 @@ def _compete(
         engine=grid.study.engine,
         out=folder / "tournament",
         progress=progress,
-        command=f"arena sweep {grid.study.name}" + f" --budget {grid.budget}" * bool(grid.budget),
         **options,
     )
     write_report(results, videos=False)
-    texts = board_texts(results.summary)
-    return [row for text in texts for row in cross_play(text, runs, grid.baselines)]
+    rows = []
+    for text in board_texts(results.summary):
+        rows += cross_play(text, results.chunks(role=text.board.league.role), runs, grid.baselines)
+    return rows

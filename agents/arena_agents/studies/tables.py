@@ -1,13 +1,12 @@
 """A study's findings for people, and for other programs."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from arena.files import Record
 from arena.report import exports
-from arena.report.tables import ABSENT, Table, one_line, table_of
+from arena.report.tables import ABSENT, MARKS, Table, decimals_for, one_line, table_of
 from arena_agents.studies.findings import CrossPlay, Estimate, Final, Findings
 from arena_agents.studies.grid import Grid
 from arena_agents.studies.legs import read_result
@@ -23,9 +22,7 @@ def _show(value: Estimate | None, decimals: int, scale: float = 1, sign: str = "
 
 
 def _decimals(values: Sequence[Estimate | None]) -> int:
-    """Enough for two digits of a typical interval."""
-    margins = sorted(value.margin for value in values if value and value.margin)
-    return min(max(1 - math.floor(math.log10(margins[len(margins) // 2])), 0), 6) if margins else 3
+    return decimals_for([value.margin for value in values if value and value.margin])
 
 
 def _lead(row: Final | CrossPlay, decimals: int) -> dict[str, str]:
@@ -43,6 +40,7 @@ def _final(scenario: str, rows: list[Final], episodes: int) -> Iterator[Table]:
         {
             "Condition": row.condition,
             "Runs": str(row.runs),
+            "Steps": f"{row.steps / 1e6:g}M",
             "Return": _show(row.mean_return, decimals),
             "SD": ABSENT if row.deviation is None else f"{row.deviation:.{decimals}f}",
             "Won, %": _show(row.win_rate, 1, 100),
@@ -55,6 +53,8 @@ def _final(scenario: str, rows: list[Final], episodes: int) -> Iterator[Table]:
         "and standard deviations over training seeds. Differences are paired by seed; * marks an "
         "interval that excludes zero, uncorrected for the number of comparisons."
     )
+    if any(row.both_sides for row in rows):
+        caption += " A policy on both sides meets only itself, so see cross-play for its strength."
     yield table_of(f"Final results on {scenario}", caption, cells, TEXT)
 
     continuous = any(row.prediction_metric == "r2" for row in rows)
@@ -80,7 +80,7 @@ def _cross_play(title: str, rows: list[CrossPlay]) -> Table:
     decimals = _decimals([row.strangers for row in rows])
     cells = [
         {
-            "Condition": row.condition,
+            "Condition": row.condition + " ‡" * row.mute,
             "Self-play": _show(row.self_play, decimals),
             "Own kind": _show(row.own_kind, decimals),
             "Gap": _show(row.gap, decimals, sign="+"),
@@ -93,8 +93,10 @@ def _cross_play(title: str, rows: list[CrossPlay]) -> Table:
         "A run's score in one seat or side, when the rest are held by itself, by its condition's "
         "runs from other seeds, or by every condition's runs from other seeds. The gap is "
         "self-play less own kind; the difference is with strangers. The 95% intervals are over "
-        "training seeds, all on the same episodes."
+        "training seeds and episodes."
     )
+    if any(row.mute for row in rows):
+        caption += f" ‡ {MARKS['‡']}."
     return table_of(f"Cross-play on {title}", caption, cells, TEXT)
 
 

@@ -1,20 +1,23 @@
+from itertools import product
 from types import SimpleNamespace as Plain
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from arena_agents.studies.findings import RunResult, cross_play, estimate, final_results, jackknife
+from arena_agents.studies.cross_play import cross_play, jackknife
+from arena_agents.studies.findings import RunResult, estimate, final_results
 from arena_agents.studies.legs import CURVE_POINTS, curve
 
 
-def result(condition, seed, mean_return, cpu):
+def result(condition, seed, mean_return, cpu, side=0):
     absent = dict.fromkeys(["win_rate", "prediction_metric", "prediction", "prediction_baseline"])
     return RunResult(
         scenario="spread",
         condition=condition,
         seed=seed,
         steps=1,
+        side=side,
         mean_return=mean_return,
         reward_per_step=0,
         cpu_seconds_per_step=cpu,
@@ -33,6 +36,12 @@ def test_differences_are_paired_on_the_seeds_that_both_finished():
     assert (old.difference, old.overhead, old.win_rate) == (None, None, None)
 
 
+@pytest.mark.parametrize("sides", [(None, None), (0, None), (0, 1)])
+def test_only_returns_of_one_and_the_same_side_are_compared(sides):
+    runs = [result(name, 0, 1, 1, side) for name, side in zip("ab", sides, strict=True)]
+    assert final_results(runs, dict.fromkeys("ab", "a"))[1].difference is None
+
+
 def test_one_seed_gives_no_interval():
     assert estimate([3.0]).margin is None
 
@@ -43,20 +52,22 @@ def test_the_jackknife_of_a_mean_is_its_t_interval():
     assert dict(found) == pytest.approx(dict(estimate(values)))
 
 
-def played(conditions, seeds, score):
+def played(conditions, seeds, score, episodes=2):
     runs = [
         Plain(name=f"{name}{seed}", condition=name, plan=Plain(seed=seed))
         for name in conditions
         for seed in range(seeds)
     ]
-    board = Plain(
-        standings=runs[::-1],
-        panel=[run.name for run in runs],
-        cross_play=[[score(own, other) for other in runs] for own in runs[::-1]],
-        league=Plain(role="agent"),
-    )
+    columns = [("entrant", object), ("partner", object), ("seed", int), ("score", float)]
+    chunks = []
+    for own, other in product(runs[::-1], runs):
+        scores = np.broadcast_to(score(own, other), episodes)
+        chunks.append(np.array([(own.name, other.name, *e) for e in enumerate(scores)], columns))
+    standings = [Plain(name=run.name, seeds=episodes, mute=False) for run in runs]
+    board = Plain(standings=standings, league=Plain(role="agent"))
     contest = Plain(name="game", players=[Plain(name=run.name, key=run.name) for run in runs])
-    return cross_play(Plain(board=board, contest=contest), runs, dict.fromkeys(conditions, "a"))
+    text = Plain(board=board, contest=contest)
+    return cross_play(text, chunks, runs, dict.fromkeys(conditions, "a"))
 
 
 def test_cross_play_tells_self_own_kind_and_strangers_apart():
@@ -77,6 +88,18 @@ def test_cross_play_intervals_allow_for_the_luck_of_partners():
         (row,) = played("a", 5, lambda own, other, s=skill: s[own.plan.seed] + s[other.plan.seed])
         covered.append(abs(row.own_kind.mean) < row.own_kind.margin)
     assert 0.91 < np.mean(covered) < 0.99
+
+
+def test_cross_play_intervals_allow_for_episodes_that_suit_one_condition():
+    luck = np.array([1.0, 4, 2, 8])
+    _, b = played("ab", 3, lambda own, _: luck * (own.condition == "b"), episodes=4)
+    assert dict(b.difference) == pytest.approx(dict(estimate(luck)))
+
+
+def test_luck_that_all_share_cancels_from_a_difference():
+    luck = np.array([1.0, 4, 2, 8])
+    _, b = played("ab", 3, lambda own, _: luck + (own.condition == "b"), episodes=4)
+    assert dict(b.difference) == pytest.approx({"mean": 1, "margin": 0})
 
 
 def test_a_curve_averages_dense_logs_and_fills_sparse_ones():

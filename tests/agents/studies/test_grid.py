@@ -73,6 +73,10 @@ def test_part_of_a_study_has_the_same_runs_and_the_whole_is_still_checked(plan):
     both = ["spread", "foraging"]
     whole, part = plan(scenarios=both), plan(scenarios=both, only="foraging")
     assert [run.folder for run in part.runs] == [whole.runs[1].folder]
+    assert (whole.folder.name, part.folder.name) == (
+        "my-study-default",
+        "my-study-default-foraging",
+    )
     with pytest.raises(ArenaError, match="--scenario: unknown scenario 'tag'"):
         plan(scenarios=both, only=["tag"])
     with pytest.raises(ArenaError, match="spred"):
@@ -84,6 +88,18 @@ def test_a_pool_is_found_from_the_studys_folder(plan, tmp_path):
         graphs.network(tmp_path / "old" / f"{name}.onnx", "spread", seed=seed)
     (run,) = plan(settings={"pool": "old/*.onnx, scripted"}).runs
     assert list(run.plan.pool) == ["a", "b", "scripted"]
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert plan(settings={"pool": "new/*.onnx, scripted"}).runs[0].folder == run.folder
+
+
+def test_a_problem_under_one_budget_names_it(plan):
+    with pytest.raises(ArenaError, match=r"gru actor.*\(budget: paper\)$"):
+        plan(budgets="thesis", conditions={"maddpg": None})
+
+
+def test_more_runs_than_a_tournament_takes_are_refused_before_training(plan):
+    with pytest.raises(ArenaError, match="2,001 runs on spread"):
+        plan(seeds=2001)
 
 
 def test_a_grid_names_each_combination(plan):

@@ -11,9 +11,10 @@ import arena
 import arena_agents
 from arena.cli import app
 from arena.terminal import make_progress
-from arena_agents.studies import schedule
+from arena_agents.runs import write_plan
+from arena_agents.studies import schedule, sweeping
 from arena_agents.studies.grid import plan_study
-from arena_agents.studies.legs import Handover, Leg, read_logs
+from arena_agents.studies.legs import Handover, Leg, read_logs, read_result
 from benchmarks import crashes
 
 TINY = {
@@ -86,6 +87,26 @@ def test_a_study_is_extended_and_a_failed_run_spoils_nothing(findings, tmp_path)
 
     ran = CliRunner().invoke(app, [*map(str, arguments), "--dry-run", "--json"])
     assert [row["done"] for row in json.loads(ran.stdout)["conditions"]] == [0, 3]
+
+
+def test_a_run_trained_further_by_hand_is_not_passed_off_as_the_studys(findings, tmp_path):
+    shutil.copytree(findings.out.parent / "runs", tmp_path / "runs")
+    run = plan_study(write(tmp_path), out=tmp_path).runs[0]
+    assert read_result(run, 20)
+    longer = run.plan.config.model_copy(update={"steps": 800})
+    write_plan(run.folder, run.plan.model_copy(update={"config": longer}))
+    assert read_result(run, 20) is None
+
+
+def test_a_failed_figure_leaves_the_tournament_and_tables(findings, tmp_path, monkeypatch):
+    def fail(*_):
+        raise arena.ArenaError("no ink")
+
+    shutil.copytree(findings.out.parent / "runs", tmp_path / "runs")
+    monkeypatch.setattr(sweeping, "write_figures", fail)
+    again = arena_agents.sweep(write(tmp_path), out=tmp_path, workers=1)
+    assert [(each.job, each.cause) for each in again.failures] == [("the figures", "no ink")]
+    assert again.cross_play == findings.cross_play
 
 
 def test_a_run_begun_here_ends_the_same_in_legs_on_a_cluster(findings, tmp_path, monkeypatch):
