@@ -1,7 +1,7 @@
 """The interface of every environment: a batch of B episodes with N seats each."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class BatchEnv(ABC):
     """Episodes that start together and advance in step. Callers may keep the arrays they get."""
 
     spec: Spec
+    is_adapter: ClassVar[bool] = False
+    """Whether it steps another package's Python object for each episode."""
 
     @abstractmethod
     def reset(self, seeds: np.ndarray) -> None:

@@ -29,6 +29,10 @@ class _Row(NamedTuple):
     draws: dict[str, float]
     sample: np.ndarray
     """float32 [seeds, boards]: single episodes' scores."""
+    strangers: int = 0
+    """The members of the panel other than itself."""
+    with_strangers: float = 0
+    """The sum of its scores with them."""
 
 
 def names_by_key(players: Mapping[str, Player]) -> dict[str, str]:
@@ -52,7 +56,10 @@ def _read_row(league: League, fetch: Fetch, player: str, seeds: range, luck: rat
         if partner in league.panel:
             sides = league.boards(fetch, player, partner, seeds[:SAMPLE_SEEDS])
             sample += [boards.scores.astype(np.float32) for boards in sides]
-    return row._replace(sample=np.stack(sample, axis=1))
+    met = [row.scores[partner] for partner in league.panel if partner != player]
+    return row._replace(
+        sample=np.stack(sample, axis=1), strangers=len(met), with_strangers=sum(met)
+    )
 
 
 def _margin(values: np.ndarray, risk: float = RISK) -> float:
@@ -100,11 +107,11 @@ def _partnership(league: League, player: str, rows: dict[str, _Row]) -> dict[str
     others = [partner for partner in league.panel if partner != player]
     alone = scores[player] if player in league.soloists else None
     together = fmean(scores[partner] for partner in others) if others else None
+    on_panel = player in league.panel
     effects = [
-        row.scores[player] - fmean(usual)
+        row.scores[player] - (row.with_strangers - row.scores[player]) / (row.strangers - 1)
         for key, row in rows.items()
-        if key != player and player in league.panel
-        if (usual := [row.scores[each] for each in others if each != key])
+        if key != player and on_panel and row.strangers > 1
     ]
     worst = min(others, key=scores.__getitem__, default=None)
     return {

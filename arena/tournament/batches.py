@@ -18,16 +18,11 @@ RECURRENT_BATCH = 512
 """Policies' memories are read and written at every step, and outgrow the cache sooner."""
 
 
-def is_adapter(env: BatchEnv) -> bool:
-    """Told by its module, because importing the adapters would load their packages."""
-    return any(kind.__module__.startswith("arena.envs.adapters") for kind in type(env).__mro__)
-
-
 def batch_size(env: BatchEnv, policies: Iterable[Policy]) -> int:
     """How many episodes to play at once."""
     spec = env.spec
     recurrent = any(policy.memory_size > spec.obs_size for policy in policies)
-    most = ADAPTER_BATCH if is_adapter(env) else RECURRENT_BATCH if recurrent else KERNEL_BATCH
+    most = ADAPTER_BATCH if env.is_adapter else RECURRENT_BATCH if recurrent else KERNEL_BATCH
     episode_bytes = 4 * len(spec.seats) * (spec.obs_size + spec.action_size)
     return max(1, min(most, BATCH_BYTES // episode_bytes))
 

@@ -17,7 +17,6 @@ from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
 from arena.rollout import rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import is_adapter
 from arena.tournament.league import League
 from arena.tournament.summary import Player, PlayerKind
 
@@ -68,7 +67,7 @@ def _key(policy: Policy) -> str:
 def _game(scenario: Scenario) -> str:
     """An outside environment's code can change under the same rules, so a sample of play counts."""
     game, env = f"{scenario.fingerprint}/{scenario.engine}", scenario.make_env()
-    if not is_adapter(env):
+    if not env.is_adapter:
         return game
     sample = hashlib.sha256()
     for step in rollout(env, [RandomPolicy(env.spec)], 0, range(SAMPLE_EPISODES)):

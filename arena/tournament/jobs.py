@@ -17,7 +17,7 @@ from arena.policies.base import Policy
 from arena.policies.onnx_policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import Blamed, checked_tally, is_adapter
+from arena.tournament.batches import Blamed, checked_tally
 from arena.tournament.league import League, Match
 from arena.tournament.store import Block
 
@@ -51,7 +51,7 @@ class Stage:
         if key not in self._envs:
             with _GLOBAL_GENERATORS:
                 self._envs[key] = self.casts[game].scenario.make_env()
-        with _GLOBAL_GENERATORS if is_adapter(self._envs[key]) else nullcontext():
+        with _GLOBAL_GENERATORS if self._envs[key].is_adapter else nullcontext():
             yield self._envs[key]
 
     def policies(self, game: str, keys: Sequence[str]) -> list[Policy]:

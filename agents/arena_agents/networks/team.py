@@ -33,12 +33,7 @@ class Team:
     @cached_property
     def modelled_count(self) -> int:
         """K, the number of others that a seat makes predictions about."""
-        return max(
-            len(layout.agent_slots)
-            if (layout := self.spec.seats[seat].layout) and layout.anonymous
-            else len(self.spec.modelled_seats(seat))
-            for seat in self.seats
-        )
+        return max(map(self.spec.modelled_count, self.seats))
 
     def owners(self, share: bool) -> list[int]:
         """Which copy of the weights each seat uses: its role's, or its own."""

@@ -46,6 +46,7 @@ class Adapter(BatchEnv):
     A subclass speaks one API, through `_agents`, `_restart` and `_advance`.
     """
 
+    is_adapter = True
     reseeds_globals: ClassVar[bool] = True
     """Whether instances may draw from `random` or `np.random`, which they would then share."""
 
