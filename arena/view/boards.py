@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, read_bytes
+from arena.files import Record, atomic_path, read_bytes, safe_name
 from arena.policies.base import Policy
 from arena.policies.entrants import load_entrants
 from arena.rollout import rollout, tally
@@ -24,7 +24,6 @@ from arena.tournament.rating import level, rate
 from arena.view.episode import Episode, own_outcome
 from arena.view.lineup import distinct
 from arena.view.replay import SUFFIX, save_replay
-from arena.view.viewer import slug
 
 HOME_VARIABLE = "MARL_ARENA_HOME"
 MAX_BOARD_BYTES = 1 << 20
@@ -87,7 +86,8 @@ class Career:
         self.role = scenario.spec.seats[seat].role
         self.rivals = [p for p in load_entrants(scenario) if self.role in p.roles(scenario.spec)]
         digest = hashlib.sha256(self.name.casefold().encode()).hexdigest()[:10]
-        self.folder = home() / "players" / f"{slug(self.name)}-{digest}" / scenario.fingerprint
+        player = f"{safe_name(self.name.casefold())}-{digest}"
+        self.folder = home() / "players" / player / scenario.fingerprint
         self.boards: list[Board] = []
         self.unreadable: list[Path] = []
 
@@ -148,7 +148,7 @@ class Career:
 
     def keep(self, board: Board, episode: Episode) -> None:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-        stem = f"{stamp}-{slug(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
+        stem = f"{stamp}-{safe_name(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
         with atomic_path(self.folder / f"{stem}.json") as scratch:
             scratch.write_bytes(board.model_dump_json(indent=1).encode())
         save_replay([episode], self.folder / f"{stem}{SUFFIX}")

@@ -1,7 +1,6 @@
 """Watching: what keys and clicks do to the view of a recorded episode."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from pygame import FRect, Vector2
 
 from arena.errors import ArenaError
+from arena.files import safe_name
 from arena.view import notices, theme
 from arena.view.canvas import Command
 from arena.view.episode import Episode
@@ -49,11 +49,6 @@ COMMON_KEYS = (
     ("F11", "full screen"),
     ("Esc", "close"),
 )
-
-
-def slug(text: str) -> str:
-    """A part of a file name that is safe everywhere, whatever `text` is."""
-    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:40].strip("-") or "x"
 
 
 class Viewer:
@@ -199,7 +194,7 @@ class Viewer:
         self.view.focus = choices[(place + way) % len(choices)]
 
     def _save(self, suffix: str, write: Callable[[Path], None]) -> None:
-        stem = f"{slug(self.episodes[0].scenario)}-seed{self.episodes[0].seed}"
+        stem = f"{safe_name(self.episodes[0].scenario)}-seed{self.episodes[0].seed}"
         names = (f"{stem}-{copy}{suffix}" if copy > 1 else stem + suffix for copy in count(1))
         try:
             write(path := next(SAVES / name for name in names if not (SAVES / name).exists()))
