@@ -48,7 +48,10 @@ def _lettering(text: str, pixels: int, bold: bool, colour: Colour, room: int) ->
         kept = kept[:-1]
         shown = kept.rstrip() + "…"
     # SDL refuses to set text that has no width.
-    return font.render(shown if font.size(shown)[0] else " ", True, colour)
+    lettering = font.render(shown if font.size(shown)[0] else " ", True, colour)
+    size = lettering.get_size()
+    # It blends many times faster if its channels are in the canvas's order.
+    return pygame.image.frombytes(pygame.image.tobytes(lettering, "RGBA"), size, "RGBA")
 
 
 @cache
@@ -57,6 +60,13 @@ def regular_polygon(corners: int, turn: float = 0.0) -> Path:
     angles = 2 * np.pi * (np.arange(corners + 1) + turn) / corners
     reach = 1 + 0.5 / corners
     return Path(reach * np.stack([np.sin(angles), np.cos(angles)], axis=1), closed=True)
+
+
+@lru_cache(maxsize=512)
+def arc(degrees: int) -> Path:
+    """Part of the unit circle, clockwise from the top."""
+    angles = np.radians(np.linspace(0, degrees, 2 + degrees // 11))
+    return Path(np.stack([np.sin(angles), np.cos(angles)], axis=1))
 
 
 class Canvas:
@@ -71,6 +81,9 @@ class Canvas:
         self._pen.set_capstyle("round")
         self._pen.set_snap(False)
         self._to_pixels = Affine2D().scale(scale, -scale).translate(0, size[1])
+        # Making a transform, or setting the pen, takes as long as drawing a small shape.
+        self._placing = Affine2D(np.eye(3))
+        self._stroke: tuple[float, bool] | None = None
         self._surface = pygame.image.frombuffer(self._agg.buffer_rgba(), size, "RGBA")
         self.picture = pygame.image.frombuffer(self._agg.buffer_rgba(), size, "RGBX")
         """The same pixels with no transparency, which is quicker to copy to a window."""
@@ -139,10 +152,12 @@ class Canvas:
     ) -> None:
         """Fill `path`, or with a `width` stroke it."""
         rgba = (colour[0] / 255, colour[1] / 255, colour[2] / 255, min(max(alpha, 0.0), 1.0))
-        self._pen.set_linewidth(width)
+        if self._stroke != (width, dashed):
+            self._stroke = width, dashed
+            self._pen.set_linewidth(width)
+            self._pen.set_dashes(0, (2 + width, 2 + 2 * width) if dashed else None)
         if width:
             self._pen.set_foreground(rgba, isRGBA=True)
-            self._pen.set_dashes(0, (2 + width, 2 + 2 * width) if dashed else None)
         self._agg.draw_path(self._pen, path, place, None if width else rgba)
 
     def shape(
@@ -156,9 +171,10 @@ class Canvas:
         outline: Path | None = None,
     ) -> None:
         """A disc, or another `outline` of unit size. With a `width`, only its edge."""
-        size, x, y = radius * self.scale, centre[0] * self.scale, centre[1] * self.scale
-        place = Affine2D(np.array([[size, 0, x], [0, size, self.size[1] - y], [0, 0, 1]]))
-        self._draw(outline or _CIRCLE, place, colour, alpha, width, dashed)
+        matrix = self._placing.get_matrix()
+        matrix[0, 0] = matrix[1, 1] = radius * self.scale
+        matrix[0, 2], matrix[1, 2] = centre[0] * self.scale, self.size[1] - centre[1] * self.scale
+        self._draw(outline or _CIRCLE, self._placing, colour, alpha, width, dashed)
 
     def line(
         self,
@@ -170,6 +186,20 @@ class Canvas:
     ) -> None:
         path = Path(points if isinstance(points, np.ndarray) else [(x, y) for x, y in points])
         self._draw(path, self._to_pixels, colour, alpha, width, dashed)
+
+    def lines(
+        self,
+        lines: Sequence[Sequence[Point]] | np.ndarray,
+        colour: Colour,
+        width: float = 1,
+        alpha: float = 1,
+        dashed: bool = False,
+    ) -> None:
+        """L lines of P points each, [L, P, 2], in one stroke: crossings are no brighter."""
+        if len(lines):
+            breaks = np.full((len(lines), 1, 2), np.nan)
+            points = np.hstack([np.asarray(lines), breaks]).reshape(-1, 2)
+            self.line(points, colour, width, alpha, dashed)
 
     def border(self, area: FRect, colour: Colour, corner: float, width: float = 1) -> None:
         """The edge of a rectangle with round corners."""
