@@ -10,6 +10,8 @@ from arena.envs.scene import Entity, Rectangle, Scene
 
 MIN_RADIUS = 4.0
 """In points. Nothing is drawn smaller."""
+POINTER = 12.0
+"""The length of the pointer that stands for an agent outside the picture."""
 
 
 def open_bounds(scene: Scene) -> Rectangle:
@@ -71,7 +73,13 @@ class Camera:
         return FRect(self.point(west, north), size)
 
     def radius(self, entity: Entity) -> float:
-        return max(entity.radius * self.unit, MIN_RADIUS)
+        """The room that an entity takes: outside the picture, no more than its pointer."""
+        radius = max(entity.radius * self.unit, MIN_RADIUS)
+        return POINTER if radius > POINTER and self.beyond(entity) else radius
+
+    def beyond(self, entity: Entity) -> Vector2:
+        """From where an entity is drawn to where it is. Zero, and so false, within the picture."""
+        return self.point(entity.x, entity.y) - self.place(entity)
 
     def place(self, entity: Entity) -> Vector2:
         """Where to draw an entity. One that has left the picture stays on its edge."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 from pygame import FRect, Vector2
@@ -17,6 +18,7 @@ from arena.view.overlays.senses import draw_sight
 from arena.view.widgets import CORNER, PADDING, number, verdict
 from arena.view.world import (
     Look,
+    draw_badges,
     draw_body,
     draw_effects,
     draw_entities,
@@ -63,20 +65,24 @@ def framing(episodes: Sequence[Episode]) -> Rectangle:
     return (west, south, east, north) if west < east and south < north else bounds
 
 
+@lru_cache(maxsize=2)
+def _looks(episode: Episode) -> list[Look]:
+    return looks_of(episode.scenes[0], episode.person) or [
+        Look(str(index), theme.PERSON if index == episode.person else theme.side_colour(seat.side))
+        for index, seat in enumerate(episode.spec.seats)
+    ]
+
+
 def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -> Lens:
     """The selected seat, as a stage that fills `area` shows it."""
     episode = episodes[pane]
     time = min(view.time, episode.length)
     scene = episode.scene(time)
-    looks = looks_of(episode.scenes[0], episode.person) or [
-        Look(str(index), theme.PERSON if index == episode.person else theme.side_colour(seat.side))
-        for index, seat in enumerate(episode.spec.seats)
-    ]
     height = area.height - SCORES_HEIGHT - LEGEND_HEIGHT
     window = FRect(area.left, area.top + SCORES_HEIGHT, area.width, height)
     followed = scene.entities[view.seat] if scene.entities else None
     camera = Camera.fit(framing(episodes), window, view.zoom, followed)
-    return Lens(episode, time, view.seat, view.focus, scene, looks, camera, view.fog)
+    return Lens(episode, time, view.seat, view.focus, scene, _looks(episode), camera, view.fog)
 
 
 def _seat_list(seats: Sequence[int]) -> str:
@@ -180,6 +186,7 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
     for overlay in overlays:
         if overlay.above:
             overlay.above(canvas, lens)
+    draw_badges(canvas, camera, scene, looks, lens.hidden)
     for index, entity in sorted(enumerate(scene.entities), key=lambda row: row[1].kind == "agent"):
         if entity.present and index not in lens.hidden:
             spot = FRect((0, 0), (2 * max(lens.radius(index), 8),) * 2)

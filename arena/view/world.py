@@ -1,8 +1,10 @@
 """The one renderer: a scene's ground, its entities and what they do to each other."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cache
 from string import ascii_uppercase
 
 import numpy as np
@@ -11,11 +13,13 @@ from pygame import FRect, Vector2
 
 from arena.envs.scene import Entity, Scene
 from arena.view import theme
-from arena.view.camera import Camera, open_bounds
-from arena.view.canvas import Canvas, Point, regular_polygon
+from arena.view.camera import POINTER, Camera, open_bounds
+from arena.view.canvas import Canvas, Point, arc, regular_polygon
 from arena.view.theme import Colour
 
 MAX_GRID_LINES = 200
+SMALLEST_LEVEL = 7
+"""The least radius, in points, with room for both a level and a tag."""
 _UNIT_SHAPES = (None, *map(regular_polygon, (4, 6, 4, 5, 3, 6, 8), (0, 0, 0.5, 0, 0, 0.5, 0.5)))
 
 
@@ -127,28 +131,31 @@ def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> 
     for level, colour, share in gauges:
         if level is not None:
             width = min(max(radius * share, 1.2), 4)
-            canvas.shape(at, radius - width / 2, colour, 0.16, width)
+            if level < 1:
+                canvas.shape(at, radius - width / 2, colour, 0.16, width)
             if level > 0:
-                angles = np.linspace(0, 2 * np.pi * min(level, 1), 33)
-                arc = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
-                canvas.line(arc * (radius - width / 2) + tuple(at), colour, width)
+                filled = arc(math.ceil(360 * min(level, 1)))
+                canvas.shape(at, radius - width / 2, colour, 1, width, outline=filled)
             radius -= width + min(radius / 25, 1)
     return radius
+
+
+def _draw_level(canvas: Canvas, level: str, look: Look, at: Vector2, radius: float) -> None:
+    """A bare number on an agent is always its tag, so with no room for "Lv" the level gives way."""
+    if radius >= SMALLEST_LEVEL:
+        text, size = f"Lv{level}", max(radius * 0.62, min(radius * 0.85, 8))
+    else:
+        text, size = look.tag if look.agent else level, radius * 1.2
+    canvas.text(text, at, size, theme.BACKDROP, "centre", True)
 
 
 def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
     if look.agent:
         canvas.shape(at, radius + 1.2, theme.BACKDROP, 0.85)
         radius = _draw_gauges(canvas, entity, at, radius)
-    corner = at + Vector2(0.92, 0.92) * radius
     if entity.label.isdigit():
         draw_body(canvas, entity, look, at, radius)
-        if radius >= 13:
-            canvas.text(f"Lv{entity.label}", at, radius * 0.62, theme.BACKDROP, "centre", True)
-            canvas.shape(corner, 7.5, theme.BACKDROP)
-            canvas.text(look.tag, corner, 10, look.colour, "centre", True)
-        else:
-            canvas.text(entity.label, at, radius * 1.2, theme.BACKDROP, "centre", True)
+        _draw_level(canvas, entity.label, look, at, radius)
     elif look.agent:
         draw_token(canvas, look, at, radius)
     else:
@@ -157,10 +164,16 @@ def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius
         canvas.text(look.tag, spot, 11, look.colour, "centre", True)
 
 
+@cache
+def _shot_colour(side: int) -> Colour:
+    return theme.mix(theme.side_colour(side), theme.TEXT, 0.35)
+
+
 def draw_effects(
     canvas: Canvas, camera: Camera, scene: Scene, phase: float, hidden: Container[int] = ()
 ) -> None:
     """Shots and healing, `phase` of the way from their source to their target."""
+    shots = defaultdict[int, list[tuple[Vector2, Vector2, Vector2, Vector2]]](list)
     for effect in scene.effects:
         if effect.source in hidden or effect.target in hidden:
             continue
@@ -172,10 +185,12 @@ def draw_effects(
             for arm in (Vector2(4, 0), Vector2(0, 4)):
                 canvas.line([bolt - arm, bolt + arm], theme.HEALTH, 3)
         else:
-            colour = theme.mix(theme.side_colour(source.side), theme.TEXT, 0.35)
-            canvas.line([start, end], colour, 1, 0.35)
-            canvas.line([bolt.move_towards(start, 11), bolt], colour, 2.6)
-            canvas.shape(end, camera.radius(target) + 5 * phase, colour, 0.3 * phase)
+            shots[source.side].append((start, end, bolt.move_towards(start, 11), bolt))
+            flash = camera.radius(target) + 5 * phase
+            canvas.shape(end, flash, _shot_colour(source.side), 0.3 * phase)
+    for side, volley in shots.items():
+        canvas.lines([shot[:2] for shot in volley], _shot_colour(side), 1, 0.35)
+        canvas.lines([shot[2:] for shot in volley], _shot_colour(side), 2.6)
 
 
 def draw_entities(
@@ -189,10 +204,10 @@ def draw_entities(
     ]
     shown.sort(key=lambda row: (row[0].present, row[1].agent, -row[3]))
     for entity, look, at, radius in shown:
-        away = camera.point(entity.x, entity.y) - at
+        away = camera.beyond(entity)
         if away.length() > 0.01:
             if entity.present and look.agent:
-                away.scale_to_length(12)
+                away.scale_to_length(POINTER)
                 canvas.arrow(at - away, at, look.colour, 4)
                 canvas.text(look.tag, at - away * 1.8, 11, look.colour, "centre", True)
         elif entity.present:
@@ -206,6 +221,20 @@ def draw_entities(
             size > 2 * radius and at.distance_to(centre) < size for centre, size in agents
         ):
             canvas.shape(at, radius * 1.45, theme.BACKDROP, 0.45, width=1.5)
+
+
+def draw_badges(
+    canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
+) -> None:
+    """The tags of entities that bear a level. They go last, as rings would cover them."""
+    for index, (entity, look) in enumerate(zip(scene.entities, looks, strict=True)):
+        if not (entity.label.isdigit() and entity.present) or index in hidden:
+            continue
+        if (radius := camera.radius(entity)) >= SMALLEST_LEVEL and not camera.beyond(entity):
+            corner = camera.place(entity) + Vector2(1, 1) * max(0.92 * radius, 9.5)
+            badge = min(radius * 0.66, 7.5)
+            canvas.shape(corner, badge, theme.BACKDROP)
+            canvas.text(look.tag, corner, min(badge * 1.5, 10), look.colour, "centre", True)
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
@@ -225,5 +254,6 @@ def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
         camera = Camera.fit(open_bounds(scene), canvas.area)
         draw_ground(canvas, camera, scene)
         draw_effects(canvas, camera, scene, 0.6)
-        draw_entities(canvas, camera, scene, looks_of(scene))
+        draw_entities(canvas, camera, scene, looks := looks_of(scene))
+        draw_badges(canvas, camera, scene, looks)
     return canvas.pixels()

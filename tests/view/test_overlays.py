@@ -10,6 +10,7 @@ from arena.view import frames, record, theme
 from arena.view.canvas import Canvas
 from arena.view.guesses import guesses_by
 from arena.view.overlays import choose_overlays
+from arena.view.overlays.base import MOST_ENTITIES
 from arena.view.overlays.latent import principal_path
 from arena.view.overlays.outcomes import ghosts
 from arena.view.screen import agent_cards, draw_stages, draw_still, make_canvas
@@ -108,6 +109,28 @@ def test_perfect_predictions_are_all_right_and_their_ghosts_lie_on_the_entities(
     assert len(places) > 1
     for entity, place in places.items():
         assert place == pytest.approx(episode.positions[6, entity], abs=1e-4)
+
+
+def test_in_a_crowd_the_arrows_go_to_the_heaviest_and_to_the_picked_agent(arrows):
+    episode = explained("27m_vs_30m")
+    slots = episode.slots[0, 0].tolist()
+    weights = np.zeros_like(episode.attention)
+    weights[0, 0] = 0.01 + np.arange(len(slots)) / 1000
+    lens = look(replace(episode, outputs={"attention": weights}), overlays={"attention"}, zoom=3)
+    seen = [slot for slot, entity in enumerate(slots) if entity >= 0]
+    widths = [width for _, _, colour, width in arrows if colour == theme.ATTENTION]
+    assert len(seen) > MOST_ENTITIES >= len(widths) > 0
+    assert min(widths) >= 1 + 8 * weights[0, 0, seen[-MOST_ENTITIES]] - 1e-6
+
+    moves = np.zeros_like(episode.outputs["predicted_actions"])
+    moves[..., 2] = 1
+    last = int(lens.modelled[0].max())
+    arrows.clear()
+    moving = replace(episode, outputs={"predicted_actions": moves})
+    lens = look(moving, focus=last, overlays={"predictions"})
+    tails = [start for start, _, colour, _ in arrows if colour == theme.PREDICTION]
+    assert len(tails) == MOST_ENTITIES
+    assert tails[-1].distance_to(lens.place(last)) == pytest.approx(lens.radius(last) + 3)
 
 
 def test_predictions_in_seat_order_are_not_pinned_on_nearest_neighbours():

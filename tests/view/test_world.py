@@ -9,7 +9,7 @@ import pytest
 
 from arena.envs.scene import Effect, Entity, Scene
 from arena.view import draw_scene, theme
-from arena.view.camera import between, open_bounds
+from arena.view.camera import POINTER, Camera, between, open_bounds
 from arena.view.canvas import Canvas
 from arena.view.world import looks_of
 
@@ -60,6 +60,27 @@ def test_of_two_kinds_of_one_size_the_more_numerous_are_discs():
 def test_a_large_unit_never_hides_a_small_one():
     units = Entity("agent", 2, 2, 0.5), Entity("agent", 2, 2, 1, side=1)
     assert len(where(draw_scene(Scene((0, 0, 4, 4), units), 200), theme.SIDES[0])) > 1000
+
+
+@pytest.mark.parametrize(("cells", "written"), [(8, "Lv3 0"), (24, "Lv3 0"), (60, "0")])
+def test_a_level_is_never_taken_for_an_agents_number(monkeypatch, cells, written):
+    texts = []
+    monkeypatch.setattr(Canvas, "text", lambda _, text, *__: texts.append(text))
+    draw_scene(Scene((0, 0, cells, cells), (Entity("agent", 2, 2, 0.4, label="3"),)))
+    assert texts == written.split()
+
+
+def test_an_agent_outside_the_picture_takes_only_the_room_of_its_pointer():
+    camera = Camera.fit((0, 0, 4, 4), pygame.FRect(0, 0, 400, 400))
+    assert [camera.radius(Entity("agent", x, 2, 0.5)) for x in (3.5, 5)] == [50, POINTER]
+
+
+def test_lines_in_one_stroke_are_not_joined():
+    canvas = Canvas((40, 40))
+    canvas.clear()
+    canvas.lines([], theme.TEXT)
+    canvas.lines([[(5, 5), (35, 5)], [(5, 35), (35, 35)]], theme.TEXT, 2)
+    assert set(where(canvas.pixels(), theme.TEXT)[:, 1].tolist()) == {4, 5, 34, 35}
 
 
 def test_motion_between_steps():

@@ -6,7 +6,7 @@ from pygame import FRect, Vector2
 from arena.view import theme
 from arena.view.canvas import Canvas
 from arena.view.guesses import STILL, Guesses, guesses_about, guesses_by
-from arena.view.overlays.base import Lens, Overlay
+from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
 from arena.view.theme import Colour
 from arena.view.widgets import Card, action_label, compass, directions, paragraph, push, rows
 from arena.view.world import draw_token
@@ -79,10 +79,15 @@ def _guesses(lens: Lens) -> Guesses:
     return (guesses_about if personal else guesses_by)(lens.episode, lens.seat)
 
 
+def _listed(lens: Lens, seats: list[int], most: int) -> list[int]:
+    """The first `most` of `seats`, and always the picked one, in the order of their numbers."""
+    return sorted(sorted(seats, key=lambda seat: (seat != lens.focus, seat))[:most])
+
+
 def _arrows(canvas: Canvas, lens: Lens) -> None:
     guesses = _guesses(lens)
     now = guesses.where(guesses.step == lens.step)
-    for subject in np.unique(now.subject).tolist():
+    for subject in _listed(lens, np.unique(now.subject).tolist(), MOST_ENTITIES):
         _draw_guess(canvas, lens, subject, now.predicted[now.subject == subject].mean(axis=0))
 
 
@@ -119,8 +124,8 @@ def _card(lens: Lens) -> Card:
     personal = lens.seat == episode.person
     others = guesses.observer if personal else guesses.subject
     step = lens.step if lens.acting else guesses.step.max(initial=-1)  # a fallen player's last
-    now = np.flatnonzero(guesses.step == step)
-    shown = sorted(sorted(now, key=lambda g: others[g] != lens.focus)[:MOST_ROWS], key=others.item)
+    now = {int(others[guess]): guess for guess in np.flatnonzero(guesses.step == step)}
+    shown = [now[other] for other in _listed(lens, list(now), MOST_ROWS)]
 
     def draw(canvas: Canvas, area: FRect) -> None:
         if not len(guesses.step):
@@ -129,13 +134,10 @@ def _card(lens: Lens) -> Card:
         _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), guesses, lens)
         header, *lines = rows(FRect(area.topleft, (area.width, area.height - 17)), len(shown) + 1)
         expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.47
-        canvas.text("expected", (expected, header.centery - 2), 10, theme.PREDICTION)
+        part = f", {len(shown)} of {len(now)}" if len(now) > len(shown) else ""
+        canvas.text(f"expected{part}", (expected, header.centery - 2), 10, theme.PREDICTION)
         canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
         canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
-        if len(now) > len(shown):
-            canvas.text(
-                f"+{len(now) - len(shown)}", (area.left, header.centery - 2), 10, theme.MUTED
-            )
         for guess, row in zip(shown, lines, strict=True):
             other, subject, y = int(others[guess]), int(guesses.subject[guess]), row.centery
             if not personal:

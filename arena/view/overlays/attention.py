@@ -8,14 +8,13 @@ from pygame import FRect, Vector2
 
 from arena.view import theme
 from arena.view.canvas import Canvas
-from arena.view.overlays.base import Lens, Overlay
+from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
 from arena.view.theme import Colour
 from arena.view.widgets import Card, shades
 from arena.view.world import draw_token
 
 FAINTEST = 0.005
 """Smaller weights get no arrow."""
-MOST_COLUMNS = 12
 LABELLED = 0.1
 """Smaller weights get no label."""
 
@@ -27,7 +26,7 @@ def _weights(lens: Lens, row: np.ndarray) -> dict[int, float]:
 
 
 class Gaze(NamedTuple):
-    """One entity's weights on the entities in view."""
+    """One entity's weights on the entities in view, the heaviest last."""
 
     source: int
     weights: dict[int, float]
@@ -54,9 +53,9 @@ def _ascribed_gaze(lens: Lens) -> Gaze:
 
 
 def _spans(lens: Lens, gaze: Gaze) -> Iterator[tuple[int, Vector2, Vector2]]:
-    """The tail and tip of the arrow to each entity that is not too close for one."""
+    """The tail and tip of the arrow to each of the heaviest that is not too close for one."""
     start, own = lens.place(gaze.source), lens.radius(gaze.source)
-    for entity in gaze.weights:
+    for entity in list(gaze.weights)[-MOST_ENTITIES:]:
         end, radius = lens.place(entity), lens.radius(entity)
         if start.distance_to(end) - own - radius > 12:
             yield entity, start.move_towards(end, own + 2), end.move_towards(start, radius + 3)
@@ -76,8 +75,10 @@ def _draw_labels(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
     crowd = [(lens.place(e), lens.radius(e)) for e in range(len(lens.scene.entities))]
     for entity, tail, tip in reversed(list(_spans(lens, gaze))):
         weight, middle = gaze.weights[entity], tail.lerp(tip, 0.42)
+        if weight < LABELLED:
+            break
         clear = all(middle.distance_to(other) > radius + 15 for other, radius in crowd)
-        if clear and weight >= LABELLED and tail.distance_to(tip) > 55:
+        if clear and tail.distance_to(tip) > 55:
             crowd.append((middle, 15))
             canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
             canvas.text(f"{weight:.0%}", middle, 10, gaze.colour, "centre", True)
@@ -86,8 +87,13 @@ def _draw_labels(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
 def _columns(lens: Lens, weights: dict[int, float]) -> tuple[list[int], str]:
     """As many of the entities as can be read, the heaviest by choice, and a word on the rest."""
     ranked = sorted(weights, key=lambda e: (e not in (lens.seat, lens.focus), -weights[e]))
-    shown = [entity for entity in weights if entity in ranked[:MOST_COLUMNS]]
+    shown = [entity for entity in weights if entity in ranked[:MOST_ENTITIES]]
     return shown, f"top {len(shown)} of {len(weights)}" if len(shown) < len(weights) else ""
+
+
+def _full_scale(weights: list[float] | np.ndarray, entities: int) -> float:
+    """The weight that fills a bar or a cell. Even weights stay low, but not too low to see."""
+    return float(np.max(weights, initial=3 / max(entities, MOST_ENTITIES)))
 
 
 def _attention_card(lens: Lens) -> Card:
@@ -96,7 +102,7 @@ def _attention_card(lens: Lens) -> Card:
 
     def draw(canvas: Canvas, area: FRect) -> None:
         width = min(area.width / max(len(shown), 1), 44)
-        floor, top = area.bottom - 21, max([*weights.values(), 0.25])
+        floor, top = area.bottom - 21, _full_scale(list(weights.values()), len(weights))
         for column, entity in enumerate(shown):
             x = area.centerx + (column + 0.5 - len(shown) / 2) * width
             height = max((floor - area.top - 13) * weights[entity] / top, 1)
@@ -107,7 +113,7 @@ def _attention_card(lens: Lens) -> Card:
             canvas.text(label, (x, floor - height - 7), 10, theme.MUTED, "centre")
             draw_token(canvas, lens.looks[entity], (x, area.bottom - 9), 8)
 
-    return Card("Attention", 74, draw, remark or "weights, %", theme.ATTENTION)
+    return Card("Attention", 74, draw, f"{remark or 'weights'}, %", theme.ATTENTION)
 
 
 def _beliefs_card(lens: Lens) -> Card:
@@ -123,7 +129,7 @@ def _beliefs_card(lens: Lens) -> Card:
         width, height = min(grid.width / len(shown), 56), min(grid.height / len(shown), 40)
         grid.size = (width * len(shown), height * len(shown))
         grid.centerx = area.centerx + 11
-        levels = matrix / max(matrix.max(), 0.25)
+        levels = matrix / _full_scale(matrix, len(lens.slots))
         canvas.image(grid, shades(levels, theme.PREDICTION))
         for index, entity in enumerate(shown):
             row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)

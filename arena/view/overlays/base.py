@@ -17,6 +17,9 @@ from arena.view.theme import Colour
 from arena.view.widgets import Card
 from arena.view.world import Look
 
+MOST_ENTITIES = 12
+"""How many entities one overlay points at or lists. More cannot be told apart."""
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -75,11 +78,15 @@ class Lens:
         seats = [seat for seat in self.modelled[self.step].tolist() if seat >= 0]
         return self.focus if self.focus in seats else min(seats, default=None)
 
+    @cached_property
+    def _discs(self) -> list[tuple[Vector2, float]]:
+        return [(self.camera.place(e), self.camera.radius(e)) for e in self.scene.entities]
+
     def place(self, entity: int) -> Vector2:
-        return self.camera.place(self.scene.entities[entity])
+        return self._discs[entity][0].copy()
 
     def radius(self, entity: int) -> float:
-        return self.camera.radius(self.scene.entities[entity])
+        return self._discs[entity][1]
 
 
 @dataclass(frozen=True)

@@ -5,29 +5,30 @@ from pygame import FRect, Vector2
 
 from arena.view import theme
 from arena.view.canvas import Canvas
-from arena.view.overlays.base import Lens, Overlay
+from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
 from arena.view.widgets import Card, chart, number, paragraph
 
 
 def ghosts(lens: Lens) -> dict[int, np.ndarray]:
-    """Where, in the scene, the seat takes its subject to see each entity that it really sees."""
+    """Where, in the scene, the seat takes its subject to see each entity that it really sees.
+
+    Those nearest to the subject come first.
+    """
     episode, subject = lens.episode, lens.subject
     if subject is None or (layout := episode.spec.seats[subject].layout) is None:
         return {}
     predicted = lens.now("predicted_obs")[lens.modelled[lens.step].tolist().index(subject)]
     places = episode.positions[lens.step, subject] + layout.offsets(predicted)
-    entities = episode.slots[lens.step, subject].tolist()
-    return {
-        entity: place
-        for entity, place in zip(entities[1:], places[1:], strict=False)
-        if entity >= 0 and not np.isnan(place).any()
-    }
+    entities = episode.slots[lens.step, subject, : len(places)]
+    known = np.flatnonzero((entities >= 0) & ~np.isnan(places).any(axis=1))
+    slots, truth = known[known > 0], episode.positions[lens.step]
+    distances = np.linalg.norm(truth[entities[slots]] - truth[subject], axis=1)
+    return {int(entities[slot]): places[slot] for slot in slots[distances.argsort(kind="stable")]}
 
 
 def _draw_ghosts(canvas: Canvas, lens: Lens) -> None:
-    for entity, place in ghosts(lens).items():
-        if entity in lens.hidden:
-            continue
+    shown = [(entity, place) for entity, place in ghosts(lens).items() if entity not in lens.hidden]
+    for entity, place in shown[:MOST_ENTITIES]:
         at = Vector2(*lens.camera.points(place).clip(-1e4, 1e4))
         look, radius = lens.looks[entity], max(lens.radius(entity), 7)
         canvas.line(
@@ -44,7 +45,9 @@ def _draw_ghosts(canvas: Canvas, lens: Lens) -> None:
 def _ghosts_card(lens: Lens) -> Card:
     places, truth = ghosts(lens), lens.episode.positions[lens.step]
     errors = [np.linalg.norm(place - truth[entity]) for entity, place in places.items()]
-    if places:
+    if len(places) > MOST_ENTITIES:
+        text = f"Dashed: {MOST_ENTITIES} that it expects {lens.subject} to see."
+    elif places:
         text = f"Dashed: what it expects {lens.subject} to see."
     else:
         text = "No place can be read in this step."

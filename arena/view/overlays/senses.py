@@ -1,5 +1,7 @@
 """Overlays that any policy has: how it chooses, what it can see, and where everyone has been."""
 
+from collections import defaultdict
+
 import numpy as np
 from pygame import FRect
 from scipy.special import softmax
@@ -7,6 +9,7 @@ from scipy.special import softmax
 from arena.view import theme
 from arena.view.canvas import Canvas
 from arena.view.overlays.base import Lens, Overlay
+from arena.view.theme import Colour
 from arena.view.widgets import Card, action_label, bar, number, rows
 
 MOST_ACTIONS = 12
@@ -107,8 +110,8 @@ def _sight_lines(canvas: Canvas, lens: Lens) -> None:
     draw_sight(canvas, lens)
     if lens.scene.entities[lens.seat].sight is None:
         seen = set(lens.episode.slots[lens.moment, lens.seat].tolist())
-        for entity in sorted(seen - {lens.seat, -1} - lens.hidden):
-            canvas.line([lens.place(lens.seat), lens.place(entity)], theme.SHIELD, 1, 0.3, True)
+        ends = map(lens.place, sorted(seen - {lens.seat, -1} - lens.hidden))
+        canvas.lines([(lens.place(lens.seat), end) for end in ends], theme.SHIELD, 1, 0.3, True)
 
 
 def _trails(canvas: Canvas, lens: Lens) -> None:
@@ -118,12 +121,16 @@ def _trails(canvas: Canvas, lens: Lens) -> None:
     if lens.fog:  # a line breaks off at a NaN
         for places, moment in zip(past, moments, strict=True):
             places[list(lens.episode.unseen(lens.seat, moment))] = np.nan
+    now = [(entity.x, entity.y) for entity in lens.scene.entities]
+    trails = lens.camera.points(np.vstack([past, [now]])).swapaxes(0, 1)
+    alike = defaultdict[tuple[Colour, float], list[int]](list)
     for index, entity in enumerate(lens.scene.entities):
         if entity.kind == "agent" and entity.present and index not in lens.hidden:
-            points = lens.camera.points(np.vstack([past[:, index], (entity.x, entity.y)]))
             width = min(max(lens.radius(index) / 4, 1.5), 4)
-            for steps in (TRAIL_STEPS + 2, TRAIL_STEPS // 2):
-                canvas.line(points[-steps:], lens.looks[index].colour, width, 0.17)
+            alike[lens.looks[index].colour, width].append(index)
+    for (colour, width), agents in alike.items():
+        for steps in (TRAIL_STEPS + 2, TRAIL_STEPS // 2):
+            canvas.lines(trails[agents, -steps:], colour, width, 0.17)
 
 
 CHOICE = Overlay("choice", "c", "its action probabilities", theme.SIDES[0], card=_choice_card)
