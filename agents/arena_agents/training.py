@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
-from arena.files import at_home, exists, validate
+from arena.files import at_home, exists, safe_name, validate
 from arena.policies.graph import write_policy
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
@@ -51,7 +50,7 @@ def train(
     plan = make_plan(scenario, algo, seed, asked)
     if progress and (unused := plan.config.unused(scenario.spec, asked)):
         make_console(stderr=True).print(f"Note: this run makes no use of {', '.join(unused)}.")
-    default_name = re.sub(r"[^\w.-]+", "-", f"{scenario.name}-{algo}-seed{seed}")
+    default_name = f"{safe_name(scenario.name)}-{algo}-seed{seed}"
     folder = Path("runs", default_name) if out is None else at_home(out)
     if exists(folder / runs.PLAN_FILE):
         plan = _continued(folder, plan, scenario)

@@ -32,6 +32,8 @@ class Layout:
     """The distance in the scene, as (x, y), of one unit of each position column."""
     anonymous: bool = False
     """Whether other agents appear only as nearest neighbours, with no way to tell who is who."""
+    closes_up: bool = False
+    """Whether an unseen ally leaves no gap, so that those after it move up a slot."""
 
     @property
     def agent_slots(self) -> list[int]:

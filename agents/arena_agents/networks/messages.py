@@ -48,8 +48,7 @@ class Groups(nn.Module):
         (layout,) = team.layouts
         assert layout is not None
         allies = [index for index, slot in enumerate(layout.slots) if slot.kind == "ally"]
-        self.anonymous = layout.anonymous
-        self.closes_up = not layout.relative  # as on a grid, where unseen allies leave no gap
+        self.anonymous, self.closes_up = layout.anonymous, layout.closes_up
         self.presence = nn.Buffer(features.presence_columns(allies), persistent=False)
         self.headings = nn.Buffer(features.heading_columns(allies), persistent=False)
         self.shifts = nn.Buffer(_shifts(len(owners), len(allies)), persistent=False)

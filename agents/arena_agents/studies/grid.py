@@ -67,9 +67,13 @@ class _Shelf:
 
     @staticmethod
     def _key(plan: Plan, scenario: Scenario) -> str:
-        # The pool counts by its digests, wherever its files lie.
+        # The pool counts by its order and digests, wherever its files lie.
         incidental: Any = {"scenario": True, "given": True, "config": {"pool"}}
-        facts = [scenario.fingerprint, plan.model_dump(mode="json", exclude=incidental)]
+        facts = [
+            scenario.fingerprint,
+            [*plan.pool],
+            plan.model_dump(mode="json", exclude=incidental),
+        ]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
 
     def place(self, plan: Plan, scenario: Scenario) -> Path:

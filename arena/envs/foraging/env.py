@@ -39,7 +39,8 @@ class ForagingEnv(BatchEnv):
         kinds += ["landmark"] * rules.foods
         kinds += ["ally"] * (rules.players - 1)
         slots = tuple(map(_slot, kinds, self._places))
-        layout = Layout(slots, relative=False, axes=((0, -1), (1, 0)))
+        short_sighted = rules.reach < max(rules.rows, rules.columns)
+        layout = Layout(slots, relative=False, axes=((0, -1), (1, 0)), closes_up=short_sighted)
         size = self._entities * FEATURES
         seats = (Seat(f"agent_{n}", "agent", size, ACTIONS, layout) for n in range(rules.players))
         self.spec = Spec(tuple(seats), rules.horizon, size + 1, common_reward=rules.common_reward)
