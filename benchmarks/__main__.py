@@ -16,7 +16,17 @@ from benchmarks.setting import Setting
 from benchmarks.table import HEADER, line
 from benchmarks.timing import Failure, apart
 
-GROUPS = "kernels", "tournaments", "training", "modelling", "atom", "presets", "frame", "commands"
+GROUPS = (
+    "kernels",
+    "tournaments",
+    "training",
+    "modelling",
+    "atom",
+    "presets",
+    "frame",
+    "large",
+    "commands",
+)
 PACKAGES = "marl-arena", "numpy", "numba", "onnxruntime", "torch", "pygame-ce", "mpe2", "lbforaging"
 JAX_VERSIONS = (
     "from importlib.metadata import version;"

@@ -25,12 +25,13 @@ class Run(NamedTuple):
     output: str
 
 
-def arena(scratch: Path, *arguments: object) -> Run:
+def arena(scratch: Path, *arguments: object, cold: bool = False) -> Run:
     """Linux counts the caller's memory in the peak too, so this module imports nothing heavy."""
     command, started = [sys.executable, "-m", "arena", *map(str, arguments)], time.perf_counter()
     folder = Path(mkdtemp(dir=scratch))
+    variables = os.environ | ({"NUMBA_CACHE_DIR": str(folder / "kernels")} if cold else {})
     with (folder / "output").open("w") as output, (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, stdout=output, stderr=log, cwd=folder)
+        process = subprocess.Popen(command, stdout=output, stderr=log, cwd=folder, env=variables)
         _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
         raise Failure(f"{' '.join(command)} failed:\n{(folder / 'log').read_text()}")
@@ -65,4 +66,9 @@ def measure(setting: Setting) -> list[Row]:
         rows.append(Row(f"`arena {command}`", median(run.seconds for run in runs), "s"))
     peak, target = max(run.megabytes for run in runs), Target("under", 500)
     rows.append(Row(f"`arena {command}`: largest process", peak, "MB", target=target))
+    for command in ("evaluate spread mappo", "evaluate 2s3z mappo"):
+        _, warm = (arena(setting.scratch, *command.split()) for _ in range(2))
+        cold = arena(setting.scratch, *command.split(), cold=True)
+        rows.append(Row(f"`arena {command}`", warm.seconds, "s"))
+        rows.append(Row(f"`arena {command}`, compiling its kernels", cold.seconds, "s"))
     return rows + _workers(setting)

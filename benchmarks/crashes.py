@@ -120,7 +120,8 @@ def main() -> None:
         started = time.monotonic()
         with running("arena", *arguments, "--workers", 2, "--out", folder / "calm") as process:
             process.wait()
-        longest = max(1, 2 * (time.monotonic() - started) / kills)
+        # The killed runs together then play about half of it, so that the last kill still hits.
+        longest = (time.monotonic() - started) / kills
         print(f"undisturbed: {arena.open_results(folder / 'calm').contest.episodes:,} episodes")
 
         hits = kill_and_resume([*arguments, "--workers", 2], folder / "killed", kills, longest)
@@ -129,7 +130,7 @@ def main() -> None:
         lost = lose_a_worker(arguments, folder, folder / "cluster")
         spread = same(folder / "calm", folder / "cluster")
         print(f"cluster lost a worker: {lost}; equal results: {spread}")
-        sys.exit(not (resumed and spread and lost))
+        sys.exit(not (hits == kills and resumed and spread and lost))
 
 
 if __name__ == "__main__":

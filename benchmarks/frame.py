@@ -1,8 +1,8 @@
 """The time to draw one frame of `arena watch` with every overlay on.
 
-No one policy gives every output, so they are random numbers: the worst case, as each entity then
-gets an arrow. A frame is drawn and copied to a surface like a window's, at each sixtieth of a
-second of an episode that has not been drawn before. Putting it on a display is not counted.
+No one policy gives every output, so they are random numbers: the worst case, as every overlay
+then has most to draw. A frame is drawn and copied to a surface like a window's, at each sixtieth
+of a second of an episode that has not been drawn before. Putting it on a display is not counted.
 """
 
 import time
@@ -55,15 +55,18 @@ def frame_times(episode: Episode, size: tuple[int, int]) -> np.ndarray:
     return np.array(times)
 
 
+def rows(name: str, episode: Episode, size: tuple[int, int], target: Target | None) -> list[Row]:
+    times = np.percentile(frame_times(with_every_output(episode), size), [50, 99]).tolist()
+    return [
+        Row(f"{name}: a {size[0]}x{size[1]} frame, {statistic}", value, "ms", target=target)
+        for statistic, value in zip(("median", "99th percentile"), times, strict=True)
+    ]
+
+
 @one_core()
 def measure(setting: Setting) -> list[Row]:
-    rows = []
-    for width, height in ((1280, 720), (1920, 1080)):
-        episode = with_every_output(record("navigation", "scripted"))
-        times = np.percentile(frame_times(episode, (width, height)), [50, 99]).tolist()
-        work = f"a {width}x{height} frame of `navigation` with all overlays"
-        rows += [
-            Row(f"{work}: {statistic}", value, "ms", target=BUDGET)
-            for statistic, value in zip(("median", "99th percentile"), times, strict=True)
-        ]
-    return rows
+    return [
+        row
+        for size in ((1280, 720), (1920, 1080))
+        for row in rows("`navigation`", record("navigation", "scripted"), size, BUDGET)
+    ]

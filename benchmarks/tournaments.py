@@ -34,12 +34,12 @@ def tournaments(
         yield results.summary.new_env_steps
 
 
-def bare_network(file: Path, batch: int) -> Iterator[int]:
+def bare_network(game: Path | str, file: Path, batch: int) -> Iterator[int]:
     """Only the calls to the network that `batch` episodes need, with nothing in between."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-    env = load_scenario("spread").make_env()
+    env = load_scenario(game).make_env()
     env.reset(np.arange(batch))
     seats = np.tile(env.spec.seat_inputs, batch)
     known = {
@@ -63,7 +63,7 @@ def compare(files: list[Path], kind: str, width: int, setting: Setting) -> list[
     summaries: list[Summary] = []
     seeds = SEEDS // 4 if setting.quick else SEEDS
     bare, note = setting.pace.fastest(
-        lambda batch: clocked(bare_network(files[0], batch)),
+        lambda batch: clocked(bare_network("spread", files[0], batch)),
         setting.batches(256, 64, 128, 512, 1024, 2048),
     )
     with ExitStack() as stack:

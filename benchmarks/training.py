@@ -56,11 +56,12 @@ def _peers(setting: Setting, stack: ExitStack) -> dict[str, Side | None]:
 
 @one_core()
 def measure(setting: Setting) -> list[Row]:
+    native = make_trainer("spread", "mappo").learner.dtype == torch.bfloat16
     ours = {
         f"MAPPO training, GRU-128, 4 epochs, {precision}": iterations(
             "spread", "mappo", precision=precision, **GRU
         )
-        for precision in ("bfloat16", "float32")
+        for precision in (("bfloat16", "float32") if native else ("float32",))
     }
     with ExitStack() as stack:
         peers = _peers(setting, stack)

@@ -5,6 +5,7 @@ python -m benchmarks.peers.packages SCENARIO
 
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import count
 
 import gymnasium
@@ -15,10 +16,9 @@ from benchmarks.timing import serve
 BATTLE_HORIZON = 150
 
 
-def spread() -> Iterator[int]:
-    from mpe2 import simple_spread_v4
-
-    env = simple_spread_v4.parallel_env(N=3, max_cycles=25)
+def particles(name: str = "simple_spread_v4") -> Iterator[int]:
+    """Any of mpe2's games for three agents with five actions."""
+    env = import_module(f"mpe2.{name}").parallel_env(max_cycles=25)
     draws = np.random.default_rng(0).integers(5, size=(25, 3)).tolist()
     plan = [dict(zip(env.possible_agents, actions, strict=True)) for actions in draws]
     while True:
@@ -54,5 +54,6 @@ def battle(name: str) -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    game = {"spread": spread, "foraging": foraging}.get(sys.argv[1], lambda: battle(sys.argv[1]))
+    games = {"spread": particles, "foraging": foraging}
+    game = games.get(sys.argv[1], lambda: battle(sys.argv[1]))
     serve(lambda _: game())
