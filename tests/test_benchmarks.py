@@ -2,9 +2,11 @@
 
 from itertools import islice
 
+import numpy as np
 import pytest
 
 from benchmarks.kernels import episodes
+from benchmarks.occupancy import occupied
 from benchmarks.table import Row, Target
 from benchmarks.timing import Failure, Pace, Peer, Sample
 
@@ -16,6 +18,11 @@ def side(*rates):
 
 def test_a_rate_is_the_median_of_the_rounds_after_the_warm_up():
     assert Pace(3, 1).rates(side(0, 5, 90, 7), None, side(99, 1, 2, 3)) == [7, None, 2]
+
+
+def test_a_landmark_is_occupied_once_however_many_agents_are_on_it():
+    agents, landmarks = [(0, 0), (0.05, 0), (1, 1)], [(0, 0.09), (1, 0.89), (-1, 0)]
+    assert occupied(np.array([agents + landmarks]), 3).tolist() == [1]
 
 
 def test_the_best_batch_is_timed_afresh():
