@@ -1,7 +1,11 @@
 """Find out which multi-agent RL checkpoint is really best, and why."""
 
+import os
 from importlib import import_module
 from typing import Any
+
+# onnxruntime would otherwise report every model that it opens to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Each name is imported on first use, so that `arena --help` loads nothing heavy.
 _HOMES = {

@@ -5,10 +5,8 @@ episode is the same in any batch and on any worker. A seat's stream is its index
 """
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-"""Compile a function once, keep it on disk, and let it run beside other threads."""
+from arena.compiling import kernel
 
 WORLD = -1
 """The stream that belongs to the environment itself."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena import noise
+from arena.compiling import kernel
 from arena.envs.base import BatchEnv, Feedback
 from arena.envs.scene import Scene
 from arena.policies.base import Inputs, Outputs, Policy
@@ -192,7 +193,7 @@ class Totals(NamedTuple):
     """float64 [B]: 1 if side 0 won, 0.5 for a draw, otherwise 0. NaN if the game has none."""
 
 
-@noise.kernel
+@kernel
 def _accumulate(totals: Totals, episodes: np.ndarray, rewards: np.ndarray) -> None:
     for row, episode in enumerate(episodes):
         totals.lengths[episode] += 1

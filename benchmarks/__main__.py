@@ -87,7 +87,7 @@ def describe_machine(jaxmarl: str | None) -> dict[str, str]:
 
 def main() -> int:
     options, rows, failed = parse(), [], False
-    os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ |= {"OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
     machine, started = describe_machine(options.jaxmarl), time.perf_counter()
     with TemporaryDirectory() as scratch:
         setting = Setting(Path(scratch), *(getattr(options, key) for key in Setting._fields[1:]))

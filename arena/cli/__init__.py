@@ -1,6 +1,7 @@
 """The `arena` command: thin wrappers over the library, each importing what it needs when run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,10 +13,27 @@ app = typer.Typer(
     help="Find out which multi-agent RL checkpoint is really best, and why.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
 for module in (catalogue, compete, view, train, sweep, policies):
     app.add_typer(module.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"marl-arena {version('marl-arena')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release and exit.")
+    ] = False,
+) -> None: ...
 
 
 def main() -> None:

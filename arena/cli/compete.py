@@ -28,7 +28,7 @@ def tournament(
     entrants: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ENTRANT]...",
+            metavar="ENTRANT",
             help="Files (.onnx), folders of them, zoo names, `random` or `scripted`.",
             show_default="the whole zoo and those two",
         ),

@@ -21,7 +21,7 @@ def sweep(
     study: Annotated[
         str | None,
         typer.Argument(
-            metavar="[STUDY]",
+            metavar="STUDY",
             help="A YAML file or a built-in study's name.",
             show_default="list the built-in studies",
         ),

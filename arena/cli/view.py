@@ -23,7 +23,7 @@ app = typer.Typer()
 EntrantsArgument = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[ENTRANT]...",
+        metavar="ENTRANT",
         help="Files, folders or zoo names. One fills every free seat; several take a role each, "
         "or the seats in order.",
         show_default=False,

@@ -122,11 +122,14 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
     if exists(source):
         return _files(Path(source))
     if scenario is None:
-        raise ArenaError(f"{source}: no such file. A name from the zoo needs a scenario too.")
+        raise ArenaError(
+            f"{source}: no such file. For the zoo's, write as in {ZOO_PREFIX}spread/mappo."
+        )
     nearby = [path.name for path in policy_files(Path())]
+    borrow = f" {ZOO_PREFIX}SCENARIO/NAME borrows from another's zoo." * (not zoo(scenario))
     raise ArenaError(
         f"Unknown entrant {source!r}: not a file, a folder or a name in the zoo of "
-        f"{scenario.name!r}. {suggest(source, [*known, *nearby])}"
+        f"{scenario.name!r}. {suggest(source, [*known, *nearby])}{borrow}"
     )
 
 

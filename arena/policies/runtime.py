@@ -14,6 +14,7 @@ _FATAL_ONLY = 4  # every failure is also raised, and is reported from there
 
 @cache
 def _options() -> ort.SessionOptions:
+    ort.disable_telemetry_events()  # it may have been imported before `arena` could say so
     # All sessions share one pool of scratch memory. By default each would keep its own for ever.
     pool = ort.OrtMemoryInfo(
         "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT

@@ -3,11 +3,12 @@
 import numpy as np
 
 from arena import noise
+from arena.compiling import kernel
 from arena.errors import ArenaError
 from arena.policies.base import Inputs, Outputs, Policy
 
 
-@noise.kernel
+@kernel
 def _best_legal(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Each row's first best legal action, or -1 where its scores hold NaN or single none out.
 

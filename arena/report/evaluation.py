@@ -34,4 +34,6 @@ def print_evaluation(result: Evaluation, console: Console) -> None:
 
 
 def _with_error(mean: float, stderr: float | None) -> str:
-    return f"{mean:.4g}" if stderr is None else f"{mean:.4g} ± {stderr:.2g} (standard error)"
+    if stderr is None:
+        return f"{mean:.4g}"
+    return f"{mean:.4g} ± {stderr if stderr > 1e-12 * abs(mean) else 0:.2g} (standard error)"

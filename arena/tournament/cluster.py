@@ -13,7 +13,9 @@ from arena.tournament.jobs import Cast
 try:
     from distributed import Client, KilledWorker, WorkerPlugin
 except ImportError:
-    raise ArenaError("--cluster needs dask: pip install 'marl-arena[cluster]'.") from None
+    raise ArenaError(
+        '--cluster needs dask. In the checkout, run: pip install ".[cluster]"'
+    ) from None
 
 CONNECT_SECONDS = 10
 

@@ -160,8 +160,8 @@ def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius
         draw_token(canvas, look, at, radius)
     else:
         draw_body(canvas, entity, look, at, radius)
-        spot = at if entity.kind == "obstacle" else at + Vector2(1, 1) * (radius + 7)
-        canvas.text(look.tag, spot, 11, look.colour, "centre", True)
+        if entity.kind != "landmark":
+            canvas.text(look.tag, at, 11, look.colour, "centre", True)
 
 
 @cache
@@ -216,11 +216,28 @@ def draw_entities(
             for arm in (Vector2(radius, radius) / 2, Vector2(radius, -radius) / 2):
                 canvas.line([at - arm, at + arm], look.colour, 2, 0.3)
     agents = [(at, radius) for entity, look, at, radius in shown if look.agent and entity.present]
-    for entity, _, at, radius in shown:  # a landmark shows through an agent big enough to hide it
-        if entity.kind == "landmark" and any(
-            size > 2 * radius and at.distance_to(centre) < size for centre, size in agents
-        ):
+    landmarks = [
+        row[1:] for row in shown if row[0].kind == "landmark" and not camera.beyond(row[0])
+    ]
+    for look, at, radius in landmarks:  # they show through the agents that cover them
+        if any(size > 2 * radius and at.distance_to(centre) < size for centre, size in agents):
             canvas.shape(at, radius * 1.45, theme.BACKDROP, 0.45, width=1.5)
+        corner = _free_corner(at, radius + 5, [other for _, other, _ in landmarks])
+        # The letter gives way to an agent whose own number it would hide.
+        if all(corner.distance_to(centre) > 11 for centre, _ in agents):
+            _draw_badge(canvas, look, corner, 7)
+
+
+def _free_corner(at: Vector2, offset: float, others: list[Vector2]) -> Vector2:
+    """The corner of `at` that is furthest from any of the `others` nearby."""
+    near = [other for other in others if 0 < at.distance_to(other) < 4 * offset]
+    corners = [at + Vector2(x, y) * offset for y in (1, -1) for x in (1, -1)]
+    return max(corners, key=lambda corner: min(map(corner.distance_to, near), default=0))
+
+
+def _draw_badge(canvas: Canvas, look: Look, at: Vector2, radius: float) -> None:
+    canvas.shape(at, radius, theme.BACKDROP)
+    canvas.text(look.tag, at, min(radius * 1.5, 10), look.colour, "centre", True)
 
 
 def draw_badges(
@@ -232,9 +249,7 @@ def draw_badges(
             continue
         if (radius := camera.radius(entity)) >= SMALLEST_LEVEL and not camera.beyond(entity):
             corner = camera.place(entity) + Vector2(1, 1) * max(0.92 * radius, 9.5)
-            badge = min(radius * 0.66, 7.5)
-            canvas.shape(corner, badge, theme.BACKDROP)
-            canvas.text(look.tag, corner, min(badge * 1.5, 10), look.colour, "centre", True)
+            _draw_badge(canvas, look, corner, min(radius * 0.66, 7.5))
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:

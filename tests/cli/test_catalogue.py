@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 from typer.testing import CliRunner
 
@@ -26,3 +28,15 @@ def test_listing_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "torch", "onnx", "onnxruntime", "pygame", "gymnasium"}
+
+
+def test_the_version_is_the_installed_one():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"marl-arena {version('marl-arena')}\n"
+
+
+def test_playing_leaves_no_telemetry_in_the_users_home(tmp_path):
+    unset = "ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"
+    variables = {key: os.environ[key] for key in os.environ.keys() - unset}
+    command = [sys.executable, "-m", "arena", "evaluate", "spread", "mappo", "--episodes", "2"]
+    subprocess.run(command, env=variables | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

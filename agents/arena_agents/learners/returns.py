@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from arena.noise import kernel
+from arena.compiling import kernel
 
 
 @kernel

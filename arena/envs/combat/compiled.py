@@ -4,17 +4,20 @@ A point or a vector is a complex number: x + iy.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
+
+from arena import compiling
 
 # Nothing here allocates, so Numba's runtime is left out, and with it the counting of references
 # to every array at every call.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
-kernel = njit(cache=True, nogil=True, **_OPTIONS)
+kernel: Callable[..., Any] = partial(compiling.kernel, **_OPTIONS)
 """An entry point, called from Python and kept on disk."""
 routine = register_jitable(**_OPTIONS)
 """A part of a kernel. Called from Python it stays Python."""

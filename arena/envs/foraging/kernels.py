@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arena import noise
+from arena.compiling import kernel
 from arena.envs.foraging.rules import LIFTERS
-from arena.noise import kernel
 
 STAY, NORTH, SOUTH, WEST, EAST, LOAD = range(6)
 ROW, COLUMN, LEVEL = range(3)

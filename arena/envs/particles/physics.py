@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena import noise
-from arena.noise import kernel
+from arena.compiling import kernel
 
 TIME_STEP = 0.1
 DAMPING = 0.25

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from arena.compiling import kernel
 from arena.envs.particles.physics import distance_squared
-from arena.noise import kernel
 
 TAG_REWARD = 10.0
 

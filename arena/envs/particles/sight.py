@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.compiling import kernel
 from arena.envs.particles.physics import World, distance_squared
-from arena.noise import kernel
 
 
 class Sight(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.noise import kernel
+from arena.compiling import kernel
 from arena.policies.scripted.steering import length
 
 CHUNK = 64

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from arena import noise
+from arena.compiling import kernel
 from arena.envs.foraging.kernels import COLUMN, FEATURES, LEVEL, LOAD, ROW, STAY
 from arena.envs.foraging.rules import Foraging
-from arena.noise import kernel
 from arena.policies.base import Inputs, Outputs, Policy, certain
 from arena.policies.card import Card
 from arena.scenario import Scenario

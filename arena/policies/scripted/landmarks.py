@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.noise import kernel
+from arena.compiling import kernel
 from arena.policies.base import Inputs
 from arena.policies.scripted.assignment import claim, share_out
 from arena.policies.scripted.steering import Manner, Steering, head_for, length

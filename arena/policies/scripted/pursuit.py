@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from arena.compiling import kernel
 from arena.envs.particles.physics import TIME_STEP
-from arena.noise import kernel
 from arena.policies.base import Inputs
 from arena.policies.scripted.assignment import claim
 from arena.policies.scripted.steering import (

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.compiling import kernel
 from arena.envs.layout import SlotKind
 from arena.envs.particles.physics import DAMPING, TIME_STEP
-from arena.noise import kernel
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.card import Card
 from arena.scenario import Scenario
