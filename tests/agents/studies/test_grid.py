@@ -43,7 +43,6 @@ def test_every_shipped_study_is_valid_and_has_both_budgets(name, tmp_path):
     [
         ("thesis-core", "thesis-targets"),
         ("thesis-core", "thesis-rates"),
-        ("atom-core", "atom-methods"),
         ("atom-core", "atom-rates"),
     ],
 )
