@@ -123,7 +123,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
         return _files(Path(source))
     if scenario is None:
         raise ArenaError(
-            f"{source}: no such file. For the zoo's, write as in {ZOO_PREFIX}spread/mappo."
+            f"{source}: no such file. A zoo name needs a scenario, as in {ZOO_PREFIX}spread/mappo."
         )
     nearby = [path.name for path in policy_files(Path())]
     borrow = f" {ZOO_PREFIX}SCENARIO/NAME borrows from another's zoo." * (not zoo(scenario))
