@@ -61,7 +61,8 @@ class PPO(Learner):
     def _prepare(self, episodes: Episodes) -> Samples:
         features = self.perceive(episodes.obs)
         with self.autocast():
-            latent = self.latents(episodes, features)
+            # Per-seat models give z seat by seat, and picking rows from that is slow.
+            latent = self.latents(episodes, features).to(self.dtype).contiguous()
             rows = episodes.padded(torch.arange(len(features), device=self.device))
             inputs = (part.index_select(0, rows) for part in (features, latent, episodes.state))
             values = (self.target_critic or self.critic)(*inputs)[: len(features)]

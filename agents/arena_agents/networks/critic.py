@@ -88,6 +88,6 @@ class Critic(nn.Module):
             combined = torch.relu(everyone if self.single else everyone.expand_as(own))
         else:
             combined = everyone / own.shape[1] + self.embed_state(state)
-            if self.mix is not None:
-                combined = own + self.mix(combined)
+            if self.mix is not None:  # the head is linear here, and adding after it is cheaper
+                return (self.head(own) + self.head(self.mix(combined))).squeeze(-1)
         return self.head(combined).squeeze(-1)

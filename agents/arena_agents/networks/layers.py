@@ -135,8 +135,9 @@ class Recurrent(nn.Module):
     def _step(drive: Tensor, memory: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         reset_in, keep_in, new_in = drive.chunk(3, dim=-1)
         reset_old, keep_old, new_old = project(memory, weight, bias).chunk(3, dim=-1)
-        new = torch.tanh(new_in + torch.sigmoid(reset_in + reset_old) * new_old)
-        return new + torch.sigmoid(keep_in + keep_old) * (memory - new)
+        reset, keep = (reset_in + reset_old).sigmoid_(), (keep_in + keep_old).sigmoid_()
+        new = torch.addcmul(new_in, reset, new_old).tanh_()
+        return torch.addcmul(new, keep, memory - new)
 
 
 class Moments(nn.Module):
