@@ -6,8 +6,9 @@ from torch import Tensor, nn
 from arena_agents.config import Config
 from arena_agents.networks.atom import Atom
 from arena_agents.networks.features import Features
-from arena_agents.networks.layers import Bank, Feedforward, Head, Packing, Recurrent
+from arena_agents.networks.layers import Bank, Feedforward, Head, Packing
 from arena_agents.networks.messages import Coordinator, Groups
+from arena_agents.networks.recurrent import Recurrent
 from arena_agents.networks.team import Team
 
 INITIAL_LOG_STD = -0.5

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from arena_agents.config import Config
-from arena_agents.networks.layers import Feedforward, Head, Packing, Recurrent, hidden_layers
+from arena_agents.networks.layers import Feedforward, Head, Packing, hidden_layers
+from arena_agents.networks.recurrent import Recurrent
 from arena_agents.networks.team import Team
 
 

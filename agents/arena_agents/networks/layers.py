@@ -103,43 +103,6 @@ class Feedforward(nn.Module):
         return self.layers(inputs)
 
 
-class Recurrent(nn.Module):
-    """A hidden layer, then a GRU. Its output is also its next memory."""
-
-    def __init__(self, owners: Owners, inputs: int, width: int) -> None:
-        super().__init__()
-        self.memory_size = width
-        self.first = hidden_layers(owners, inputs, width)
-        self.from_input = Linear(owners, width, 3 * width)
-        self.from_memory = Linear(owners, width, 3 * width)
-
-    def forward(self, inputs: Tensor, memory: Tensor | None, packing: Packing | None) -> Tensor:
-        """One step from `memory`, or whole packed episodes from a memory of zeros."""
-        drives = self.from_input(self.first(inputs))
-        weight, bias = self.from_memory.weight(), self.from_memory.bias()
-        if packing is None:
-            assert memory is not None
-            return self._step(drives, memory.to(drives.dtype), weight, bias)
-        weight, bias = weight.to(drives.dtype), bias.to(drives.dtype)
-        sizes, present = packing
-        masks = () if present is None else present[..., None].split(sizes)
-        history = [drives.new_zeros(sizes[0], drives.shape[1], self.memory_size)]
-        *steps, padding = drives.split([*sizes, len(drives) - sum(sizes)])
-        for time, drive in enumerate(steps):
-            old = history[-1] if len(drive) == len(history[-1]) else history[-1][: len(drive)]
-            new = self._step(drive, old, weight, bias)
-            history.append(torch.where(masks[time], new, old) if masks else new)
-        return torch.cat([*history[1:], padding.detach()[..., : self.memory_size]])
-
-    @staticmethod
-    def _step(drive: Tensor, memory: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        reset_in, keep_in, new_in = drive.chunk(3, dim=-1)
-        reset_old, keep_old, new_old = project(memory, weight, bias).chunk(3, dim=-1)
-        reset, keep = (reset_in + reset_old).sigmoid_(), (keep_in + keep_old).sigmoid_()
-        new = torch.addcmul(new_in, reset, new_old).tanh_()
-        return torch.addcmul(new, keep, memory - new)
-
-
 class Moments(nn.Module):
     """A running mean and standard deviation that forget old batches."""
 

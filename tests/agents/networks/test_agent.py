@@ -4,7 +4,7 @@ import torch
 from arena.policies.base import EXPLANATIONS
 from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
-from arena_agents.networks.layers import Moments, Packing, Recurrent
+from arena_agents.networks.layers import Moments
 from arena_agents.presets import PRESETS
 from tests.agents.toys import make_trainer, play
 
@@ -77,20 +77,6 @@ def test_an_ally_that_cannot_be_told_from_another_is_left_out():
     found, true = found_and_true_groups("Foraging-2s-19x19-9p-5f-v3")
     assert not (found & ~true).any()
     assert found.sum() > 0.9 * true.sum()
-
-
-def test_the_gru_is_torchs_and_packed_episodes_equal_single_steps():
-    body, cell = Recurrent([0], 4, 8), torch.nn.GRUCell(8, 8)
-    for layer, name in ((body.from_input, "ih"), (body.from_memory, "hh")):
-        layer.weight.copies.data[0] = getattr(cell, f"weight_{name}")
-        layer.bias.copies.data[0] = getattr(cell, f"bias_{name}")
-    sizes, inputs = [3, 2, 1], torch.randn(6, 1, 4)
-    packed, memory = body(inputs, None, Packing(sizes)), torch.zeros(3, 1, 8)
-    for step, result in zip(inputs.split(sizes), packed.split(sizes), strict=True):
-        memory = memory[: len(step)]
-        torch.testing.assert_close(result[:, 0], cell(body.first(step)[:, 0], memory[:, 0]))
-        memory = body(step, memory, None)
-        torch.testing.assert_close(result, memory)
 
 
 def test_geometry_points_at_the_entity_whatever_the_observations_frame():
