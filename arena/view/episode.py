@@ -12,7 +12,8 @@ from PIL import Image
 from arena.envs.base import BatchEnv
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
-from arena.policies.base import EXPLANATIONS, Policy
+from arena.policies.base import EXPLANATIONS, PREDICTIONS, Policy
+from arena.policies.card import prediction_order
 from arena.rollout import Moment, Step, observe, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.view.camera import between
@@ -173,6 +174,11 @@ class Recording:
         self._rewards: list[np.ndarray] = []
         self._outputs: dict[str, list[np.ndarray | None]] = {name: [] for name in OUTPUTS}
         self._outcome: float | None = None
+        # Predictions in another order than the scenario's would be drawn at the wrong agents.
+        self._misordered = [
+            policy.card.predictions not in (None, prediction_order([seat]))
+            for policy, seat in zip(holders, env.spec.seats, strict=True)
+        ]
         self.finished = False
         # A rollout shows nothing until its first step, and a person must see the board before it.
         env.reset(np.array([seed], np.int64))
@@ -198,7 +204,9 @@ class Recording:
         self._actions.append(step.actions[0])
         self._rewards.append(step.feedback.rewards[0])
         for name, history in self._outputs.items():
-            history.append(step.output(name))
+            history.append(values := step.output(name))
+            if values is not None and name in PREDICTIONS:
+                values[:, self._misordered] = np.nan
         _, terminated, truncated, outcome = step.feedback
         self.finished = bool(terminated[0] or truncated[0] or step.time + 1 == self._spec.horizon)
         if self.finished and outcome is not None and not np.isnan(outcome[0]):

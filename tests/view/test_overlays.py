@@ -276,3 +276,15 @@ def test_overlays_are_chosen_by_name():
     assert choose_overlays("none") == set()
     with pytest.raises(ArenaError, match="Did you mean 'attention'"):
         choose_overlays("atention")
+
+
+@pytest.mark.parametrize(("order", "shown"), [(None, True), ("seats", True), ("slots", False)])
+def test_predictions_in_another_order_than_the_scenarios_are_not_shown(order, shown):
+    scenario = load_scenario("spread")
+    fitting, other = Explainer(scenario), Explainer(scenario)
+    other.name, other.card = "other", other.card.model_copy(update={"predictions": order})
+    episode = record(scenario, [other, fitting, fitting])
+    for name in ("predicted_actions", "predicted_obs", "predicted_rewards"):
+        assert (episode.output(name, 0) is not None) == shown
+        assert episode.output(name, 1) is not None
+    assert episode.output("latent", 0) is not None
