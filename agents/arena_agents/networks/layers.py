@@ -52,11 +52,12 @@ class Bank(nn.Module):
 
 
 def project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """[R, N, in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
+    """[R, N or 1, in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
     if weight.shape[0] == 1:
         flat = functional.linear(inputs.flatten(0, -2), weight.squeeze(0), bias.squeeze(0))
         return flat.unflatten(0, inputs.shape[:-1])
-    return torch.baddbmm(bias.unsqueeze(1), inputs.transpose(0, 1), weight.mT).transpose(0, 1)
+    by_seat = inputs.transpose(0, 1).expand(len(weight), -1, -1)
+    return torch.baddbmm(bias.unsqueeze(1), by_seat, weight.mT).transpose(0, 1)
 
 
 class Linear(nn.Module):
