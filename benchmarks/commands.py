@@ -44,7 +44,7 @@ def _workers(setting: Setting) -> list[Row]:
     seeds = SEEDS // 8 if setting.quick else SEEDS
     command = "tournament", "spread", *files, "--seeds", seeds, "--json", "--workers"
     speeds, peak = {1: [], 2: []}, 0.0
-    for workers in (1, 2) if setting.quick else (1, 2, 2, 1):
+    for workers in (1, 2) if setting.quick else (1, 2, 2, 1, 1, 2):
         run = arena(setting.scratch, *command, workers)
         summary = json.loads(run.output)
         speeds[workers].append(summary["env_steps"] / summary["play_seconds"])
