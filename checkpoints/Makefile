@@ -36,7 +36,7 @@ mmm2/%: STEPS = 1500000
 TARGETS = actions
 spread/% tag/% foraging-rivals/%: TARGETS = actions,obs,rewards
 %/mappo-am.onnx: MODEL = targets=$(TARGETS) share_model=true model_width=128 model_depth=2 \
-                         model_batch_size=256 model_learning_rate=2e-3
+                         model_batch_size=256 model_learning_rate=2e-3 latent_scale=1
 
 SEED = 0
 %/mappo-seed1.onnx: SEED = 1

@@ -118,6 +118,8 @@ class Config(Record):
     """The weight of the variational encoder's KL from a standard normal."""
     latent_size: Annotated[int, Field(ge=0, le=4096)] = 16
     """The size of z. 0 turns the model off."""
+    latent_scale: PositiveFloat = 0.125
+    """A factor on z as the actor and critic take it. At 1, it slows their learning."""
     model_width: Width = 64
     """Hidden units per layer of the encoder and the decoder."""
     model_depth: Annotated[int, Field(ge=1, le=8)] = 1
@@ -167,7 +169,8 @@ class Config(Record):
             "gae_lambda": ppo and self.n_step is None,
             "replay_size batch_size updates": not ppo,
             "exploration": iql or (self.deterministic and spec.continuous),
-            "targets latent_size share_model condition_actor condition_critic": modelling,
+            "targets latent_size latent_scale": modelling,
+            "share_model condition_actor condition_critic": modelling,
             "model_width model_learning_rate model_steps model_batch_size": modelling,
             "action_loss action_weight": modelling and "actions" in self.targets,
             "obs_weight": modelling and "obs" in self.targets,

@@ -22,6 +22,7 @@ class Agent(nn.Module):
         self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
         self.features = Features(team, config.geometry, planes=config.actor == "atom")
         self.model = AgentModel(team, self.features.size, config) if config.has_model else None
+        self.latent_scale = config.latent_scale
         self.actor = Actor(team, self.features, config)
         self.model_memory = self.model.encoder.memory_size if self.model else 0
         self.memory_size = self.model_memory + self.actor.body.memory_size
@@ -34,10 +35,10 @@ class Agent(nn.Module):
     def latent(
         self, features: Tensor, last_action: Tensor, packing: Packing | None = None
     ) -> Tensor:
-        """z [R, N, Z], through which no gradient flows. Without a model, Z is 0."""
+        """z [R, N, Z] as the policy takes it: scaled, with no gradient. Z is 0 without a model."""
         if self.model is None:
             return features[..., :0]
-        return self.model(features, last_action, packing=packing).latent
+        return self.latent_scale * self.model(features, last_action, packing=packing).latent
 
     def forward(
         self,
@@ -55,6 +56,7 @@ class Agent(nn.Module):
             memories += [hidden] if self.model_memory else []
             if wanted & PREDICTIONS:
                 outputs |= self.model.predict(latent)
+            latent = self.latent_scale * latent
         outputs |= self.actor(features, latent, memory[..., self.model_memory :], held=held)
         memories += [outputs["hidden"]] if self.actor.body.memory_size else []
         if memories:

@@ -119,3 +119,12 @@ def test_an_exported_seat_takes_padded_observations_only():
     (network,) = make_trainer("spread", geometry=False).learner.agent.split().values()
     with pytest.raises(ValueError, match="padded"):
         network(torch.ones(2, 1), torch.zeros(2, dtype=torch.int64))
+
+
+def test_the_policy_takes_z_scaled_and_the_overlays_get_it_whole():
+    trainer = make_trainer("spread", "mappo-am", episodes=4)
+    agent, episodes = trainer.learner.agent, play(trainer)
+    features, outputs = agent.perceive(episodes.obs), act(agent, episodes, episodes.obs)
+    taken = agent.latent(features, episodes.last_actions)
+    torch.testing.assert_close(taken, outputs["latent"] / 8)
+    torch.testing.assert_close(agent.actor(features, taken)["logits"], outputs["logits"])
