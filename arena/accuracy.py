@@ -9,7 +9,7 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import Record
 from arena.policies.base import Policy
-from arena.policies.card import Order, prediction_order
+from arena.policies.card import Order, misordered, prediction_order
 from arena.rollout import Step
 
 WANTED = frozenset({"predicted_actions", "slots"})
@@ -62,7 +62,8 @@ class AccuracyMeter:
             yield step
 
     def _check_order(self, seat: int) -> None:
-        if self._order not in (None, own := prediction_order([self._spec.seats[seat]])):
+        if misordered(self._order, self._spec.seats[seat]):
+            own = prediction_order([self._spec.seats[seat]])
             raise ArenaError(
                 f"The card of entrant {self._name!r} says that it predicts by {self._order}, but "
                 f"this scenario's predictions are by {own}, so they cannot be tested here. "

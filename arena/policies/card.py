@@ -25,6 +25,11 @@ def prediction_order(seats: Iterable[Seat]) -> Order:
     return "slots" if any(seat.layout and seat.layout.anonymous for seat in seats) else "seats"
 
 
+def misordered(order: Order | None, seat: Seat) -> bool:
+    """Whether predictions in a card's `order` would be taken for other agents' in `seat`."""
+    return order not in (None, prediction_order([seat]))
+
+
 class RoleCard(Record):
     """A role's true widths, before padding."""
 

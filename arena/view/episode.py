@@ -13,7 +13,7 @@ from arena.envs.base import BatchEnv
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
 from arena.policies.base import EXPLANATIONS, PREDICTIONS, Policy
-from arena.policies.card import prediction_order
+from arena.policies.card import misordered
 from arena.rollout import Moment, Step, observe, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.view.camera import between
@@ -174,9 +174,8 @@ class Recording:
         self._rewards: list[np.ndarray] = []
         self._outputs: dict[str, list[np.ndarray | None]] = {name: [] for name in OUTPUTS}
         self._outcome: float | None = None
-        # Predictions in another order than the scenario's would be drawn at the wrong agents.
         self._misordered = [
-            policy.card.predictions not in (None, prediction_order([seat]))
+            misordered(policy.card.predictions, seat)
             for policy, seat in zip(holders, env.spec.seats, strict=True)
         ]
         self.finished = False
