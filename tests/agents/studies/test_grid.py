@@ -27,9 +27,10 @@ def configs(grid):
 
 
 @pytest.mark.parametrize("name", builtin_studies())
-def test_every_shipped_study_is_valid_and_has_both_budgets(name, tmp_path):
+def test_every_shipped_study_is_valid_and_has_its_budgets(name, tmp_path):
     grid = plan_study(name, "paper", out=tmp_path)
-    assert [name for name in grid.study.budgets if name != "unscaled"] == ["reduced", "paper"]
+    budgets = ["reduced", "paper"] if "atom" in name else ["reduced", "unscaled", "paper"]
+    assert list(grid.study.budgets) == budgets
     assert {run.plan.seed for run in grid.runs} == set(range(5))
     wanted = (2_500_000, "joint") if "atom" in name else (20_000_000, "state")
     for config in configs(grid).values():
