@@ -12,13 +12,15 @@ _HOMES = {
     "ArenaError": "arena.errors",
     "FunctionPolicy": "arena.policies.function",
     "Policy": "arena.policies.base",
+    "Rules": "arena.envs.rules",
     "evaluate": "arena.tournament",
-    "import_onnx": "arena.policies.foreign",
+    "import_onnx": "arena.policies.importing.foreign",
     "inspect_policy": "arena.policies.inspection",
     "load_policy": "arena.policies.entrants",
     "load_scenario": "arena.scenario",
     "make_env": "arena.parallel_env",
     "open_results": "arena.tournament",
+    "register_game": "arena.scenario",
     "run_tournament": "arena.tournament",
 }
 

@@ -5,41 +5,32 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_args
 
 import yaml
 from pydantic import ConfigDict, Field, field_validator
 
-from arena.envs.ids import upstream_fields
+from arena.envs.adapters.ids import outside_fields
 from arena.envs.rules import Engine, Rules
 from arena.errors import ArenaError, suggest
-from arena.files import Record, atomic_path, read_yaml, validate
+from arena.extensions import MissingExtension, Registry
+from arena.files import Record, at_home, atomic_path, read_yaml, validate
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
     from arena.envs.spec import Spec
 
 FORMAT = 1
-SUFFIXES = (".yaml", ".yml", ".json")
+YAML_SUFFIXES = (".yaml", ".yml")
+SUFFIXES = (*YAML_SUFFIXES, ".json")
 """Of scenario files. The last is SMAClite's own format."""
-
-FAMILIES = {
-    "spread": "arena.envs.particles.rules:Spread",
-    "tag": "arena.envs.particles.rules:Tag",
-    "navigation": "arena.envs.particles.rules:Navigation",
-    "meetup": "arena.envs.particles.rules:Meetup",
-    "predator-prey": "arena.envs.particles.rules:PredatorPrey",
-    "foraging": "arena.envs.foraging.rules:Foraging",
-    "combat": "arena.envs.combat.rules:Combat",
-    "pettingzoo": "arena.envs.adapters.rules:PettingZoo",
-    "gymnasium": "arena.envs.adapters.rules:Gymnasium",
-}
+GAMES = Registry[type[Rules]]("family", "marl_arena.games")
 
 
 class _Header(Record):
@@ -98,6 +89,23 @@ class Scenario:
         return fields
 
 
+def register_game(rules: type[Rules]) -> type[Rules]:
+    """Make a game known to this process, under the default of its `family`.
+
+    Args:
+        rules: A subclass of `Rules`.
+
+    Returns:
+        `rules`, so that this can be used as a decorator.
+
+    Raises:
+        ArenaError: If `family` has no default, or an installed game already has that name.
+    """
+    if not isinstance(family := rules.model_fields["family"].default, str):
+        raise ArenaError(f"{rules.__name__} needs a name, as in: family: str = 'my-game'")
+    return GAMES.register(family, rules)
+
+
 def builtin_files() -> dict[str, Path]:
     """The files of the built-in scenarios, by name."""
     folder = Path(str(files("arena.scenarios")))
@@ -116,12 +124,14 @@ def scenario_from_dict(
         raise ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
     given = {key: fields.pop(key) for key in _Header.model_fields if key in fields}
     header = validate(_Header, {"name": Path(source).stem} | given, source)
-    family = str(fields.get("family", ""))
-    if family not in FAMILIES:
-        problem = f"unknown family {family!r}" if family else "the key 'family' is missing"
-        raise ArenaError(f"{source}: {problem}. {suggest(family.lower(), FAMILIES)}")
+    if not fields.get("family"):
+        raise ArenaError(f"{source}: the key 'family' is missing. {suggest('', GAMES)}")
+    try:
+        game = GAMES.require(str(fields["family"]))
+    except MissingExtension as error:
+        raise MissingExtension(f"{source}: {error}") from None
     context = {"folder": folder} if folder else None
-    rules = validate(resolve_name(FAMILIES[family]), fields, source, context)
+    rules = validate(game, fields, source, context)
     return Scenario(header.name, rules, header.description or "")
 
 
@@ -163,25 +173,32 @@ def name_or_save(scenario: Scenario, folder: Path) -> str:
 
 
 def _read(path: Path) -> Scenario:
-    if path.suffix.lower() == ".json":
-        from arena.envs.combat.files import read_scenario
-
-        return Scenario(path.stem, read_scenario(path))
     return scenario_from_dict(read_yaml(path), path, path.parent)
 
 
+def _loadable_games() -> Iterator[type[Rules]]:
+    """A package that is broken must not take the other games' ids and files with it."""
+    for family in GAMES:
+        with suppress(ArenaError):
+            yield GAMES[family]
+
+
 def _resolve(source: str) -> Scenario:
-    builtins, name, path = builtin_files(), source.lower(), Path(source)
+    builtins, name, path = builtin_files(), source.lower(), at_home(source)
     if name in builtins:
         return _read(builtins[name])
-    if path.suffix.lower() in SUFFIXES:
+    if path.suffix.lower() in YAML_SUFFIXES:
         return _read(path)
-    if (battle := name.removesuffix("-duel")) in builtins:
-        fields = {"name": name, "family": "combat", "map": battle, "duel": True}
-        return scenario_from_dict(fields, source)
-    if (upstream := upstream_fields(source)) is None:
-        raise ArenaError(
-            f"Unknown scenario {source!r}. {suggest(name, builtins)} "
-            "A .yaml file or an upstream id, such as 'module:Name-v0', works too."
-        )
-    return as_builtin(scenario_from_dict({"name": upstream["family"]} | upstream, source))
+    games = list(_loadable_games())
+    for game in games:
+        if path.suffix.lower() == game.file_suffix:
+            return Scenario(path.stem, game.from_file(path))
+    own = next(filter(None, (game.from_id(source) for game in games)), None)
+    if fields := own or outside_fields(source):
+        return as_builtin(scenario_from_dict({"name": fields["family"]} | fields, source))
+    if source in GAMES:
+        return scenario_from_dict({"name": source, "family": source}, source)
+    raise ArenaError(
+        f"Unknown scenario {source!r}. {suggest(name, {*builtins, *GAMES})} "
+        "A .yaml file or an upstream id, such as 'module:Name-v0', works too."
+    )

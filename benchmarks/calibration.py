@@ -9,8 +9,8 @@ from itertools import product
 
 import numpy as np
 
-from arena.tournament.groups import compare
-from arena.tournament.intervals import (
+from arena.tournament.stats.groups import compare
+from arena.tournament.stats.intervals import (
     DEFAULT_BUDGET_SEEDS,
     FIRST_LOOK,
     Evidence,

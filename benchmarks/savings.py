@@ -14,7 +14,7 @@ import tempfile
 import numpy as np
 
 import arena
-from arena.tournament.intervals import RISK, Evidence, margin, race
+from arena.tournament.stats.intervals import RISK, Evidence, margin, race
 
 REPEATS = 1000
 

@@ -19,3 +19,14 @@ def shared():
     if not folder.is_dir():
         pytest.skip(f"the reference data is not distributed with the project ({folder} is absent)")
     return folder
+
+
+@pytest.fixture
+def nets(tmp_path):
+    """Three recurrent networks for spread, in one folder."""
+    from tests import graphs  # it loads NumPy, which must find OMP_NUM_THREADS set
+
+    return [
+        graphs.network(tmp_path / "nets" / f"{name}.onnx", "spread", seed=seed, memory=True)
+        for seed, name in enumerate("abc")
+    ]

@@ -5,7 +5,7 @@ from typing import Any
 
 # Each name is imported on first use, so that listing the presets does not load torch.
 _HOMES = {
-    "export": "arena_agents.exporting",
+    "export": "arena_agents.exporting.export",
     "export_run": "arena_agents.runs",
     "import_epymarl": "arena_agents.importers.epymarl",
     "sweep": "arena_agents.studies.sweeping",

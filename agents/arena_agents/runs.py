@@ -11,7 +11,7 @@ from arena.errors import ArenaError
 from arena.files import Record, at_home, atomic_path, read_yaml, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
 from arena_agents.config import Config
-from arena_agents.exporting import export
+from arena_agents.exporting.export import export
 from arena_agents.networks.agent import Agent
 from arena_agents.networks.team import Team
 

@@ -18,10 +18,10 @@ from arena_agents.learners.iql import IQL
 from arena_agents.learners.maddpg import MADDPG
 from arena_agents.learners.modelling import Modelling
 from arena_agents.learners.ppo import PPO
-from arena_agents.lineups import LEARNER, Lineups
 from arena_agents.networks.agent import Agent
 from arena_agents.networks.layers import round_size
 from arena_agents.networks.team import Team
+from arena_agents.populations.lineups import LEARNER, Lineups
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG, "pr2": PR2}
 

@@ -14,12 +14,12 @@ from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists, safe_name, validate
-from arena.policies.graph import write_policy
+from arena.policies.onnx.graph import write_policy
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
 from arena_agents.config import Config
-from arena_agents.lineups import Lineups
+from arena_agents.populations.lineups import Lineups
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer
 

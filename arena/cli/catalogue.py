@@ -1,8 +1,8 @@
 """`arena list`."""
 
 import json
-from importlib.resources import files
-from pathlib import Path
+from collections import Counter
+from typing import Any
 
 import typer
 
@@ -14,20 +14,22 @@ app = typer.Typer()
 @app.command("list")
 def list_catalogue(as_json: JsonOption = False) -> None:
     """Show the scenarios, their trained policies and the algorithms."""
-    from arena.files import read_yaml
-    from arena.policies.zoo import policy_files
-    from arena.scenario import builtin_files
+    from arena.policies.zoo import zoo
+    from arena.scenario import builtin_files, load_scenario
     from arena_agents.presets import PRESETS
 
-    zoos = Path(str(files("arena.checkpoints")))
-    scenarios = []
-    for name, path in builtin_files().items():
-        fields = read_yaml(path)
-        # A duel is played by the policies of its map.
-        zoo = policy_files(zoos / fields.get("map", name))
-        facts = {"family": fields["family"], "description": fields["description"]}
-        scenarios.append({"name": name, **facts, "zoo": [file.stem for file in zoo]})
-    scenarios.sort(key=lambda row: row["family"] == "combat")
+    builtins = [load_scenario(name) for name in builtin_files()]
+    sizes = Counter(scenario.rules.family for scenario in builtins)
+    scenarios: list[dict[str, Any]] = [
+        {
+            "name": scenario.name,
+            "family": scenario.rules.family,
+            "description": scenario.description,
+            "zoo": list(zoo(scenario)),
+        }
+        for scenario in builtins
+    ]
+    scenarios.sort(key=lambda row: (sizes[row["family"]], row["family"]))  # long families last
     algorithms = [{"name": name, "description": p.description} for name, p in PRESETS.items()]
 
     if as_json:

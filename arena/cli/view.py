@@ -14,8 +14,8 @@ from arena.errors import ArenaError
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from arena.view.episode import Episode
-    from arena.view.game import Game
+    from arena.view.play.game import Game
+    from arena.view.recording.episode import Episode
     from arena.view.video import Options
 
 app = typer.Typer()
@@ -110,8 +110,8 @@ def watch(
 ) -> None:
     """Watch policies play, with what they attend to and expect."""
     from arena.scenario import load_scenario
-    from arena.view.episode import play_out
     from arena.view.lineup import fill_seats
+    from arena.view.recording.episode import play_out
     from arena.view.video import Options
 
     game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
@@ -155,8 +155,8 @@ def replay(
 ) -> None:
     """Open a saved replay, or any episode of a stored tournament."""
     from arena.tournament import open_results
-    from arena.view.replay import load_replay
-    from arena.view.stored import tournament_episode
+    from arena.view.recording.replay import load_replay
+    from arena.view.recording.stored import tournament_episode
     from arena.view.video import Options
 
     if pick and seed is not None:
@@ -207,8 +207,8 @@ def play(
     """Take a seat yourself, and see how you rate against the zoo."""
     from arena.scenario import load_scenario
     from arena.terminal import printable
-    from arena.view.game import Game
-    from arena.view.rehearsal import rehearse
+    from arena.view.play.game import Game
+    from arena.view.play.rehearsal import rehearse
     from arena.view.window import show
 
     if keys and not save:

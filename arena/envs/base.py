@@ -27,6 +27,8 @@ class Feedback(NamedTuple):
     """bool [B]: time ran out first. Never true together with `terminated`."""
     outcome: np.ndarray | None = None
     """float64 [B], for episodes that end: 1 if side 0 won, 0.5 for a draw, otherwise 0."""
+    shaping: np.ndarray | None = None
+    """float64 [B, N]: rewards for steps on the way. Training may add them; no score ever does."""
 
 
 class BatchEnv(ABC):

@@ -31,6 +31,8 @@ class Seat:
     """A game with more than one side is adversarial."""
     scripted: bool = False
     """Whether the scenario's script plays this seat unless someone asks for it."""
+    obs_shape: tuple[int, ...] | None = None
+    """The observation's shape before it was flattened, with channels last. None: a vector."""
 
 
 @dataclass(frozen=True)

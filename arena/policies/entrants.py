@@ -8,12 +8,13 @@ from typing import Any
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists
-from arena.policies import graph, scripted
 from arena.policies.base import Policy
 from arena.policies.function import FunctionPolicy
-from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.onnx import graph
+from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
-from arena.policies.trial import Trial
+from arena.policies.scripted import scripted_policy
+from arena.policies.validation import Trial
 from arena.policies.zoo import own_fingerprints, policy_files, zoo
 from arena.scenario import Scenario, load_scenario
 
@@ -82,11 +83,12 @@ def other_rules(policy: Policy, scenario: Scenario) -> bool:
 
 
 def _everyone(scenario: Scenario) -> list[Source]:
-    try:
-        script = [scripted.scripted_policy(scenario)]
-    except ArenaError:  # outside environments have no script
-        script = []
-    return [*zoo(scenario).values(), RandomPolicy(scenario.spec), *script]
+    script = ["scripted"] if "scripted" in scenario.rules.scripts else []
+    return [*zoo(scenario).values(), *(ZOO_PREFIX + name for name in ("random", *script))]
+
+
+def _baselines(scenario: Scenario | None) -> list[str]:
+    return list(dict.fromkeys([*BASELINES, *(scenario.rules.scripts if scenario else ())]))
 
 
 def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source]]:
@@ -110,7 +112,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
     if Path(source).name != source or Path(source).suffix.lower() == ".onnx":
         return _files(Path(source))
 
-    known: dict[str, Source] = {name: name for name in BASELINES}
+    known: dict[str, Source] = {name: name for name in _baselines(scenario)}
     known |= zoo(scenario) if scenario else {}
     if source in known:
         if policy_files(Path(source)):
@@ -135,7 +137,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
 
 def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
     home, _, name = source.removeprefix(ZOO_PREFIX).rpartition("/")
-    if name in BASELINES:
+    if name in _baselines(scenario):
         return name, name
     if not (game := home or scenario):
         raise ArenaError(f"{source}: say whose zoo, as in {ZOO_PREFIX}spread/{name}.")
@@ -167,10 +169,9 @@ def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
     if not isinstance(origin, Policy):
         if scenario is None:
             raise ArenaError(f"{origin!r} needs a scenario: load_policy({origin!r}, scenario).")
+        is_random = origin == "random"
         origin = (
-            RandomPolicy(scenario.spec)
-            if origin == "random"
-            else scripted.scripted_policy(scenario)
+            RandomPolicy(scenario.spec) if is_random else scripted_policy(scenario, str(origin))
         )
     if origin.name != name:
         origin = copy.copy(origin)

@@ -7,9 +7,9 @@ from typing import Any
 from onnx import ModelProto, TensorProto
 
 from arena.errors import ArenaError
-from arena.policies import graph
 from arena.policies.entrants import load_policy, other_rules
-from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.onnx import graph
+from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario, load_scenario
 
 _FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)

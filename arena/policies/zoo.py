@@ -13,12 +13,8 @@ def policy_files(folder: Path) -> list[Path]:
 
 
 def own_fingerprints(scenario: Scenario) -> set[str]:
-    """The games whose policies are at home in `scenario`: itself and, for a battle, its map."""
-    rules = scenario.rules
-    if not (getattr(rules, "duel", False) or getattr(rules, "jitter", 0)):
-        return {scenario.fingerprint}
-    battle = type(rules).model_validate(rules.model_dump(exclude={"duel", "jitter"}))
-    return {scenario.fingerprint, Scenario(scenario.name, battle).fingerprint}
+    """The games whose policies are at home in `scenario`: itself, and the one that it varies."""
+    return {scenario.fingerprint, Scenario(scenario.name, scenario.rules.base_game).fingerprint}
 
 
 def zoo(scenario: Scenario | str) -> dict[str, Path]:

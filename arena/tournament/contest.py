@@ -10,23 +10,23 @@ from rich.progress import Progress
 
 from arena.accuracy import Accuracy, predicts
 from arena.errors import ArenaError
+from arena.execution.workers import Crew
 from arena.terminal import printable
 from arena.tournament import notes
-from arena.tournament.analysis import analyse, names_by_key
-from arena.tournament.field import PANEL_SIZE, Field
-from arena.tournament.intervals import (
+from arena.tournament.jobs import Predict, pack
+from arena.tournament.pairings import League, Match, chunked
+from arena.tournament.roster import PANEL_SIZE, Field
+from arena.tournament.settings import Settings
+from arena.tournament.stats.intervals import (
     DEFAULT_BUDGET_SEEDS,
     FIRST_LOOK,
     RISK,
     default_tolerance,
     race,
 )
-from arena.tournament.jobs import Predict, pack
-from arena.tournament.league import League, Match, chunked
-from arena.tournament.settings import Settings
+from arena.tournament.stats.leaderboard import analyse, names_by_key
 from arena.tournament.store import Block, Store
 from arena.tournament.summary import Contest, Leaderboard, Prediction
-from arena.tournament.workers import Crew
 
 ACCURACY_SEEDS = 128
 

@@ -10,11 +10,11 @@ from arena.accuracy import Accuracy, AccuracyMeter
 from arena.envs.rules import Engine
 from arena.files import Record, validate
 from arena.policies.entrants import Source, load_policy, other_rules
+from arena.policies.scripted import script_or_random
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import Blamed, batch_size, checked_tally, joint_return
-from arena.tournament.field import stand_in
 from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
 from arena.tournament.settings import FirstSeed, SeedCount
 
@@ -76,7 +76,9 @@ def evaluate(
     fits = policy.roles(spec)
     roles = [role for role in fits if role in spec.open_roles] or fits
     held = np.array([seat.role in roles for seat in spec.seats])
-    players = [Blamed(each) for each in ([policy] if held.all() else [policy, stand_in(game)])]
+    players = [
+        Blamed(each) for each in ([policy] if held.all() else [policy, script_or_random(game)])
+    ]
     meter = AccuracyMeter(spec, policy.name, policy.card.predictions)
     wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()
 

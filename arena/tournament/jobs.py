@@ -14,11 +14,11 @@ from llvmlite.binding import get_host_cpu_name
 from arena.accuracy import WANTED, Accuracy, AccuracyMeter
 from arena.envs.base import BatchEnv
 from arena.policies.base import Policy
-from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.onnx.policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally
-from arena.tournament.league import League, Match
+from arena.tournament.pairings import League, Match
 from arena.tournament.store import Block
 
 OPEN_FILES = 48

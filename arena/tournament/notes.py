@@ -19,7 +19,7 @@ MIXED_PLATFORMS = (
 
 def repeats_one_battle(scenario: Scenario, greedy: bool, self_play: Totals) -> bool:
     """Whether starts are fixed and the policy is greedy, by its card or by how it played."""
-    if getattr(scenario.rules, "jitter", None) != 0:
+    if not scenario.rules.fixed_start:
         return False
     # Turn order alone moves the end of a battle by a few steps; sampled actions move it by more.
     lengths = self_play.lengths[self_play.lengths < scenario.spec.horizon]

@@ -16,12 +16,12 @@ from arena.errors import ArenaError, suggest
 from arena.files import at_home, validate
 from arena.policies.base import Policy
 from arena.policies.entrants import load_policy
-from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario, scenario_from_dict
-from arena.tournament.analysis import names_by_key
 from arena.tournament.batches import joint_return
-from arena.tournament.field import Field
-from arena.tournament.league import Boards, League, chunked
+from arena.tournament.pairings import Boards, League, chunked
+from arena.tournament.roster import Field
+from arena.tournament.stats.leaderboard import names_by_key
 from arena.tournament.store import Store
 from arena.tournament.summary import Contest, Standing, Summary
 

@@ -12,22 +12,22 @@ from loky import cpu_count
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
+from arena.execution.workers import Crew
 from arena.files import at_home
 from arena.policies.base import Policy
 from arena.policies.entrants import Source
-from arena.policies.onnx_policy import OnnxPolicy
+from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
+from arena.tournament.config import Plan, make_plan
 from arena.tournament.contest import Referee, check_budget
-from arena.tournament.field import Field, gather, storable
-from arena.tournament.groups import compare_groups
 from arena.tournament.jobs import Cast
-from arena.tournament.plan import Plan, make_plan
 from arena.tournament.results import Results
+from arena.tournament.roster import Field, gather, storable
+from arena.tournament.stats.groups import compare_groups
 from arena.tournament.store import Store
 from arena.tournament.summary import Summary
-from arena.tournament.workers import Crew
 
 PACKAGES = ("marl-arena", "onnxruntime", "numpy", "numba", "scipy", "openskill")
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.rollout import Totals
-from arena.tournament.league import Match
+from arena.tournament.pairings import Match
 
 FILE_NAME = "results.sqlite"
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from arena.accuracy import Accuracy
 from arena.envs.rules import Engine
 from arena.files import Record
-from arena.tournament.league import League
+from arena.tournament.pairings import League
 from arena.tournament.settings import Settings
 
 PlayerKind = Literal["file", "random", "scripted", "object"]

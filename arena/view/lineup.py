@@ -6,8 +6,7 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.policies.base import Policy
 from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
-from arena.policies.random import RandomPolicy
-from arena.policies.scripted import scripted_policy
+from arena.policies.scripted import script_or_random
 from arena.policies.zoo import zoo
 from arena.scenario import Scenario
 from arena.terminal import printable
@@ -32,13 +31,6 @@ def find_seat(spec: Spec, seat: int | str) -> int:
     return known[str(seat)]
 
 
-def _script(scenario: Scenario) -> Policy:
-    try:
-        return scripted_policy(scenario)
-    except ArenaError:  # outside environments have none
-        return RandomPolicy(scenario.spec)
-
-
 def _stand_in(scenario: Scenario, role: str, favourites: Sequence[str]) -> Policy:
     """The best thing at hand for a role that nobody asked for."""
     spec = scenario.spec
@@ -46,7 +38,7 @@ def _stand_in(scenario: Scenario, role: str, favourites: Sequence[str]) -> Polic
     for name in sorted(files, key=lambda name: (*favourites, name).index(name)):
         if role in (policy := load_policy(files[name], scenario)).roles(spec):
             return policy
-    return _script(scenario)
+    return script_or_random(scenario)
 
 
 def _load(scenario: Scenario, lineup: Lineup) -> list[Policy]:

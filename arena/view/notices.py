@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pygame import FRect
 
-from arena.view import theme
-from arena.view.canvas import Canvas
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.widgets import CORNER, keycap, wrap
 from arena.view.overlays import OVERLAYS
-from arena.view.widgets import CORNER, keycap, wrap
 
 HELP_COLUMN = 290
 

@@ -6,15 +6,10 @@ from dataclasses import dataclass
 from pygame import FRect
 
 from arena.policies.base import EXPLANATIONS
-from arena.view import theme
-from arena.view.camera import open_bounds
-from arena.view.canvas import Canvas
-from arena.view.episode import Episode
-from arena.view.overlays import OVERLAYS
-from arena.view.overlays.base import Lens
-from arena.view.overlays.outcomes import return_card
-from arena.view.stage import LEGEND_HEIGHT, SCORES_HEIGHT, View, draw_stage, make_lens
-from arena.view.widgets import (
+from arena.view.drawing import theme
+from arena.view.drawing.camera import open_bounds
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.widgets import (
     CORNER,
     GAP,
     PADDING,
@@ -26,7 +21,12 @@ from arena.view.widgets import (
     paragraph,
     wrap,
 )
-from arena.view.world import draw_token
+from arena.view.drawing.world import draw_token
+from arena.view.overlays import OVERLAYS
+from arena.view.overlays.base import Lens
+from arena.view.overlays.outcomes import return_card
+from arena.view.recording.episode import Episode
+from arena.view.stage import LEGEND_HEIGHT, SCORES_HEIGHT, View, draw_stage, make_lens
 
 DEFAULT_SIZE = (1280, 720)
 DESIGN = (1120, 630)

@@ -8,15 +8,11 @@ import numpy as np
 from pygame import FRect, Vector2
 
 from arena.envs.scene import Rectangle
-from arena.view import theme
-from arena.view.camera import Camera, open_bounds
-from arena.view.canvas import Canvas
-from arena.view.episode import Episode, own_outcome
-from arena.view.overlays import OVERLAYS, choose_overlays
-from arena.view.overlays.base import Lens, Overlay
-from arena.view.overlays.senses import draw_sight
-from arena.view.widgets import CORNER, PADDING, number, verdict
-from arena.view.world import (
+from arena.view.drawing import theme
+from arena.view.drawing.camera import Camera, open_bounds
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.widgets import CORNER, PADDING, number, verdict
+from arena.view.drawing.world import (
     Look,
     draw_badges,
     draw_body,
@@ -27,6 +23,10 @@ from arena.view.world import (
     looks_of,
     unit_kind,
 )
+from arena.view.overlays import OVERLAYS, choose_overlays
+from arena.view.overlays.base import Lens, Overlay
+from arena.view.overlays.senses import draw_sight
+from arena.view.recording.episode import Episode, own_outcome
 
 SCORES_HEIGHT = 42
 LEGEND_HEIGHT = 26

@@ -13,10 +13,10 @@ from PIL import Image
 
 from arena.errors import ArenaError
 from arena.files import atomic_path
-from arena.view.episode import Episode
 from arena.view.lineup import find_seat
 from arena.view.overlays import choose_overlays
-from arena.view.replay import SUFFIX, save_replay
+from arena.view.recording.episode import Episode
+from arena.view.recording.replay import SUFFIX, save_replay
 from arena.view.screen import DEFAULT_SIZE, draw_still, make_canvas
 from arena.view.stage import View
 

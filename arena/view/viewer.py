@@ -9,12 +9,14 @@ from pygame import FRect, Vector2
 
 from arena.errors import ArenaError
 from arena.files import safe_name
-from arena.view import notices, theme
-from arena.view.canvas import Command
-from arena.view.episode import Episode
+from arena.view import notices
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Command
+from arena.view.drawing.widgets import draw_button
 from arena.view.overlays import OVERLAYS
 from arena.view.overlays.base import Lens
-from arena.view.replay import SUFFIX, save_replay
+from arena.view.recording.episode import Episode
+from arena.view.recording.replay import SUFFIX, save_replay
 from arena.view.screen import (
     DEFAULT_SIZE,
     Screen,
@@ -27,7 +29,6 @@ from arena.view.screen import (
 )
 from arena.view.stage import View, make_lens
 from arena.view.video import MOST_ZOOM, NO_FOG, SPEEDS, check_range, pace, save_picture
-from arena.view.widgets import draw_button
 
 SAVES = Path("replays")
 TOAST_SECONDS = 3.5

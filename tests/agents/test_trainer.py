@@ -66,7 +66,7 @@ def specialist(monkeypatch):
     def pool_of(scenario, role):
         member = RandomPolicy(load_scenario(scenario).spec)
         member.roles = lambda spec: [role]
-        monkeypatch.setattr("arena_agents.lineups.load_entrants", lambda *_: [member])
+        monkeypatch.setattr("arena_agents.populations.lineups.load_entrants", lambda *_: [member])
 
     return pool_of
 

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import arena
 from arena.cli import app
-from arena.envs.particles.rules import Spread
 from arena.errors import ArenaError
+from arena.games.particles.rules import Spread
 from arena.policies.zoo import zoo
 from arena_agents import export_run, runs, train, training
 from arena_agents.config import Config

@@ -38,7 +38,7 @@ def test_order_and_batch_size_change_nothing(nets):
 
 def test_reading_in_chunks_changes_nothing_and_bounds_each_read(monkeypatch):
     whole = play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3)
-    monkeypatch.setattr("arena.tournament.league.CHUNK_SEEDS", 2)
+    monkeypatch.setattr("arena.tournament.pairings.CHUNK_SEEDS", 2)
     assert play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3).contest == whole.contest
     assert {len(chunk) for chunk in whole.chunks()} == {1, 2}
 

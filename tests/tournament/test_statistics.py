@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from arena.tournament import groups, nash, rating
-from arena.tournament.intervals import default_tolerance, looks, margin, race
+from arena.tournament.stats import groups, nash, rating
+from arena.tournament.stats.intervals import default_tolerance, looks, margin, race
 from benchmarks import calibration
 
 

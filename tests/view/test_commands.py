@@ -8,7 +8,7 @@ import pytest
 from arena import load_scenario, run_tournament
 from arena.cli import main
 from arena.view import frames, load_replay, record, save
-from arena.view.game import Game
+from arena.view.play.game import Game
 
 OUTSIDE = "mpe2.simple_speaker_listener_v4"
 

@@ -8,10 +8,11 @@ import pytest
 from arena import load_scenario
 from arena.errors import ArenaError
 from arena.scenario import scenario_from_dict
-from arena.view import load_replay, record, theme
-from arena.view.boards import home
-from arena.view.game import Game
-from arena.view.guesses import guesses_about
+from arena.view import load_replay, record
+from arena.view.drawing import theme
+from arena.view.play.boards import home
+from arena.view.play.game import Game
+from arena.view.recording.guesses import guesses_about
 from tests.view.players import Explainer
 
 ON_SCREEN = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}

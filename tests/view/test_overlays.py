@@ -6,13 +6,14 @@ import pytest
 from arena import load_scenario
 from arena.errors import ArenaError
 from arena.scenario import builtin_files
-from arena.view import frames, record, theme
-from arena.view.canvas import Canvas
-from arena.view.guesses import guesses_by
+from arena.view import frames, record
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
 from arena.view.overlays import choose_overlays
 from arena.view.overlays.base import MOST_ENTITIES
 from arena.view.overlays.latent import principal_path
 from arena.view.overlays.outcomes import ghosts
+from arena.view.recording.guesses import guesses_by
 from arena.view.screen import agent_cards, draw_stages, draw_still, make_canvas
 from arena.view.stage import View
 from tests.view.players import Explainer

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from arena import load_scenario
 from arena.errors import ArenaError
-from arena.view import Episode, frames, load_replay, record, replay, save
+from arena.view import Episode, frames, load_replay, record, save
+from arena.view.recording import replay
 from tests.view.players import Explainer
 
 FIRST_RELEASE = Path(__file__).with_name("format-1.replay")

@@ -8,10 +8,11 @@ import pygame
 import pytest
 
 from arena.envs.scene import Effect, Entity, Scene
-from arena.view import draw_scene, theme
-from arena.view.camera import POINTER, Camera, between, open_bounds
-from arena.view.canvas import Canvas
-from arena.view.world import looks_of
+from arena.view import draw_scene
+from arena.view.drawing import theme
+from arena.view.drawing.camera import POINTER, Camera, between, open_bounds
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.world import looks_of
 
 
 def where(picture, colour):

@@ -17,11 +17,11 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import exists
 from arena.policies.entrants import load_policy
-from arena.policies.graph import MAX_FILE_BYTES, read_checkpoint, write_policy
+from arena.policies.onnx.graph import MAX_FILE_BYTES, read_checkpoint, write_policy
 from arena.policies.roles import seats_of
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
-from arena_agents.exporting import convert
+from arena_agents.exporting.export import convert
 from arena_agents.importers.epymarl_run import Run, describe_run, find_weights
 
 Weights = dict[str, torch.Tensor]

@@ -7,7 +7,7 @@ from math import hypot
 import numpy as np
 
 from arena.report.tables import BoardText
-from arena.tournament.intervals import margin
+from arena.tournament.stats.intervals import margin
 from arena_agents.studies.findings import CrossPlay, Estimate, estimate
 from arena_agents.studies.grid import Run
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import EngFormatter
 from arena import view
 from arena.report import exports, figures
 from arena.report.tables import one_line
-from arena.tournament.intervals import margin
+from arena.tournament.stats.intervals import margin
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import CURVE_POINTS, Result
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from arena.files import Record
-from arena.tournament.intervals import margin
+from arena.tournament.stats.intervals import margin
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import Result
 

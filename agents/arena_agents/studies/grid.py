@@ -13,8 +13,8 @@ from typing import Any
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, safe_name, validate
 from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
-from arena.tournament.field import MAX_ENTRANTS
-from arena.tournament.plan import find_entrants
+from arena.tournament.config import find_entrants
+from arena.tournament.roster import MAX_ENTRANTS
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
 from arena_agents.runs import PLAN_FILE, Plan, read_plan

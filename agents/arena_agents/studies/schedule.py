@@ -15,8 +15,8 @@ from typing import Any
 
 from rich.progress import Progress, TaskID
 
+from arena.execution.workers import one_process
 from arena.terminal import printable
-from arena.tournament.workers import one_process
 from arena_agents.studies.grid import Run
 from arena_agents.studies.legs import Handover, Leg, pack, unpack
 
@@ -39,7 +39,7 @@ class Schedule:
         """What went wrong, by the run's folder."""
 
     def on_cluster(self, address: str) -> None:
-        from arena.tournament.cluster import Cluster  # dask is optional
+        from arena.execution.cluster import Cluster  # dask is optional
 
         with closing(Cluster(address, {})) as lane:
             while self._queue or self._running:

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from arena.envs.rules import Engine
 from arena.errors import ArenaError, suggest
 from arena.files import Record, at_home, read_yaml, safe_name, validate
-from arena.tournament.plan import Texts
+from arena.tournament.config import Texts
 
 MAX_RUNS = 5000
 

@@ -3,13 +3,21 @@
 import numpy as np
 from pygame import FRect, Vector2
 
-from arena.view import theme
-from arena.view.canvas import Canvas
-from arena.view.guesses import STILL, Guesses, guesses_about, guesses_by
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.theme import Colour
+from arena.view.drawing.widgets import (
+    Card,
+    action_label,
+    compass,
+    directions,
+    paragraph,
+    push,
+    rows,
+)
+from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
-from arena.view.theme import Colour
-from arena.view.widgets import Card, action_label, compass, directions, paragraph, push, rows
-from arena.view.world import draw_token
+from arena.view.recording.guesses import STILL, Guesses, guesses_about, guesses_by
 
 REACH = 34
 """The length in points of the arrow for a certain move, or a full force."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from pygame import FRect, Vector2
 
-from arena.view import theme
-from arena.view.canvas import Canvas
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.theme import Colour
+from arena.view.drawing.widgets import Card, shades
+from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
-from arena.view.theme import Colour
-from arena.view.widgets import Card, shades
-from arena.view.world import draw_token
 
 FAINTEST = 0.005
 """Smaller weights get no arrow."""

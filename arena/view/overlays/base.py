@@ -9,13 +9,13 @@ import numpy as np
 from pygame import Vector2
 
 from arena.envs.scene import Scene
-from arena.view.camera import Camera
-from arena.view.canvas import Canvas
-from arena.view.episode import Episode
-from arena.view.guesses import modelled
-from arena.view.theme import Colour
-from arena.view.widgets import Card
-from arena.view.world import Look
+from arena.view.drawing.camera import Camera
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.theme import Colour
+from arena.view.drawing.widgets import Card
+from arena.view.drawing.world import Look
+from arena.view.recording.episode import Episode
+from arena.view.recording.guesses import modelled
 
 MOST_ENTITIES = 12
 """How many entities one overlay points at or lists. More cannot be told apart."""

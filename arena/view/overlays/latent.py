@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 from pygame import FRect
 
-from arena.view import theme
-from arena.view.canvas import Canvas
-from arena.view.episode import Episode
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.widgets import Card, shades
 from arena.view.overlays.base import Lens, Overlay
-from arena.view.widgets import Card, shades
+from arena.view.recording.episode import Episode
 
 COLOUR = theme.SIDES[2]
 

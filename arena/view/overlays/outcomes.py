@@ -3,10 +3,10 @@
 import numpy as np
 from pygame import FRect, Vector2
 
-from arena.view import theme
-from arena.view.canvas import Canvas
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.widgets import Card, chart, number, paragraph
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
-from arena.view.widgets import Card, chart, number, paragraph
 
 
 def ghosts(lens: Lens) -> dict[int, np.ndarray]:

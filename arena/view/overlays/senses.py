@@ -6,11 +6,11 @@ import numpy as np
 from pygame import FRect
 from scipy.special import softmax
 
-from arena.view import theme
-from arena.view.canvas import Canvas
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.theme import Colour
+from arena.view.drawing.widgets import Card, action_label, bar, number, rows
 from arena.view.overlays.base import Lens, Overlay
-from arena.view.theme import Colour
-from arena.view.widgets import Card, action_label, bar, number, rows
 
 MOST_ACTIONS = 12
 TRAIL_STEPS = 12

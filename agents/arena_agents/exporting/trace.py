@@ -1,0 +1,197 @@
+"""From one torch module to one ONNX graph that follows the format of policy files."""
+
+import copy
+import inspect
+import io
+import logging
+import pickle
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+import torch
+from onnx import ModelProto, NodeProto
+from torch import nn
+
+from arena.errors import ArenaError
+from arena.policies.base import EXPLANATIONS
+from arena.policies.onnx import graph
+from arena.policies.onnx.builder import OPSET, Builder
+from arena.policies.onnx.signature import ACTING_OUTPUTS, INPUTS, Tensor
+
+Tensors = dict[str, torch.Tensor]
+
+_OUTPUTS = (*ACTING_OUTPUTS, *sorted(EXPLANATIONS))
+
+_templates: dict[tuple | None, ModelProto] = {}
+"""Graphs without their weights, by architecture. Tracing takes seconds, and filling one in none."""
+
+
+class Adapter(nn.Module):
+    """A user's module, called with and answering in the names of policy files."""
+
+    def __init__(self, network: nn.Module, continuous: bool, memory_size: int) -> None:
+        super().__init__()
+        on_cpu = all(weight.is_cpu for weight in _weights(network).values())
+        self.network = network if on_cpu else copy.deepcopy(network).cpu()
+        self.choice = "action" if continuous else "logits"
+        self.title = type(network).__name__
+
+        parameters = inspect.signature(network.forward).parameters.values()
+        named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
+        self.keywords = [each.name for each in named if each.name in INPUTS]
+        strangers = [
+            each.name for each in named if each.name not in INPUTS and each.default is each.empty
+        ]
+        if len(strangers) != ("obs" not in self.keywords) or (
+            strangers and strangers[0] != named[0].name
+        ):
+            raise ArenaError(
+                f"{self.title}.forward takes {[each.name for each in named]}, but may need only "
+                f"{list(INPUTS)}. Wrap it in a module that uses those names."
+            )
+        if memory_size and "state" not in self.keywords:
+            raise ArenaError(f"memory_size is set, but {self.title}.forward takes no `state`.")
+        self.inputs = [
+            name
+            for name in INPUTS
+            if name in ("obs", *self.keywords) and (name != "state" or memory_size)
+        ]
+
+    def forward(self, *tensors: torch.Tensor) -> Tensors:
+        given = dict(zip(self.inputs, tensors, strict=True))
+        obs = given["obs"]
+        given.setdefault("state", obs[..., :0])
+        first = [] if "obs" in self.keywords else [obs]
+        result = self.network(*first, **{name: given[name] for name in self.keywords})
+        if isinstance(result, tuple | list) and len(result) == 2 and "state" in self.keywords:
+            result = {self.choice: result[0], "next_state": result[1]}
+        if isinstance(result, torch.Tensor):
+            result = {self.choice: result}
+        if not isinstance(result, Mapping) or result.get(self.choice) is None:
+            raise ArenaError(
+                f"{self.title}.forward must return the {self.choice}, or with `state` the pair "
+                f"({self.choice}, next_state), or a dict that holds {self.choice!r}."
+            )
+        outputs = {name: result[name] for name in _OUTPUTS if result.get(name) is not None}
+        for name, value in outputs.items():
+            if not (isinstance(value, torch.Tensor) and value.is_floating_point()):
+                raise ArenaError(
+                    f"{self.title}.forward must give {name!r} as one tensor of floats. "
+                    "The arena masks and samples the actions itself."
+                )
+        if "action_std" in outputs and self.choice == "action":
+            outputs["action_std"] = outputs["action_std"].expand_as(outputs["action"])
+        if "state" not in self.inputs and outputs.get("next_state", obs).shape[-1] == 0:
+            del outputs["next_state"]
+        return {name: value.float() for name, value in outputs.items()}
+
+
+def trace(adapter: Adapter, example: Tensors) -> ModelProto:
+    """The graph of `adapter`, which has just run on `example`, with a free first axis."""
+    key = _architecture(adapter, example)
+    template = _templates.get(key) or _template(adapter, example)
+    if key is not None:
+        _templates[key] = template
+
+    builder, weights = Builder(), _weights(adapter)
+    fed = [value.name for value in graph.graph_inputs(template.graph)]
+    feeds = dict(zip(fed, example, strict=False))
+    for name in fed[len(example) :]:
+        feeds[name] = builder.constant(weights[name].numpy(force=True))
+    results = builder.embed(template, feeds).values()
+    outputs = adapter(*example.values())
+    model = builder.finish(
+        {name: _type(tensor) for name, tensor in example.items()},
+        {
+            name: (result, _type(tensor))
+            for (name, tensor), result in zip(outputs.items(), results, strict=True)
+        },
+    )
+    graph.prune(model.graph, outputs)
+    read = {name for node in graph.find(model, NodeProto) for name in node.input}
+    for value in list(model.graph.input):
+        if value.name in {"seat", "last_action"} - read:
+            model.graph.input.remove(value)
+    return model
+
+
+def _template(adapter: Adapter, example: Tensors) -> ModelProto:
+    """A graph whose inputs are those of `example`, and then the weights by their names."""
+    tensors = tuple(example.values())
+    try:
+        with _quiet():
+            program = torch.onnx.export(
+                adapter,
+                tensors,
+                dynamic_shapes=(tuple({0: torch.export.Dim.DYNAMIC} for _ in tensors),),
+                opset_version=OPSET,
+                dynamo=True,
+                optimize=False,
+                verbose=False,
+            )
+            assert program is not None
+            # As inputs, the weights stay apart: the optimiser would fold and merge constants.
+            traced = program.model.graph
+            for name in sorted(_weights(adapter).keys() & traced.initializers.keys()):
+                weight = traced.initializers.pop(name)
+                weight.const_value = None
+                traced.inputs.append(weight)
+            program.optimize()
+    except torch.onnx.OnnxExporterError as error:
+        reason = str(error.__cause__ or error).strip().splitlines()[0]
+        raise ArenaError(f"torch cannot export {adapter.title}: {reason}") from error
+    model = program.model_proto
+    if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
+        raise ArenaError(
+            f"{adapter.title}.forward works for one batch size only. Avoid len(obs) and loops "
+            "over rows; obs.shape[0] is fine."
+        )
+    graph.strip(model)
+    return model
+
+
+def _architecture(adapter: Adapter, example: Tensors) -> tuple | None:
+    """Equal for modules that differ in their weights alone. None if there is no telling."""
+    names = {id(weight): name for name, weight in _weights(adapter).items()}
+
+    class Describer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            if not isinstance(part, torch.Tensor):
+                return None
+            return f"{part.dtype} {part.shape} {names.get(id(part)) or part.tolist()}"
+
+    description = io.BytesIO()
+    try:
+        Describer(description).dump(adapter)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    # A pickle names classes, and a notebook may since have defined another of the same name.
+    classes = tuple(type(module) for module in adapter.modules())
+    return description.getvalue(), classes, tuple(tensor.shape for tensor in example.values())
+
+
+def _weights(module: nn.Module) -> Tensors:
+    parameters = module.named_parameters(remove_duplicate=False)
+    return dict(parameters) | dict(module.named_buffers(remove_duplicate=False))
+
+
+def _type(tensor: torch.Tensor) -> Tensor:
+    return Tensor(str(tensor.dtype).removeprefix("torch."), (None, *tensor.shape[1:]))
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter warns, logs and prints about its own internals."""
+    level = logging.root.manager.disable
+    logging.disable(logging.CRITICAL)
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+        ):
+            yield
+    finally:
+        logging.disable(level)

@@ -1,0 +1,1 @@
+"""The co-players that a policy trains with."""

@@ -1,0 +1,136 @@
+"""The particle games. Spread and tag follow mpe2; the other three are the ATOM paper's tasks."""
+
+import numpy as np
+
+from arena.envs.layout import SlotKind
+from arena.envs.spec import Action
+from arena.games.particles import rewards
+from arena.games.particles.env import AXES, DIRECTIONS, Body, ParticleEnv, Sees
+from arena.games.particles.parameters import (
+    LandmarkParameters,
+    PredatorPreyParameters,
+    SpreadParameters,
+    TagParameters,
+)
+
+LANDMARK = Body("landmark", radius=0.05, solid=False)
+
+
+def _only(kind: SlotKind, entity: int, position: bool = True, velocity: bool = False) -> Sees:
+    return Sees(kind, range(entity, entity + 1), position, velocity)
+
+
+def _nearest(kind: SlotKind, candidates: range, count: int, observer: int) -> list[Sees]:
+    return [Sees(kind, candidates)] * min(count, len(candidates) - (observer in candidates))
+
+
+class SpreadEnv(ParticleEnv):
+    def __init__(self, rules: SpreadParameters) -> None:
+        self.rules = rules
+        bodies = [Body("agent", radius=0.15)] * rules.agents + [LANDMARK] * rules.agents
+        # mpe2 keeps two columns per other agent for messages that are never sent.
+        super().__init__(rules, bodies, padding=2 * (rules.agents - 1))
+
+    def _view(self, agent: int) -> list[Sees]:
+        agents = self.rules.agents
+        return [
+            _only("self", agent),
+            *(_only("landmark", landmark) for landmark in range(agents, 2 * agents)),
+            *(_only("ally", other) for other in range(agents) if other != agent),
+        ]
+
+    def _rewards(self) -> np.ndarray:
+        rules = self.rules
+        return rewards.spread(
+            self.world.position, self.bodies.radius, rules.agents, rules.local_ratio
+        )
+
+
+class TagEnv(ParticleEnv):
+    def __init__(self, rules: TagParameters) -> None:
+        self.rules = rules
+        self._agents = rules.chasers + rules.runners
+        chaser = Body("agent", radius=0.075, acceleration=3.0, max_speed=1.0, role="adversary")
+        runner = Body("agent", radius=0.05, acceleration=4.0, max_speed=1.3, side=1)
+        obstacle = Body("obstacle", radius=0.2, spawn_range=0.9)
+        bodies = [chaser] * rules.chasers + [runner] * rules.runners + [obstacle] * rules.obstacles
+        super().__init__(rules, bodies)
+
+    def _view(self, agent: int) -> list[Sees]:
+        chasers = self.rules.chasers
+        view = [_only("self", agent)]
+        view += [_only("landmark", self._agents + index) for index in range(self.rules.obstacles)]
+        for other in range(self._agents):
+            if other != agent:
+                kind: SlotKind = "ally" if (other < chasers) == (agent < chasers) else "enemy"
+                view.append(_only(kind, other, velocity=other >= chasers))
+        return view
+
+    def _rewards(self) -> np.ndarray:
+        return rewards.tag(
+            self.world.position, self.bodies.radius, self.rules.chasers, self._agents
+        )
+
+
+class NeighbourEnv(ParticleEnv):
+    """Agents see their nearest neighbours, share a reward, and push along two axes."""
+
+    anonymous = common_reward = True
+
+    def _action_space(
+        self, continuous: bool
+    ) -> tuple[tuple[Action, ...], tuple[tuple[float, ...], tuple[float, ...]] | None]:
+        return (AXES, ((-1.0, -1.0), (1.0, 1.0))) if continuous else (DIRECTIONS, None)
+
+
+class NavigationEnv(NeighbourEnv):
+    agent = Body("agent", radius=0.05)
+    sees_own_position = True
+
+    def __init__(self, rules: LandmarkParameters) -> None:
+        self.rules = rules
+        super().__init__(rules, [self.agent] * rules.agents + [LANDMARK] * rules.landmarks)
+
+    def _view(self, agent: int) -> list[Sees]:
+        rules = self.rules
+        landmarks = range(rules.agents, rules.agents + rules.landmarks)
+        return [
+            _only("self", agent, position=self.sees_own_position),
+            *_nearest("landmark", landmarks, rules.landmarks_seen, agent),
+            *_nearest("ally", range(rules.agents), rules.agents_seen, agent),
+        ]
+
+    def _rewards(self) -> np.ndarray:
+        agents = self.rules.agents
+        return rewards.cover(self.world.position, self.bodies.radius, agents, agents)
+
+
+class MeetupEnv(NavigationEnv):
+    agent = Body("agent", radius=0.05, solid=False)
+    # Heading for the landmark nearest the origin would solve the task without any teamwork.
+    sees_own_position = False
+
+    def _rewards(self) -> np.ndarray:
+        return rewards.meetup(self.world.position, self.rules.agents)
+
+
+class PredatorPreyEnv(NeighbourEnv):
+    def __init__(self, rules: PredatorPreyParameters) -> None:
+        self.rules = rules
+        predator = Body("agent", radius=0.04, role="predator")
+        prey = Body("agent", radius=0.05, acceleration=7.0, role="prey", side=1, scripted=True)
+        super().__init__(rules, [predator] * rules.agents + [prey] * rules.prey)
+
+    def _view(self, agent: int) -> list[Sees]:
+        rules = self.rules
+        hunts = agent < rules.agents
+        prey = range(rules.agents, rules.agents + rules.prey)
+        return [
+            _only("self", agent),
+            *_nearest("enemy" if hunts else "ally", prey, rules.prey, agent),
+            *_nearest("ally" if hunts else "enemy", range(rules.agents), rules.agents_seen, agent),
+        ]
+
+    def _rewards(self) -> np.ndarray:
+        team, agents = self.rules.agents, len(self.spec.seats)
+        return rewards.cover(self.world.position, self.bodies.radius, team, agents)

@@ -1,0 +1,1 @@
+"""Hand-coded players of the particle games."""

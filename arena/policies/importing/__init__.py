@@ -1,0 +1,1 @@
+"""Other people's graphs and checkpoints, turned into policy files without torch."""

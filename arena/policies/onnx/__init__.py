@@ -1,0 +1,1 @@
+"""Policy files: ONNX graphs, and how they are read, built and run."""

@@ -1,0 +1,1 @@
+"""From episodes' scores to intervals, ratings and ranks."""

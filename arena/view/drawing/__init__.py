@@ -1,0 +1,1 @@
+"""Drawing scenes and panels, with no display."""

@@ -1,0 +1,171 @@
+"""The small parts that panels are made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pygame import FRect, Vector2
+
+from arena.envs.spec import Action, Spec
+from arena.view.drawing import theme
+from arena.view.drawing.canvas import Align, Canvas, Point
+from arena.view.drawing.theme import Colour
+
+GAP = 10
+CORNER = 8
+PADDING = 12
+TITLE_HEIGHT = 32
+ROW_HEIGHT = 22
+_COMPASS = "→↗↑↖←↙↓↘"
+_WAY_NAMES = {"→": "right", "↑": "up", "←": "left", "↓": "down"}
+
+
+@dataclass(frozen=True)
+class Card:
+    """One box of the side panel."""
+
+    title: str
+    height: float
+    """What it would like for its body. It may get a third less, or a half more."""
+    draw: Callable[[Canvas, FRect], None]
+    remark: str = ""
+    colour: Colour = theme.MUTED
+    filler: bool = False
+    """Whether it is shown only where there is room to spare."""
+
+
+def draw_card(canvas: Canvas, card: Card, area: FRect) -> None:
+    canvas.fill(area, theme.CARD, CORNER)
+    left, right, middle = area.left + PADDING, area.right - PADDING, area.top + 17
+    used = canvas.text(card.title, (left, middle), 12, bold=True, room=right - left)
+    canvas.text(
+        card.remark, (right, middle), 11, card.colour, "right", room=right - left - used - 8
+    )
+    top = area.top + TITLE_HEIGHT
+    card.draw(canvas, FRect(left, top, right - left, area.bottom - top - PADDING + 2))
+
+
+def rows(area: FRect, count: int, tallest: float = ROW_HEIGHT + 4) -> list[FRect]:
+    """`count` equal rows from the top of `area`."""
+    height = min(area.height / max(count, 1), tallest)
+    return [FRect(area.left, area.top + row * height, area.width, height) for row in range(count)]
+
+
+def keycap(
+    canvas: Canvas, key: str, at: Point, colour: Colour = theme.TEXT, align: Align = "left"
+) -> FRect:
+    """A key as it looks on a keyboard."""
+    cap = FRect(0, at[1] - 8.5, max(canvas.measure(key, 10, True) + 8, 17), 17)
+    cap.left = at[0] - {"left": 0, "centre": cap.width / 2, "right": cap.width}[align]
+    canvas.fill(cap, theme.mix(theme.CARD, colour, 0.2), 4)
+    canvas.text(key, cap.center, 10, colour, "centre", True)
+    return cap
+
+
+def draw_button(
+    canvas: Canvas,
+    right: tuple[float, float],
+    key: str,
+    label: str,
+    on: bool = False,
+    colour: Colour | None = theme.TEXT,
+) -> float:
+    """A key and its purpose, faint with no `colour`. Gives the `right` of the next one along."""
+    cap = max(canvas.measure(key.upper(), 10, True) + 8, 17)
+    button = FRect(0, right[1] - 13, cap + (canvas.measure(label, 11) + 17 if label else 10), 26)
+    button.right = right[0]
+    if on:
+        canvas.fill(button, theme.LINE if colour else theme.CARD, 6)
+    ink = theme.FAINT if colour is None else theme.TEXT if on else theme.MUTED
+    keycap(canvas, key.upper(), (button.left + 5, right[1]), colour if colour and on else ink)
+    canvas.text(label, (button.left + cap + 10, right[1]), 11, ink)
+    canvas.hotspots.append((button, ("key", key)))
+    return button.left - 4
+
+
+def bar(canvas: Canvas, area: FRect, share: float, colour: Colour, thickness: float = 7) -> None:
+    """A level from 0 to 1, along the middle of `area`."""
+    start = Vector2(area.left + thickness / 2, area.centery)
+    end = Vector2(area.right - thickness / 2, area.centery)
+    canvas.line([start, end], theme.LINE, thickness)
+    if share > 0.004:
+        canvas.line([start, start.lerp(end, min(share, 1))], colour, thickness)
+
+
+def wrap(canvas: Canvas, text: str, size: float, room: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and canvas.measure(f"{lines[-1]} {word}", size) <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
+def paragraph(canvas: Canvas, area: FRect, text: str, colour: Colour = theme.MUTED) -> None:
+    for row, line in enumerate(wrap(canvas, text, 11, area.width)[: int(area.height // 16)]):
+        canvas.text(line, (area.left, area.top + 8 + 16 * row), 11, colour, room=area.width)
+
+
+def chart(
+    canvas: Canvas, area: FRect, series: Sequence[tuple[np.ndarray, Colour]], step: int
+) -> None:
+    """Lines over a whole episode's steps, on one fixed axis, and bright as far as `step`."""
+    known = np.concatenate([values[~np.isnan(values)] for values, _ in series])
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    high += high == low
+    plot = FRect(area.left + 40, area.top + 6, area.width - 44, area.height - 12)
+    for level, y in ((high, plot.top), (low, plot.bottom)):
+        canvas.text(number(level), (plot.left - 6, y), 9, theme.MUTED, "right", room=36)
+        canvas.line([(plot.left, y), (plot.right, y)], theme.LINE)
+    for values, colour in series:
+        heights = plot.bottom - (values - low) / (high - low) * plot.height
+        across = plot.left + plot.width * np.arange(len(values)) / max(len(values) - 1, 10)
+        points = np.stack([across, heights], axis=1)
+        canvas.line(points[step:], colour, 1.2, 0.22)
+        canvas.line(points[: step + 1], colour, 1.7)
+        if not np.isnan(values[step]):
+            canvas.shape(tuple(points[step]), 3, colour)
+
+
+def shades(shares: np.ndarray, colour: Colour) -> np.ndarray:
+    """uint8 [..., 3]: from dark at 0 to `colour` at 1."""
+    dark = np.array(theme.BACKDROP)
+    level = np.nan_to_num(shares).clip(0, 1)[..., None]
+    return (dark + (np.array(colour) - dark) * level).astype(np.uint8)
+
+
+def number(value: float) -> str:
+    """A score with about three digits, and a true minus sign."""
+    digits = 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
+    return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def verdict(outcome: float | None) -> str:
+    """A side's outcome in a word, if there is one."""
+    return (
+        "" if outcome is None else "drew" if outcome == 0.5 else "won" if outcome > 0.5 else "lost"
+    )
+
+
+def compass(direction: Point) -> str:
+    return _COMPASS[round(Vector2(direction).as_polar()[1] / 45) % 8]
+
+
+def directions(actions: Sequence[Action]) -> np.ndarray:
+    """[A, 2]: the way that each action, or each dimension of one, moves an agent in the scene."""
+    return np.array([action.direction or (0, 0) for action in actions], np.float64)
+
+
+def action_label(action: Action) -> str:
+    """Targets go by their numbers in the picture, and moves by their way in it."""
+    if action.target is not None:
+        return f"{action.name.replace('_', ' ').split(' ')[0]} {action.target}"
+    way = compass(action.direction) if action.direction else ""
+    return f"{way} {_WAY_NAMES.get(way, action.name)}".strip()
+
+
+def push(spec: Spec, seat: int, action: np.ndarray) -> Vector2:
+    """The net force of a continuous action, in the scene's axes."""
+    ways = directions(spec.seats[seat].actions)
+    return Vector2(*(np.nan_to_num(action[: len(ways)]) @ ways))

@@ -1,0 +1,35 @@
+"""A game played from a list of keys, with no window: pictures of play that can be made again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.view.play.game import Game
+from arena.view.screen import make_canvas
+from arena.view.video import check_suffix, save, save_picture
+
+
+def rehearse(game: Game, keys: Sequence[str], path: Path, size: tuple[int, int]) -> None:
+    """Press a key for each step. A `.png` is then the player's screen; a video, the steps."""
+    game.stepping, game.canvas = True, make_canvas(size)
+    for turn, key in enumerate(map(str.lower, keys)):
+        if not game.live:
+            break
+        played = game.length
+        if (intent := game.intent(key)) is not None:
+            game.ask(intent)
+        if game.length == played:
+            raise ArenaError(
+                f"--keys: {key!r}, key {turn + 1}, is no action that is available in its step. "
+                "The keys are up, down, left, right, space, e, q and the digits."
+            )
+        while game.live and not game.episodes[0].active[-1, game.seat]:
+            game.run(1)
+    game.view.time, game.playing = game.length, False
+    if check_suffix(path) == ".png":
+        game.draw()
+        save_picture(game.canvas.pixels(), path)
+    elif game.length:
+        save(game.episodes, path, speed=game.speed, size=size, fog=game.view.fog)
+    else:
+        raise ArenaError(f"{path}: nothing has been played. Give --keys, or use `arena watch`.")

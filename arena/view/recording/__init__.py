@@ -1,0 +1,1 @@
+"""Episodes with all that it takes to show them, and replay files."""

@@ -1,0 +1,243 @@
+"""Replay files: a zip of JSON, plain arrays and pictures that holds all there is to show.
+
+Opening one builds no environment and loads no policy, so it runs and reads nothing that it names.
+"""
+
+import io
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from arena.envs.scene import Scene
+from arena.envs.spec import Spec
+from arena.errors import ArenaError
+from arena.files import Record, atomic_path, read_bytes
+from arena.view.recording.episode import OUTPUTS, Episode
+
+SUFFIX = ".replay"
+FORMAT = 1
+INDEX = "replay.json"
+MAX_BYTES = 512 << 20
+"""For the file, and for all of it unpacked."""
+MAX_INDEX_BYTES = 32 << 20
+MAX_INDEX_VALUES = 1_000_000
+"""A value of two bytes in the file can take hundreds once it is parsed, or found faulty."""
+MAX_SCENE_SIZE = 1024
+MAX_PIXELS = 4096 * 4096
+FURTHEST = 1e9
+ARRAYS = ("obs", "legal", "active", "slots", "actions", "rewards")
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, OSError, OverflowError),
+    *(ValueError, TypeError, SyntaxError, tokenize.TokenError, MemoryError),
+    Image.DecompressionBombError,
+)
+"""What zipfile, NumPy and Pillow raise on bad bytes."""
+
+
+class _Stored(Record):
+    # An outside environment's actions may be unbounded. Scenes are checked after they are read.
+    model_config = ConfigDict(
+        arbitrary_types_allowed=True, allow_inf_nan=True, ser_json_inf_nan="constants"
+    )
+
+
+class _Facts(_Stored):
+    """The fields of an `Episode` that are not arrays."""
+
+    scenario: str
+    spec: Spec
+    seed: int = Field(ge=-(2**63), lt=2**63)
+    names: tuple[str, ...]
+    greedy: tuple[bool, ...]
+    scenes: tuple[Scene, ...]
+    outcome: Annotated[float, Field(ge=0, le=1)] | None
+    person: int | None
+
+
+class _Version(BaseModel):
+    format: int
+
+
+class _Index(_Stored):
+    format: int
+    episodes: list[_Facts] = Field(min_length=1, max_length=2)
+
+
+def save_replay(episodes: Sequence[Episode], path: Path) -> None:
+    """Write one episode, or two that go side by side. Equal episodes give equal bytes."""
+    facts = [{name: getattr(episode, name) for name in _Facts.model_fields} for episode in episodes]
+    index = _Index(format=FORMAT, episodes=[_Facts(**fields) for fields in facts])
+    members = {INDEX: index.model_dump_json(exclude_defaults=True).encode()}
+    for pane, episode in enumerate(episodes):
+        for name, values in (
+            {name: getattr(episode, name) for name in ARRAYS} | episode.outputs
+        ).items():
+            np.save(packed := io.BytesIO(), values, allow_pickle=False)
+            members[f"{pane}/{name}.npy"] = packed.getvalue()
+        members |= {f"{pane}/{time}.png": picture for time, picture in enumerate(episode.pictures)}
+    _check_size(path, {name: len(content) for name, content in members.items()})
+    _check_values(path, members[INDEX])
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in members.items():
+            member = zipfile.ZipInfo(name)  # with no time of day
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+
+
+def _check_size(path: Path, sizes: dict[str, int]) -> None:
+    if sum(sizes.values()) > MAX_BYTES or sizes[INDEX] > MAX_INDEX_BYTES:
+        raise ArenaError(
+            f"{path}: past the limit for a replay of {MAX_BYTES >> 20} MB unpacked, "
+            f"{MAX_INDEX_BYTES >> 20} MB of it scenes. Save a video instead."
+        )
+
+
+def _check_values(path: Path, index: bytes) -> None:
+    if sum(map(index.count, b",[{")) > MAX_INDEX_VALUES:
+        raise ArenaError(
+            f"{path}: past the limit for a replay of {MAX_INDEX_VALUES:,} values in its scenes. "
+            "Save a video instead."
+        )
+
+
+def _cause(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error).strip("'\"")[:200]
+    if error.error_count() > 100:  # pydantic words all of them or none, at over a kilobyte each
+        return f"{INDEX} has {error.error_count():,} faults"
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or INDEX}: {problem['msg']}"[:200]
+
+
+def load_replay(path: Path | str) -> list[Episode]:
+    """The episode in a replay file, or the two that were side by side."""
+    path = Path(path)
+    content = read_bytes(path, MAX_BYTES)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check_size(path, {member.filename: member.file_size for member in archive.infolist()})
+            _check_values(path, index := _read(archive, INDEX))
+            if (version := _Version.model_validate_json(index).format) != FORMAT:
+                raise ArenaError(f"{path}: format {version} is unknown here. Upgrade marl-arena.")
+            listed = _Index.model_validate_json(index).episodes
+            episodes = [_read_episode(archive, pane, facts) for pane, facts in enumerate(listed)]
+        _require(episodes[0].spec == episodes[-1].spec, "its two episodes are of different games")
+    except _DAMAGE as error:
+        raise ArenaError(
+            f"{path}: not a replay, or a damaged one ({_cause(error)}). Copy it again, or save it "
+            f"anew with `arena watch ... --save FILE{SUFFIX}`."
+        ) from None
+    return episodes
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    member = archive.getinfo(name)
+    _require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "odd compression")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)  # never unpack more than was declared
+
+
+def _read_episode(archive: zipfile.ZipFile, pane: int, facts: _Facts) -> Episode:
+    def array(name: str) -> np.ndarray:
+        packed = io.BytesIO(_read(archive, f"{pane}/{name}.npy"))
+        return np.lib.format.read_array(packed, allow_pickle=False)
+
+    members = set(archive.namelist())
+    moments = len(facts.scenes) if f"{pane}/0.png" in members else 0
+    arrays: dict[str, Any] = {name: array(name) for name in ARRAYS}
+    episode = Episode(
+        **dict(facts),
+        **arrays,
+        pictures=tuple(_read(archive, f"{pane}/{time}.png") for time in range(moments)),
+        outputs={name: array(name) for name in OUTPUTS if f"{pane}/{name}.npy" in members},
+    )
+    _check_scenes(episode)
+    _check_seats(episode)
+    _check_arrays(episode)
+    return episode
+
+
+def _require(condition: object, cause: str) -> None:
+    if not condition:
+        raise ValueError(cause)
+
+
+def _sensible(numbers: object) -> bool:
+    return bool((np.abs(np.array(numbers, np.float64)) <= FURTHEST).all())
+
+
+def _check_scenes(episode: Episode) -> None:
+    _require(len(episode.scenes) > 1, "it has no steps")
+    count = len(episode.scenes[0].entities)
+    crowd = max(count, len(episode.names), *(len(scene.effects) for scene in episode.scenes))
+    _require(crowd <= MAX_SCENE_SIZE, f"it has over {MAX_SCENE_SIZE:,} entities, seats or shots")
+    for scene in episode.scenes:
+        west, south, east, north = scene.bounds
+        bodies = [
+            (e.x, e.y, e.radius, e.health or 0, e.shield or 0, e.sight or 0) for e in scene.entities
+        ]
+        ends = [end for effect in scene.effects for end in (effect.source, effect.target)]
+        _require(_sensible([scene.bounds, *scene.walls]) and _sensible(bodies), "a place is absurd")
+        _require(min(east - west, north - south) > 1e-6, "a scene has no area")
+        _require(len(bodies) == count, "its scenes differ in their entities")
+        _require(all(0 <= end < count for end in ends), "an effect is on no entity")
+    for picture in episode.pictures:
+        with Image.open(io.BytesIO(picture), formats=["PNG"]) as image:
+            _require(image.width * image.height <= MAX_PIXELS, "a picture is too large")
+            image.verify()
+
+
+def _check_seats(episode: Episode) -> None:
+    spec, entities = episode.spec, len(episode.scenes[0].entities)
+    count = len(spec.seats)
+    _require(0 < count == len(episode.names) == len(episode.greedy), "its seats do not add up")
+    _require(entities == 0 or entities >= count, "a seat has no entity")
+    _require(episode.person in (None, *range(count)), "the person has no seat")
+    _require(all(len(ends) == spec.action_size for ends in spec.bounds or ()), "odd action bounds")
+    for seat in spec.seats:
+        targets = [action.target for action in seat.actions if action.target is not None]
+        ways = [action.direction for action in seat.actions if action.direction]
+        _require(seat.actions and _sensible(ways), "a seat's actions are absurd")
+        _require(all(0 <= target < entities for target in targets), "an action is on no entity")
+        if seat.layout:
+            slots = seat.layout.slots
+            columns = [c for slot in slots for c in (*(slot.position or ()), slot.presence or 0)]
+            _require(
+                episode.slots.ndim == 3 and 0 < len(slots) <= episode.slots.shape[2], "odd slots"
+            )
+            _require(all(0 <= column < spec.obs_size for column in columns), "odd layout")
+            _require(entities and _sensible(seat.layout.axes), "odd layout")
+
+
+def _check_arrays(episode: Episode) -> None:
+    spec, steps, seats = episode.spec, len(episode.scenes) - 1, len(episode.names)
+    widest = max(len(seat.layout.slots) if seat.layout else 0 for seat in spec.seats)
+    forms = {
+        "obs": ("f", steps + 1, seats, spec.obs_size),
+        "legal": ("b", steps + 1, seats, spec.action_size),
+        "active": ("b", steps + 1, seats),
+        "slots": ("i", steps + 1, seats, widest),
+        "actions": ("f", steps, seats, spec.action_size)
+        if spec.continuous
+        else ("i", steps, seats),
+        "rewards": ("f", steps, seats),
+    }
+    for name, form in forms.items():
+        values = getattr(episode, name)
+        _require((values.dtype.kind, *values.shape) == form, f"{name} has the wrong type or shape")
+        _require(np.isfinite(values).all(), f"{name} is not finite")
+    for name, values in episode.outputs.items():
+        fits = values.dtype == np.float32 and values.shape[:2] == (steps, seats) and values.size
+        _require(fits, f"{name} has the wrong type or shape")
+    entities = len(episode.scenes[0].entities)
+    _require(((episode.slots >= -1) & (episode.slots < entities)).all(), "a slot holds no entity")
+    if not spec.continuous:
+        counts = [len(seat.actions) for seat in spec.seats]
+        _require(((episode.actions >= 0) & (episode.actions < counts)).all(), "an unknown action")
