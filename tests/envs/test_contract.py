@@ -41,7 +41,7 @@ def test_arrays_match_the_spec_and_every_episode_ends_once(scenario):
     for step in random_steps(env, SEEDS[:2], {"state"}):
         shape = len(step.episodes), len(spec.seats)
         obs, legal, active, state, *_ = step.after
-        rewards, terminated, truncated, outcome = step.feedback
+        rewards, terminated, truncated, outcome, *_ = step.feedback
         assert (obs.shape, obs.dtype) == ((*shape, spec.obs_size), np.float32)
         assert (legal.shape, legal.dtype) == ((*shape, spec.action_size), bool)
         assert (active.shape, active.dtype) == (shape, bool)

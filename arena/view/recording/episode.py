@@ -206,7 +206,7 @@ class Recording:
             history.append(values := step.output(name))
             if values is not None and name in PREDICTIONS:
                 values[:, self._misordered] = np.nan
-        _, terminated, truncated, outcome, _ = step.feedback
+        _, terminated, truncated, outcome, *_ = step.feedback
         self.finished = bool(terminated[0] or truncated[0] or step.time + 1 == self._spec.horizon)
         if self.finished and outcome is not None and not np.isnan(outcome[0]):
             self._outcome = float(outcome[0])

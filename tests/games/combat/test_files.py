@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from arena.errors import ArenaError
-from arena.games.combat.files import builtin_maps, read_scenario, write_scenario
+from arena.games.combat.files import builtin_maps, write_scenario
+from arena.games.combat.rules import Combat
 from arena.scenario import load_scenario, scenario_from_dict
 from tests.games.combat.helpers import DUMMY, scenario
 
@@ -77,11 +78,11 @@ def test_a_built_in_map_written_as_a_file_is_the_same_game(tmp_path):
 def test_units_in_the_working_directory_come_first(tmp_path, monkeypatch):
     save(tmp_path / "here", unit_changes={"hp": 7})
     monkeypatch.chdir(tmp_path / "here")
-    assert read_scenario(save(tmp_path / "there")).custom_units["archer"].hp == 7
+    assert Combat.from_file(save(tmp_path / "there")).custom_units["archer"].hp == 7
 
 
 def test_a_preset_wins_over_inline_terrain(tmp_path):
-    assert len(read_scenario(save(tmp_path, {"terrain_preset": "NARROW"})).rows) == 32
+    assert len(Combat.from_file(save(tmp_path, {"terrain_preset": "NARROW"})).rows) == 32
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -89,15 +90,15 @@ def test_files_saved_on_windows_read_the_same(tmp_path, encoding):
     def encode(text):
         return text.replace("\n", "\r\n").encode(encoding)
 
-    clean = read_scenario(save(tmp_path / "clean"))
-    assert read_scenario(save(tmp_path, encode=encode)) == clean
+    clean = Combat.from_file(save(tmp_path / "clean"))
+    assert Combat.from_file(save(tmp_path, encode=encode)) == clean
     (tmp_path / "ford.slt").write_bytes(encode(" _______X \n" + "________\n" * 6 + "XC______\n\n"))
     (tmp_path / "own.yaml").write_text("family: combat\nmap: ford.json\nterrain_file: ford.slt\n")
     assert load_scenario(tmp_path / "own.yaml").rules == clean
 
 
 def test_a_yaml_scenario_names_units_beside_it(tmp_path):
-    clean = read_scenario(save(tmp_path))
+    clean = Combat.from_file(save(tmp_path))
     kept = ("groups", "attack_point", "terrain", "width", "height", "custom_unit_path")
     fields = {"family": "combat"} | {key: MAP[key] for key in kept}
     (tmp_path / "own.yaml").write_text(yaml.safe_dump(fields, sort_keys=False))
@@ -150,7 +151,7 @@ def test_stored_rules_cannot_name_files(tmp_path):
 )
 def test_a_faulty_scenario_is_refused_by_field(tmp_path, changes, message):
     with pytest.raises(ArenaError, match=rf"ford\.json: .*{message}"):
-        read_scenario(save(tmp_path, changes))
+        Combat.from_file(save(tmp_path, changes))
 
 
 @pytest.mark.parametrize(
@@ -168,7 +169,7 @@ def test_a_faulty_scenario_is_refused_by_field(tmp_path, changes, message):
 )
 def test_a_faulty_unit_is_refused_by_field(tmp_path, changes, message):
     with pytest.raises(ArenaError, match=message):
-        read_scenario(save(tmp_path, unit_changes=changes))
+        Combat.from_file(save(tmp_path, unit_changes=changes))
 
 
 @pytest.mark.parametrize(
@@ -187,7 +188,7 @@ def test_a_faulty_unit_is_refused_by_field(tmp_path, changes, message):
 def test_a_file_that_is_no_json_object_is_refused(tmp_path, content, message):
     (tmp_path / "map.json").write_bytes(content)
     with pytest.raises(ArenaError, match=message):
-        read_scenario(tmp_path / "map.json")
+        Combat.from_file(tmp_path / "map.json")
 
 
 def test_a_faulty_terrain_file_is_refused_by_row(tmp_path):
@@ -230,8 +231,8 @@ def test_a_pipe_is_not_waited_for(tmp_path, key):
 
 
 def test_paths_may_leave_the_scenarios_folder(tmp_path):
-    clean = read_scenario(save(tmp_path / "maps"))
+    clean = Combat.from_file(save(tmp_path / "maps"))
     assert load_scenario(naming(tmp_path / "own", "map", "../maps/ford.json")).rules == clean
     for units in ("../maps/units", str(tmp_path / "maps/units")):
         moved = save(tmp_path / "moved", {"custom_unit_path": units}, {"hp": 1})
-        assert read_scenario(moved) == clean
+        assert Combat.from_file(moved) == clean
