@@ -12,8 +12,8 @@ import numpy as np
 
 from arena.view import Episode, record
 from arena.view.overlays import choose_overlays
-from arena.view.screen import make_canvas
-from arena.view.stage import View
+from arena.view.screen.frame import make_canvas
+from arena.view.screen.pane import ViewState
 from arena.view.viewer import Viewer
 from benchmarks.setting import Setting
 from benchmarks.table import Row, Target
@@ -43,7 +43,7 @@ def frame_times(episode: Episode, size: tuple[int, int]) -> np.ndarray:
     """Milliseconds of CPU time for each frame."""
     import pygame  # after arena.view, which silences its greeting
 
-    viewer = Viewer([episode], View(overlays=choose_overlays("all")))
+    viewer = Viewer([episode], ViewState(overlays=choose_overlays("all")))
     viewer.canvas, window, times = make_canvas(size), pygame.Surface(size), []
     while viewer.playing:
         start = time.process_time()

@@ -14,9 +14,9 @@ from arena.errors import ArenaError
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from arena.view.play.game import Game
+    from arena.view.play.session import PlaySession
     from arena.view.recording.episode import Episode
-    from arena.view.video import Options
+    from arena.view.saving import Options
 
 app = typer.Typer()
 
@@ -55,7 +55,7 @@ SizeOption = Annotated[str, typer.Option(metavar="WxH", help="Of the window or f
 
 def _prepare(size: str, save: Path | None) -> tuple[int, int]:
     """Refuse what cannot work before any policy is loaded. Gives the size in pixels."""
-    from arena.view.video import check_size, check_suffix
+    from arena.view.saving import check_size, check_suffix
     from arena.view.window import require_display
 
     if not (sides := re.fullmatch(r"(\d{1,5})[xX](\d{1,5})", size.strip())):
@@ -70,18 +70,18 @@ def _present(
     save: Path | None,
     step: int | None,
     speed: float,
-    deal: Callable[[int], Sequence[Episode]] | None = None,
+    record_seed: Callable[[int], Sequence[Episode]] | None = None,
 ) -> None:
     from arena.terminal import printable
-    from arena.view import video
+    from arena.view import saving
     from arena.view.viewer import Viewer
     from arena.view.window import show
 
     if save:
-        video.save(episodes, save, step, speed, **options)
+        saving.save(episodes, save, step, speed, **options)
         typer.echo(f"Saved {printable(save)}")
         return
-    viewer = Viewer(episodes, video.opening_view(episodes[0], **options), speed, deal)
+    viewer = Viewer(episodes, saving.opening_view(episodes[0], **options), speed, record_seed)
     if step is not None:
         viewer.seek(step)
     show(viewer, options["size"])
@@ -110,18 +110,18 @@ def watch(
 ) -> None:
     """Watch policies play, with what they attend to and expect."""
     from arena.scenario import load_scenario
-    from arena.view.lineup import fill_seats
     from arena.view.recording.episode import play_out
-    from arena.view.video import Options
+    from arena.view.recording.lineup import fill_seats
+    from arena.view.saving import Options
 
     game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
     lineups = [fill_seats(game, named) for named in [entrants, *([beside] if beside else [])]]
 
-    def deal(seed: int) -> list[Episode]:
+    def record_seed(seed: int) -> list[Episode]:
         return [play_out(game, holders, seed) for holders in lineups]
 
     options = Options(seat=seat, overlays=overlays, focus=focus, zoom=zoom, fog=fog, size=pixels)
-    _present(deal(seed), options, save, step, speed, deal)
+    _present(record_seed(seed), options, save, step, speed, record_seed)
 
 
 @app.command()
@@ -154,14 +154,15 @@ def replay(
     trust_code: TrustOption = False,
 ) -> None:
     """Open a saved replay, or any episode of a stored tournament."""
+    from arena.files import at_home
     from arena.tournament import open_results
     from arena.view.recording.replay import load_replay
     from arena.view.recording.stored import tournament_episode
-    from arena.view.video import Options
+    from arena.view.saving import Options
 
     if pick and seed is not None:
         raise ArenaError("Give --pick or --seed, not both.")
-    if source.is_dir():
+    if (source := at_home(source)).is_dir():
         results = open_results(source, trust_code=trust_code)
         results = results.only(scenario) if scenario else results
         which = pick or "best" if seed is None else seed
@@ -207,41 +208,41 @@ def play(
     """Take a seat yourself, and see how you rate against the zoo."""
     from arena.scenario import load_scenario
     from arena.terminal import printable
-    from arena.view.play.game import Game
-    from arena.view.play.rehearsal import rehearse
+    from arena.view.play.headless import play_keys
+    from arena.view.play.session import PlaySession
     from arena.view.window import show
 
     if keys and not save:
         raise ArenaError("--keys plays without a window, so it needs --save FILE.")
     rules, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
-    game = Game(rules, entrants, seat, name, seed, speed, steps, fog, kept=not save)
-    for path in game.career.unreadable:
+    game = PlaySession(rules, entrants, seat, name, seed, speed, steps, fog, kept=not save)
+    for path in game.history.unreadable:
         typer.echo(f"Left out {printable(path)}: damaged, or from a later release.", err=True)
     if save:
-        rehearse(game, keys.replace(",", " ").split(), save, pixels)
+        play_keys(game, keys.replace(",", " ").split(), save, pixels)
         typer.echo(f"Saved {printable(save)}")
         return
     show(game, pixels)
-    if game.standings:
-        _print_standings(game)
+    if game.ratings:
+        _print_ratings(game)
     if game.failures:
         raise ArenaError("\n".join(["Not every board was kept.", *game.failures]))
 
 
-def _print_standings(game: Game) -> None:
+def _print_ratings(game: PlaySession) -> None:
     from rich.table import Column, Table
 
     from arena.terminal import make_console, printable
 
-    career, console = game.career, make_console()
+    history, console = game.history, make_console()
     columns = {"mean score": "{0.mean:.2f}", "won": "{0.win_rate:.0%}"}
     columns |= {"mu": "{0.mu:.2f}", "sigma": "{0.sigma:.2f}"}
     if not game.scenario.spec.has_outcome:
         del columns["won"]
     table = Table("player", *(Column(title, justify="right") for title in columns), box=None)
-    for row in game.standings:
+    for row in game.ratings:
         figures = (form.format(row) for form in columns.values())
         table.add_row(printable(row.name), *figures, style="bold" if row.personal else None)
     console.print(table)
-    where = f"Rated boards: {len(career.rated())}. They and their replays are in {career.folder}"
+    where = f"Rated boards: {len(history.rated())}. They and their replays are in {history.folder}"
     console.print(printable(where), soft_wrap=True)

@@ -9,7 +9,6 @@ from pygame import FRect, Vector2
 
 from arena.errors import ArenaError
 from arena.files import safe_name
-from arena.view import notices
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Command
 from arena.view.drawing.widgets import draw_button
@@ -17,18 +16,19 @@ from arena.view.overlays import OVERLAYS
 from arena.view.overlays.base import Lens
 from arena.view.recording.episode import Episode
 from arena.view.recording.replay import SUFFIX, save_replay
-from arena.view.screen import (
+from arena.view.saving import MOST_ZOOM, NO_FOG, SPEEDS, check_range, pace, save_picture
+from arena.view.screen import notices
+from arena.view.screen.frame import (
     DEFAULT_SIZE,
-    Screen,
+    Regions,
     draw_agent_panel,
-    draw_stages,
+    draw_panes,
     draw_timeline,
     draw_title,
     draw_toggles,
     make_canvas,
 )
-from arena.view.stage import View, make_lens
-from arena.view.video import MOST_ZOOM, NO_FOG, SPEEDS, check_range, pace, save_picture
+from arena.view.screen.pane import ViewState, make_lens
 
 SAVES = Path("replays")
 TOAST_SECONDS = 3.5
@@ -58,12 +58,12 @@ class Viewer:
     def __init__(
         self,
         episodes: Sequence[Episode],
-        view: View,
+        view: ViewState,
         speed: float = 1,
-        deal: Callable[[int], Sequence[Episode]] | None = None,
+        record_seed: Callable[[int], Sequence[Episode]] | None = None,
     ) -> None:
-        """`deal` plays the same line-ups from another seed."""
-        self.episodes, self.view, self._deal = episodes, view, deal
+        """`record_seed` plays the same line-ups from another seed."""
+        self.episodes, self.view, self._record_seed = episodes, view, record_seed
         self.speed = check_range("speed", speed, SPEEDS[0], SPEEDS[-1])
         self.canvas = make_canvas(DEFAULT_SIZE)
         self.open, self.playing, self.helping, self.fullscreen = True, True, False, False
@@ -76,8 +76,8 @@ class Viewer:
 
     @property
     def lens(self) -> Lens:
-        stage = Screen.lay_out(self.canvas, self.episodes).stages[self.view.pane]
-        return make_lens(self.episodes, self.view.pane, self.view, stage)
+        pane = Regions.lay_out(self.canvas, self.episodes).panes[self.view.pane]
+        return make_lens(self.episodes, self.view.pane, self.view, pane)
 
     def say(self, text: str) -> None:
         self.toast, self._toast_seconds = text, TOAST_SECONDS
@@ -173,10 +173,10 @@ class Viewer:
         self.view.time, self.playing = min(max(time, 0), self.length), False
 
     def next_seed(self, way: int) -> None:
-        if self._deal is None:
+        if self._record_seed is None:
             self.say("A replay holds one seed. Use `arena watch` to play others.")
         elif (seed := self.episodes[0].seed + way) >= 0:
-            self.episodes, self.view.time, self.playing = self._deal(seed), 0, True
+            self.episodes, self.view.time, self.playing = self._record_seed(seed), 0, True
 
     def _select_next(self, way: int) -> None:
         """The next seat that is still in play."""
@@ -220,25 +220,25 @@ class Viewer:
         return True
 
     def draw(self) -> None:
-        screen, lens = draw_stages(self.canvas, self.episodes, self.view)
-        self.draw_surround(screen, lens)
+        regions, lens = draw_panes(self.canvas, self.episodes, self.view)
+        self.draw_surround(regions, lens)
         if self.toast:
-            notices.draw_toast(self.canvas, screen.stages[0].union(screen.stages[-1]), self.toast)
+            notices.draw_toast(self.canvas, regions.panes[0].union(regions.panes[-1]), self.toast)
         if self.helping:
             notices.draw_help(self.canvas, self.keys(), COMMON_KEYS)
 
     def keys(self) -> Sequence[tuple[str, str]]:
-        absent = {"X": len(self.episodes) == 1, "N": self._deal is None}
+        absent = {"X": len(self.episodes) == 1, "N": self._record_seed is None}
         return [row for row in WATCH_KEYS if not absent.get(row[0])]
 
-    def draw_surround(self, screen: Screen, lens: Lens) -> None:
-        draw_agent_panel(self.canvas, screen, lens, self.view)
-        self.draw_bars(screen, lens, [("n", "next seed")] if self._deal else [])
+    def draw_surround(self, regions: Regions, lens: Lens) -> None:
+        draw_agent_panel(self.canvas, regions, lens, self.view)
+        self.draw_bars(regions, lens, [("n", "next seed")] if self._record_seed else [])
 
-    def draw_bars(self, screen: Screen, lens: Lens, buttons: Sequence[tuple[str, str]]) -> None:
-        canvas, bottom = self.canvas, screen.bottom
-        toggles = draw_toggles(canvas, screen.top, self.view, lens)
-        draw_title(canvas, screen.top, lens.episode, toggles - screen.top.left - 8)
+    def draw_bars(self, regions: Regions, lens: Lens, buttons: Sequence[tuple[str, str]]) -> None:
+        canvas, bottom = self.canvas, regions.bottom
+        toggles = draw_toggles(canvas, regions.top, self.view, lens)
+        draw_title(canvas, regions.top, lens.episode, toggles - regions.top.left - 8)
         icon = Vector2(bottom.left + 11, bottom.centery)
         if self.playing:
             for side in (-3.5, 3.5):

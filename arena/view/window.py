@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pygame
 
 from arena.errors import ArenaError
-from arena.view.screen import DEFAULT_SIZE, make_canvas
+from arena.view.screen.frame import DEFAULT_SIZE, make_canvas
 from arena.view.viewer import Viewer
 
 FRAME_RATE = 60

@@ -8,7 +8,7 @@ import pytest
 from arena import load_scenario, run_tournament
 from arena.cli import main
 from arena.view import frames, load_replay, record, save
-from arena.view.play.game import Game
+from arena.view.play.session import PlaySession
 
 OUTSIDE = "mpe2.simple_speaker_listener_v4"
 
@@ -51,8 +51,8 @@ def test_fog_reaches_a_saved_video(arena, line):
 
 def test_a_board_that_could_not_be_kept_is_reported_at_the_end(arena, monkeypatch):
     def play_with_the_folder_gone(game, size):
-        game.career.folder.rmdir()
-        game.career.folder.touch()
+        game.history.folder.rmdir()
+        game.history.folder.touch()
         while game.live:
             game.run(1)
 
@@ -117,7 +117,7 @@ def test_an_outside_environment_shows_its_own_picture():
 
 
 def test_an_outside_environment_is_played_by_the_numbers_of_its_actions(drive):
-    game = Game(load_scenario(OUTSIDE), seat=1)
+    game = PlaySession(load_scenario(OUTSIDE), seat=1)
 
     def script(hands):
         for key in ("4", "7", "2", "right", "down", "return"):  # it has no action 7
@@ -126,3 +126,10 @@ def test_an_outside_environment_is_played_by_the_numbers_of_its_actions(drive):
 
     drive(game, script)
     assert game.episodes[0].actions[:, 1].tolist() == [4, 2, 3]
+
+
+def test_a_tilde_stands_for_the_home_folder(arena, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    assert arena("watch spread random --save ~/a.replay") == (0, "")
+    assert arena("replay ~/a.replay --save ~/a.png") == (0, "")
+    assert sorted(path.name for path in Path("me").iterdir()) == ["a.png", "a.replay"]

@@ -4,8 +4,8 @@ from arena import load_scenario
 from arena.errors import ArenaError
 from arena.policies.card import Card
 from arena.policies.random import RandomPolicy
-from arena.view import lineup
-from arena.view.lineup import fill_seats, find_seat, seat_names
+from arena.view.recording import lineup
+from arena.view.recording.lineup import fill_seats, find_seat, seat_names
 
 TAG = load_scenario("tag")
 

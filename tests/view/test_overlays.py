@@ -13,9 +13,9 @@ from arena.view.overlays import choose_overlays
 from arena.view.overlays.base import MOST_ENTITIES
 from arena.view.overlays.latent import principal_path
 from arena.view.overlays.outcomes import ghosts
-from arena.view.recording.guesses import guesses_by
-from arena.view.screen import agent_cards, draw_stages, draw_still, make_canvas
-from arena.view.stage import View
+from arena.view.recording.predictions import predictions_by
+from arena.view.screen.frame import agent_cards, draw_panes, draw_still, make_canvas
+from arena.view.screen.pane import ViewState
 from tests.view.players import Explainer
 
 
@@ -25,7 +25,7 @@ def explained(name, seed=0):
 
 
 def look(episode, **view):
-    return draw_stages(make_canvas((800, 450)), [episode], View(**view))[1]
+    return draw_panes(make_canvas((800, 450)), [episode], ViewState(**view))[1]
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_perfect_predictions_are_all_right_and_their_ghosts_lie_on_the_entities(
         "predicted_obs": episode.obs[steps[:, None, None], about],
     }
     perfect, seat = replace(episode, outputs=outputs), seats[-1]
-    assert guesses_by(perfect, seat).accuracy(episode.length) == 1
+    assert predictions_by(perfect, seat).accuracy(episode.length) == 1
     places = ghosts(look(perfect, time=6, seat=seat))
     assert len(places) > 1
     for entity, place in places.items():
@@ -137,9 +137,11 @@ def test_in_a_crowd_the_arrows_go_to_the_heaviest_and_to_the_picked_agent(arrows
 def test_predictions_in_seat_order_are_not_pinned_on_nearest_neighbours():
     episode = explained("navigation")
     by_seat = np.ones((25, 7, 6, 2), np.float32)
-    assert not len(guesses_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step)
+    assert not len(predictions_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step)
     by_seat[:, :, 3:] = 0  # as a file pads them, beside a role that sees more
-    assert len(guesses_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step) == 75
+    assert (
+        len(predictions_by(replace(episode, outputs={"predicted_actions": by_seat}), 0).step) == 75
+    )
 
 
 def test_the_shots_in_a_paused_picture_are_those_of_the_actions_in_its_panel():
@@ -183,7 +185,7 @@ def test_a_predicted_attack_points_at_its_target_even_if_they_touch(arrows):
     predicted = np.full_like(episode.outputs["predicted_actions"], np.nan)
     predicted[:, 0, 1] = np.arange(11) == 8  # seat 0 expects seat 2 to attack entity 7
     episode = replace(episode, outputs={"predicted_actions": predicted})
-    for step in guesses_by(episode, 0).step.tolist():
+    for step in predictions_by(episode, 0).step.tolist():
         arrows.clear()
         lens = look(episode, time=step, overlays={"predictions"})
         ((tail, tip, _, _),) = [arrow for arrow in arrows if arrow[2] == theme.PREDICTION]
@@ -197,7 +199,7 @@ def test_running_accuracy_counts_up_to_the_step_shown():
     episode = explained("spread")
     for step in (0, 7, 24):
         expected = (episode.actions[: step + 1, [0, 2]] == 1).mean()
-        assert guesses_by(episode, 1).accuracy(step) == pytest.approx(expected)
+        assert predictions_by(episode, 1).accuracy(step) == pytest.approx(expected)
 
 
 def test_a_continuous_prediction_is_right_within_45_degrees():
@@ -205,7 +207,7 @@ def test_a_continuous_prediction_is_right_within_45_degrees():
     actions = np.broadcast_to(np.float32([1, 0]), episode.actions.shape)
     predicted = np.broadcast_to(np.float32([[1, 0.9], [0.9, 1], [-1, 0]]), (25, 7, 3, 2))
     episode = replace(episode, actions=actions, outputs={"predicted_actions": predicted})
-    assert guesses_by(episode, 0).right[:3].tolist() == [True, False, False]
+    assert predictions_by(episode, 0).right[:3].tolist() == [True, False, False]
 
 
 def test_the_latent_path_keeps_distances_and_skips_steps_out_of_play():
@@ -218,7 +220,7 @@ def test_the_latent_path_keeps_distances_and_skips_steps_out_of_play():
 
 def test_the_panel_names_the_outputs_that_a_policy_lacks():
     episode = record("spread", [Explainer(load_scenario("spread")), "scripted"])
-    view = View(overlays={"attention", "latent", "ghosts", "choice"})
+    view = ViewState(overlays={"attention", "latent", "ghosts", "choice"})
     assert agent_cards(look(episode, seat=0), view)[1] == ""
     cards, note = agent_cards(look(episode, seat=1), view)
     assert [card.title for card in cards] == ["Choice", "Return"]
@@ -228,7 +230,7 @@ def test_the_panel_names_the_outputs_that_a_policy_lacks():
 def card_texts(lens, overlay):
     canvas, texts = make_canvas((800, 450)), []
     canvas.text = lambda text, *_, **__: texts.append(text)
-    agent_cards(lens, View(overlays={overlay}))[0][0].draw(canvas, canvas.area)
+    agent_cards(lens, ViewState(overlays={overlay}))[0][0].draw(canvas, canvas.area)
     return texts
 
 
@@ -259,7 +261,7 @@ def test_wild_outputs_are_drawn_without_failing(filling):
         for values in episode.outputs.values():
             values[1:] = filling
         canvas = make_canvas((640, 360))
-        draw_still(canvas, [episode], View(time=2.5, focus=1, overlays=choose_overlays("all")))
+        draw_still(canvas, [episode], ViewState(time=2.5, focus=1, overlays=choose_overlays("all")))
         assert (canvas.pixels() == theme.SIDES[0]).all(axis=-1).any()
 
 
@@ -267,7 +269,9 @@ def test_wild_outputs_are_drawn_without_failing(filling):
 def test_every_scenario_draws_with_every_overlay(name):
     episode, canvas, pictures = explained(name), make_canvas((640, 360)), set()
     for time in (0, episode.length / 2 + 0.25, episode.length):
-        draw_still(canvas, [episode], View(time=time, focus=1, overlays=choose_overlays("all")))
+        draw_still(
+            canvas, [episode], ViewState(time=time, focus=1, overlays=choose_overlays("all"))
+        )
         pictures.add(canvas.pixels()[30:-30, :300].tobytes())
     assert len(pictures) == 3
 

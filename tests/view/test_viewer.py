@@ -8,7 +8,7 @@ from PIL import Image
 from arena import load_scenario
 from arena.view import load_replay, record
 from arena.view.overlays import OVERLAYS
-from arena.view.stage import View
+from arena.view.screen.pane import ViewState
 from arena.view.viewer import Viewer
 from tests.view.players import Explainer
 
@@ -17,10 +17,10 @@ NAVIGATION = load_scenario("navigation")
 
 @pytest.fixture
 def viewer():
-    def deal(seed):
+    def record_seed(seed):
         return [record(NAVIGATION, Explainer(NAVIGATION), seed)]
 
-    return Viewer(deal(0), View(), deal=deal)
+    return Viewer(record_seed(0), ViewState(), record_seed=record_seed)
 
 
 def test_playing_pausing_stepping_and_scrubbing(drive, viewer):
@@ -141,7 +141,7 @@ def test_saving_never_overwrites(drive, viewer):
 
 def test_side_by_side_runs_to_the_end_of_the_longer_episode(drive):
     episodes = [record("foraging", name, 2) for name in ("scripted", "random")]
-    viewer = Viewer(episodes, View(), speed=8)
+    viewer = Viewer(episodes, ViewState(), speed=8)
     assert episodes[0].length < episodes[1].length
     assert np.array_equal(episodes[0].positions[0], episodes[1].positions[0])
 

@@ -12,7 +12,7 @@ from arena.view import draw_scene
 from arena.view.drawing import theme
 from arena.view.drawing.camera import POINTER, Camera, between, open_bounds
 from arena.view.drawing.canvas import Canvas
-from arena.view.drawing.world import looks_of
+from arena.view.drawing.world import appearances_of
 
 
 def where(picture, colour):
@@ -54,7 +54,7 @@ def test_shots_and_healing_join_their_entities_and_walls_are_drawn():
 
 def test_of_two_kinds_of_one_size_the_more_numerous_are_discs():
     units = [Entity("agent", 0, 0, 1, label=kind) for kind in ("baneling", "zergling", "zergling")]
-    looks = looks_of(Scene((0, 0, 4, 4), tuple(units)))
+    looks = appearances_of(Scene((0, 0, 4, 4), tuple(units)))
     assert [look.outline is None for look in looks] == [False, True, True]
 
 

@@ -21,7 +21,7 @@ _WAY_NAMES = {"→": "right", "↑": "up", "←": "left", "↓": "down"}
 
 
 @dataclass(frozen=True)
-class Card:
+class PanelCard:
     """One box of the side panel."""
 
     title: str
@@ -34,7 +34,7 @@ class Card:
     """Whether it is shown only where there is room to spare."""
 
 
-def draw_card(canvas: Canvas, card: Card, area: FRect) -> None:
+def draw_card(canvas: Canvas, card: PanelCard, area: FRect) -> None:
     canvas.fill(area, theme.CARD, CORNER)
     left, right, middle = area.left + PADDING, area.right - PADDING, area.top + 17
     used = canvas.text(card.title, (left, middle), 12, bold=True, room=right - left)

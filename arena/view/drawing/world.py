@@ -24,7 +24,7 @@ _UNIT_SHAPES = (None, *map(regular_polygon, (4, 6, 4, 5, 3, 6, 8), (0, 0, 0.5, 0
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     """How an entity is told from the others, in the scene and in the panels."""
 
     tag: str
@@ -38,34 +38,41 @@ def unit_kind(entity: Entity) -> str:
     return "" if entity.label.isdigit() else entity.label
 
 
-def looks_of(scene: Scene, person: int | None = None) -> list[Look]:
+def appearances_of(scene: Scene, person: int | None = None) -> list[Appearance]:
     """Agents are numbered, and shaped by their kind. Other things are lettered."""
     # A disc has most room for a number, so it goes to the smallest kind, or the most numerous.
     counts = Counter((e.radius, unit_kind(e)) for e in scene.entities if e.kind == "agent")
     ranked = sorted(counts, key=lambda kind: (kind[0], -counts[kind], kind[1]))
     kinds = list(dict.fromkeys(name for _, name in ranked))
     colours = {"landmark": theme.LANDMARK, "obstacle": theme.LANDMARK, "food": theme.FOOD}
-    looks, things = [], 0
+    appearances, things = [], 0
     for index, entity in enumerate(scene.entities):
         if entity.kind == "agent":
             colour = theme.PERSON if index == person else theme.side_colour(entity.side)
             outline = _UNIT_SHAPES[kinds.index(unit_kind(entity)) % len(_UNIT_SHAPES)]
-            looks.append(Look(str(index), colour, outline=outline))
+            appearances.append(Appearance(str(index), colour, outline=outline))
         else:
             lap, letter = divmod(things, len(ascii_uppercase))
-            looks.append(Look(f"{ascii_uppercase[letter]}{lap or ''}", colours[entity.kind], False))
+            appearances.append(
+                Appearance(f"{ascii_uppercase[letter]}{lap or ''}", colours[entity.kind], False)
+            )
             things += 1
-    return looks
+    return appearances
 
 
-def draw_token(canvas: Canvas, look: Look, at: Point, radius: float = 9) -> None:
+def draw_token(canvas: Canvas, appearance: Appearance, at: Point, radius: float = 9) -> None:
     """An entity in small, with its tag."""
-    if look.agent:
-        canvas.shape(at, radius, look.colour, outline=look.outline)
+    if appearance.agent:
+        canvas.shape(at, radius, appearance.colour, outline=appearance.outline)
     if radius >= 5.5:
-        size = min(radius * (1.25 if len(look.tag) == 1 else 1.0), 11 + radius / 4)
+        size = min(radius * (1.25 if len(appearance.tag) == 1 else 1.0), 11 + radius / 4)
         canvas.text(
-            look.tag, at, size, theme.BACKDROP if look.agent else look.colour, "centre", True
+            appearance.tag,
+            at,
+            size,
+            theme.BACKDROP if appearance.agent else appearance.colour,
+            "centre",
+            True,
         )
 
 
@@ -104,22 +111,24 @@ def draw_picture(canvas: Canvas, area: FRect, image: np.ndarray) -> None:
     canvas.image(FRect((0, 0), image.shape[1::-1]).fit(area), image, smooth=True)
 
 
-def draw_body(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
+def draw_body(
+    canvas: Canvas, entity: Entity, appearance: Appearance, at: Vector2, radius: float
+) -> None:
     """An entity without its tag."""
     if entity.kind == "landmark":
-        canvas.shape(at, radius * 1.45, look.colour, 0.12)
-        canvas.shape(at, radius * 1.45, look.colour, 0.75, width=1.3)
-        canvas.shape(at, radius * 0.35, look.colour)
+        canvas.shape(at, radius * 1.45, appearance.colour, 0.12)
+        canvas.shape(at, radius * 1.45, appearance.colour, 0.75, width=1.3)
+        canvas.shape(at, radius * 0.35, appearance.colour)
     elif entity.kind == "obstacle":
         canvas.shape(at, radius, theme.mix(theme.GROUND, theme.STONE, 0.6))
         canvas.shape(at, radius, theme.STONE, width=1.5)
     elif entity.kind == "food":
         leaf = [(0, -0.8), (0.1, -1.2), (0.55, -1.3), (0.42, -0.92)]
-        canvas.polygon([at + Vector2(corner) * radius for corner in leaf], look.colour, 0.7)
+        canvas.polygon([at + Vector2(corner) * radius for corner in leaf], appearance.colour, 0.7)
         for lobe in (-0.22, 0.22):
-            canvas.shape(at + Vector2(lobe, 0.03) * radius, radius * 0.82, look.colour)
+            canvas.shape(at + Vector2(lobe, 0.03) * radius, radius * 0.82, appearance.colour)
     else:
-        canvas.shape(at, radius, look.colour, outline=look.outline)
+        canvas.shape(at, radius, appearance.colour, outline=appearance.outline)
 
 
 def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> float:
@@ -140,28 +149,32 @@ def _draw_gauges(canvas: Canvas, entity: Entity, at: Vector2, radius: float) -> 
     return radius
 
 
-def _draw_level(canvas: Canvas, level: str, look: Look, at: Vector2, radius: float) -> None:
+def _draw_level(
+    canvas: Canvas, level: str, appearance: Appearance, at: Vector2, radius: float
+) -> None:
     """A bare number on an agent is always its tag, so with no room for "Lv" the level gives way."""
     if radius >= SMALLEST_LEVEL:
         text, size = f"Lv{level}", max(radius * 0.62, min(radius * 0.85, 8))
     else:
-        text, size = look.tag if look.agent else level, radius * 1.2
+        text, size = appearance.tag if appearance.agent else level, radius * 1.2
     canvas.text(text, at, size, theme.BACKDROP, "centre", True)
 
 
-def _draw_entity(canvas: Canvas, entity: Entity, look: Look, at: Vector2, radius: float) -> None:
-    if look.agent:
+def _draw_entity(
+    canvas: Canvas, entity: Entity, appearance: Appearance, at: Vector2, radius: float
+) -> None:
+    if appearance.agent:
         canvas.shape(at, radius + 1.2, theme.BACKDROP, 0.85)
         radius = _draw_gauges(canvas, entity, at, radius)
     if entity.label.isdigit():
-        draw_body(canvas, entity, look, at, radius)
-        _draw_level(canvas, entity.label, look, at, radius)
-    elif look.agent:
-        draw_token(canvas, look, at, radius)
+        draw_body(canvas, entity, appearance, at, radius)
+        _draw_level(canvas, entity.label, appearance, at, radius)
+    elif appearance.agent:
+        draw_token(canvas, appearance, at, radius)
     else:
-        draw_body(canvas, entity, look, at, radius)
+        draw_body(canvas, entity, appearance, at, radius)
         if entity.kind != "landmark":
-            canvas.text(look.tag, at, 11, look.colour, "centre", True)
+            canvas.text(appearance.tag, at, 11, appearance.colour, "centre", True)
 
 
 @cache
@@ -194,38 +207,46 @@ def draw_effects(
 
 
 def draw_entities(
-    canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
+    canvas: Canvas,
+    camera: Camera,
+    scene: Scene,
+    appearances: list[Appearance],
+    hidden: Container[int] = (),
 ) -> None:
     """The dead, things, then agents, the largest first. One out of the picture is a pointer."""
     shown = [
-        (entity, looks[index], camera.place(entity), camera.radius(entity))
+        (entity, appearances[index], camera.place(entity), camera.radius(entity))
         for index, entity in enumerate(scene.entities)
         if index not in hidden
     ]
     shown.sort(key=lambda row: (row[0].present, row[1].agent, -row[3]))
-    for entity, look, at, radius in shown:
+    for entity, appearance, at, radius in shown:
         away = camera.beyond(entity)
         if away.length() > 0.01:
-            if entity.present and look.agent:
+            if entity.present and appearance.agent:
                 away.scale_to_length(POINTER)
-                canvas.arrow(at - away, at, look.colour, 4)
-                canvas.text(look.tag, at - away * 1.8, 11, look.colour, "centre", True)
+                canvas.arrow(at - away, at, appearance.colour, 4)
+                canvas.text(appearance.tag, at - away * 1.8, 11, appearance.colour, "centre", True)
         elif entity.present:
-            _draw_entity(canvas, entity, look, at, radius)
-        elif look.agent:
+            _draw_entity(canvas, entity, appearance, at, radius)
+        elif appearance.agent:
             for arm in (Vector2(radius, radius) / 2, Vector2(radius, -radius) / 2):
-                canvas.line([at - arm, at + arm], look.colour, 2, 0.3)
-    agents = [(at, radius) for entity, look, at, radius in shown if look.agent and entity.present]
+                canvas.line([at - arm, at + arm], appearance.colour, 2, 0.3)
+    agents = [
+        (at, radius)
+        for entity, appearance, at, radius in shown
+        if appearance.agent and entity.present
+    ]
     landmarks = [
         row[1:] for row in shown if row[0].kind == "landmark" and not camera.beyond(row[0])
     ]
-    for look, at, radius in landmarks:  # they show through the agents that cover them
+    for appearance, at, radius in landmarks:  # they show through the agents that cover them
         if any(size > 2 * radius and at.distance_to(centre) < size for centre, size in agents):
             canvas.shape(at, radius * 1.45, theme.BACKDROP, 0.45, width=1.5)
         corner = _free_corner(at, radius + 5, [other for _, other, _ in landmarks])
         # The letter gives way to an agent whose own number it would hide.
         if all(corner.distance_to(centre) > 11 for centre, _ in agents):
-            _draw_badge(canvas, look, corner, 7)
+            _draw_badge(canvas, appearance, corner, 7)
 
 
 def _free_corner(at: Vector2, offset: float, others: list[Vector2]) -> Vector2:
@@ -235,21 +256,25 @@ def _free_corner(at: Vector2, offset: float, others: list[Vector2]) -> Vector2:
     return max(corners, key=lambda corner: min(map(corner.distance_to, near), default=0))
 
 
-def _draw_badge(canvas: Canvas, look: Look, at: Vector2, radius: float) -> None:
+def _draw_badge(canvas: Canvas, appearance: Appearance, at: Vector2, radius: float) -> None:
     canvas.shape(at, radius, theme.BACKDROP)
-    canvas.text(look.tag, at, min(radius * 1.5, 10), look.colour, "centre", True)
+    canvas.text(appearance.tag, at, min(radius * 1.5, 10), appearance.colour, "centre", True)
 
 
 def draw_badges(
-    canvas: Canvas, camera: Camera, scene: Scene, looks: list[Look], hidden: Container[int] = ()
+    canvas: Canvas,
+    camera: Camera,
+    scene: Scene,
+    appearances: list[Appearance],
+    hidden: Container[int] = (),
 ) -> None:
     """The tags of entities that bear a level. They go last, as rings would cover them."""
-    for index, (entity, look) in enumerate(zip(scene.entities, looks, strict=True)):
+    for index, (entity, appearance) in enumerate(zip(scene.entities, appearances, strict=True)):
         if not (entity.label.isdigit() and entity.present) or index in hidden:
             continue
         if (radius := camera.radius(entity)) >= SMALLEST_LEVEL and not camera.beyond(entity):
             corner = camera.place(entity) + Vector2(1, 1) * max(0.92 * radius, 9.5)
-            _draw_badge(canvas, look, corner, min(radius * 0.66, 7.5))
+            _draw_badge(canvas, appearance, corner, min(radius * 0.66, 7.5))
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
@@ -269,6 +294,6 @@ def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
         camera = Camera.fit(open_bounds(scene), canvas.area)
         draw_ground(canvas, camera, scene)
         draw_effects(canvas, camera, scene, 0.6)
-        draw_entities(canvas, camera, scene, looks := looks_of(scene))
-        draw_badges(canvas, camera, scene, looks)
+        draw_entities(canvas, camera, scene, appearances := appearances_of(scene))
+        draw_badges(canvas, camera, scene, appearances)
     return canvas.pixels()

@@ -7,7 +7,7 @@ from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.theme import Colour
 from arena.view.drawing.widgets import (
-    Card,
+    PanelCard,
     action_label,
     compass,
     directions,
@@ -17,7 +17,7 @@ from arena.view.drawing.widgets import (
 )
 from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
-from arena.view.recording.guesses import STILL, Guesses, guesses_about, guesses_by
+from arena.view.recording.predictions import STILL, Predictions, predictions_about, predictions_by
 
 REACH = 34
 """The length in points of the arrow for a certain move, or a full force."""
@@ -68,7 +68,7 @@ def _draw_discrete(
         canvas.shape(at, radius + 5, colour, 0.15 + 0.75 * in_place, width=0.5 + width / 2)
 
 
-def _draw_guess(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) -> None:
+def _draw_prediction(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) -> None:
     """The prediction, broad and pink, under the action that was taken, thin and white."""
     spec, taken = lens.episode.spec, lens.episode.actions[lens.step, seat]
     if not lens.scene.entities[seat].present or seat in lens.hidden:
@@ -81,10 +81,10 @@ def _draw_guess(canvas: Canvas, lens: Lens, seat: int, predicted: np.ndarray) ->
         _draw_discrete(canvas, lens, seat, np.arange(len(predicted)) == taken, theme.TEXT, 1.5)
 
 
-def _guesses(lens: Lens) -> Guesses:
+def _predictions(lens: Lens) -> Predictions:
     """A person makes no predictions, so theirs are the ones that the others make of them."""
     personal = lens.seat == lens.episode.person
-    return (guesses_about if personal else guesses_by)(lens.episode, lens.seat)
+    return (predictions_about if personal else predictions_by)(lens.episode, lens.seat)
 
 
 def _listed(lens: Lens, seats: list[int], most: int) -> list[int]:
@@ -93,10 +93,10 @@ def _listed(lens: Lens, seats: list[int], most: int) -> list[int]:
 
 
 def _arrows(canvas: Canvas, lens: Lens) -> None:
-    guesses = _guesses(lens)
-    now = guesses.where(guesses.step == lens.step)
+    predictions = _predictions(lens)
+    now = predictions.where(predictions.step == lens.step)
     for subject in _listed(lens, np.unique(now.subject).tolist(), MOST_ENTITIES):
-        _draw_guess(canvas, lens, subject, now.predicted[now.subject == subject].mean(axis=0))
+        _draw_prediction(canvas, lens, subject, now.predicted[now.subject == subject].mean(axis=0))
 
 
 def _describe(lens: Lens, seat: int, action: np.ndarray) -> str:
@@ -113,12 +113,12 @@ def _describe(lens: Lens, seat: int, action: np.ndarray) -> str:
     return "still" if force.length() < STILL else f"{compass(force)} {force.length():.1f}"
 
 
-def _draw_tally(canvas: Canvas, area: FRect, guesses: Guesses, lens: Lens) -> None:
+def _draw_tally(canvas: Canvas, area: FRect, predictions: Predictions, lens: Lens) -> None:
     """A bar for each step so far, as tall as the share of its predictions that were right."""
     episode = lens.episode
     steps = max(episode.length, min(episode.spec.horizon, 25))
-    made = np.bincount(guesses.step, minlength=steps)
-    right = np.bincount(guesses.step, guesses.right, minlength=steps)
+    made = np.bincount(predictions.step, minlength=steps)
+    right = np.bincount(predictions.step, predictions.right, minlength=steps)
     width = area.width / steps
     canvas.fill(area, theme.BACKDROP)
     for step in np.flatnonzero(right[: lens.step + 1]).tolist():
@@ -127,48 +127,50 @@ def _draw_tally(canvas: Canvas, area: FRect, guesses: Guesses, lens: Lens) -> No
         canvas.fill(column, theme.PREDICTION)
 
 
-def _card(lens: Lens) -> Card:
-    episode, guesses = lens.episode, _guesses(lens)
+def _card(lens: Lens) -> PanelCard:
+    episode, predictions = lens.episode, _predictions(lens)
     personal = lens.seat == episode.person
-    others = guesses.observer if personal else guesses.subject
-    step = lens.step if lens.acting else guesses.step.max(initial=-1)  # a fallen player's last
-    now = {int(others[guess]): guess for guess in np.flatnonzero(guesses.step == step)}
+    others = predictions.observer if personal else predictions.subject
+    step = lens.step if lens.acting else predictions.step.max(initial=-1)  # a fallen player's last
+    now = {int(others[index]): index for index in np.flatnonzero(predictions.step == step)}
     shown = [now[other] for other in _listed(lens, list(now), MOST_ROWS)]
 
     def draw(canvas: Canvas, area: FRect) -> None:
-        if not len(guesses.step):
+        if not len(predictions.step):
             paragraph(canvas, area, _why_none(lens))
             return
-        _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), guesses, lens)
+        _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), predictions, lens)
         header, *lines = rows(FRect(area.topleft, (area.width, area.height - 17)), len(shown) + 1)
         expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.47
         part = f", {len(shown)} of {len(now)}" if len(now) > len(shown) else ""
         canvas.text(f"expected{part}", (expected, header.centery - 2), 10, theme.PREDICTION)
         canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
         canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
-        for guess, row in zip(shown, lines, strict=True):
-            other, subject, y = int(others[guess]), int(guesses.subject[guess]), row.centery
+        for index, row in zip(shown, lines, strict=True):
+            other, subject, y = int(others[index]), int(predictions.subject[index]), row.centery
             if not personal:
                 canvas.hotspots.append((row, ("focus", other)))
                 if other == lens.focus:
                     canvas.fill(row.inflate(10, 0), theme.LINE, 5)
-            draw_token(canvas, lens.looks[other], (row.left + 9, y), min(row.height / 2 - 0.5, 8))
-            forecast = _describe(lens, subject, guesses.predicted[guess])
+            draw_token(
+                canvas, lens.appearances[other], (row.left + 9, y), min(row.height / 2 - 0.5, 8)
+            )
+            forecast = _describe(lens, subject, predictions.predicted[index])
             canvas.text(forecast, (expected, y), 11, room=did - expected - 6)
-            mark, ink = ("✓", theme.HEALTH) if guesses.right[guess] else ("✗", theme.SIDES[1])
+            mark, ink = ("✓", theme.HEALTH) if predictions.right[index] else ("✗", theme.SIDES[1])
             canvas.text(mark, (did, y), 11, ink, bold=True)
             taken = _describe(lens, subject, episode.actions[step, subject])
             canvas.text(taken, (did + 13, y), 11, room=area.right - did - 49)
-            accuracy = guesses.where(others == other).accuracy(lens.step)
+            accuracy = predictions.where(others == other).accuracy(lens.step)
             canvas.text(f"{accuracy:.0%}", (area.right, y), 11, theme.MUTED, "right")
 
-    accuracy = guesses.accuracy(lens.step)
+    accuracy = predictions.accuracy(lens.step)
     verdict = "within 45°" if episode.spec.continuous else "right"
     remark = "" if accuracy is None else f"{accuracy:.0%} {verdict}"
     most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
     title = "They predict you" if personal else "Predicted actions"
     silent = lens.step >= 0 and "predicted_actions" not in episode.outputs
-    return Card(title, 24 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
+    return PanelCard(title, 24 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
 
 
 def _why_none(lens: Lens) -> str:

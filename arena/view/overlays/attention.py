@@ -9,7 +9,7 @@ from pygame import FRect, Vector2
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.theme import Colour
-from arena.view.drawing.widgets import Card, shades
+from arena.view.drawing.widgets import PanelCard, shades
 from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
 
@@ -25,7 +25,7 @@ def _weights(lens: Lens, row: np.ndarray) -> dict[int, float]:
     return {entity: weights[slot] for entity, slot in lens.slots.items()}
 
 
-class Gaze(NamedTuple):
+class AttentionRow(NamedTuple):
     """One entity's weights on the entities in view, the heaviest last."""
 
     source: int
@@ -36,52 +36,54 @@ class Gaze(NamedTuple):
         return 0.2 + 0.75 * self.weights[entity] / max(self.weights.values())
 
 
-def _gaze(lens: Lens, source: int, row: np.ndarray, colour: Colour) -> Gaze:
+def _attention_row(lens: Lens, source: int, row: np.ndarray, colour: Colour) -> AttentionRow:
     ranked = sorted(_weights(lens, row).items(), key=lambda pair: pair[1])
     shown = {e: weight for e, weight in ranked if weight >= FAINTEST and e not in lens.hidden}
-    return Gaze(source, shown, colour)
+    return AttentionRow(source, shown, colour)
 
 
-def _own_gaze(lens: Lens) -> Gaze:
-    return _gaze(lens, lens.seat, lens.now("attention"), theme.ATTENTION)
+def _own_row(lens: Lens) -> AttentionRow:
+    return _attention_row(lens, lens.seat, lens.now("attention"), theme.ATTENTION)
 
 
-def _ascribed_gaze(lens: Lens) -> Gaze:
+def _ascribed_row(lens: Lens) -> AttentionRow:
     if lens.focus is None or lens.focus not in lens.slots:
-        return Gaze(lens.seat, {}, theme.PREDICTION)
-    return _gaze(lens, lens.focus, lens.now("beliefs")[lens.slots[lens.focus]], theme.PREDICTION)
+        return AttentionRow(lens.seat, {}, theme.PREDICTION)
+    return _attention_row(
+        lens, lens.focus, lens.now("beliefs")[lens.slots[lens.focus]], theme.PREDICTION
+    )
 
 
-def _spans(lens: Lens, gaze: Gaze) -> Iterator[tuple[int, Vector2, Vector2]]:
+def _spans(lens: Lens, row: AttentionRow) -> Iterator[tuple[int, Vector2, Vector2]]:
     """The tail and tip of the arrow to each of the heaviest that is not too close for one."""
-    start, own = lens.place(gaze.source), lens.radius(gaze.source)
-    for entity in list(gaze.weights)[-MOST_ENTITIES:]:
+    start, own = lens.place(row.source), lens.radius(row.source)
+    for entity in list(row.weights)[-MOST_ENTITIES:]:
         end, radius = lens.place(entity), lens.radius(entity)
         if start.distance_to(end) - own - radius > 12:
             yield entity, start.move_towards(end, own + 2), end.move_towards(start, radius + 3)
 
 
-def _draw_gaze(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+def _draw_row(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
     """Arrows as bold as their weights. Halos also show those on itself and on what it touches."""
-    for entity, weight in gaze.weights.items():
+    for entity, weight in row.weights.items():
         reach = lens.radius(entity) + 3 + 18 * weight
-        canvas.shape(lens.place(entity), reach, gaze.colour, 0.3 * gaze.strength(entity))
-    for entity, tail, tip in _spans(lens, gaze):
-        canvas.arrow(tail, tip, gaze.colour, 1 + 8 * gaze.weights[entity], gaze.strength(entity))
+        canvas.shape(lens.place(entity), reach, row.colour, 0.3 * row.strength(entity))
+    for entity, tail, tip in _spans(lens, row):
+        canvas.arrow(tail, tip, row.colour, 1 + 8 * row.weights[entity], row.strength(entity))
 
 
-def _draw_labels(canvas: Canvas, lens: Lens, gaze: Gaze) -> None:
+def _draw_labels(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
     """The weights of the heaviest arrows, where they cover nothing."""
     crowd = [(lens.place(e), lens.radius(e)) for e in range(len(lens.scene.entities))]
-    for entity, tail, tip in reversed(list(_spans(lens, gaze))):
-        weight, middle = gaze.weights[entity], tail.lerp(tip, 0.42)
+    for entity, tail, tip in reversed(list(_spans(lens, row))):
+        weight, middle = row.weights[entity], tail.lerp(tip, 0.42)
         if weight < LABELLED:
             break
         clear = all(middle.distance_to(other) > radius + 15 for other, radius in crowd)
         if clear and tail.distance_to(tip) > 55:
             crowd.append((middle, 15))
             canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
-            canvas.text(f"{weight:.0%}", middle, 10, gaze.colour, "centre", True)
+            canvas.text(f"{weight:.0%}", middle, 10, row.colour, "centre", True)
 
 
 def _columns(lens: Lens, weights: dict[int, float]) -> tuple[list[int], str]:
@@ -96,7 +98,7 @@ def _full_scale(weights: list[float] | np.ndarray, entities: int) -> float:
     return float(np.max(weights, initial=3 / max(entities, MOST_ENTITIES)))
 
 
-def _attention_card(lens: Lens) -> Card:
+def _attention_card(lens: Lens) -> PanelCard:
     weights = _weights(lens, lens.now("attention"))
     shown, remark = _columns(lens, weights)
 
@@ -111,12 +113,12 @@ def _attention_card(lens: Lens) -> Card:
             )
             label = f"{100 * weights[entity]:.0f}"
             canvas.text(label, (x, floor - height - 7), 10, theme.MUTED, "centre")
-            draw_token(canvas, lens.looks[entity], (x, area.bottom - 9), 8)
+            draw_token(canvas, lens.appearances[entity], (x, area.bottom - 9), 8)
 
-    return Card("Attention", 74, draw, f"{remark or 'weights'}, %", theme.ATTENTION)
+    return PanelCard("Attention", 74, draw, f"{remark or 'weights'}, %", theme.ATTENTION)
 
 
-def _beliefs_card(lens: Lens) -> Card:
+def _beliefs_card(lens: Lens) -> PanelCard:
     beliefs = np.nan_to_num(lens.now("beliefs")).clip(0, 1)
     shown, remark = _columns(lens, _weights(lens, beliefs.mean(axis=0)))
     slots = [lens.slots[entity] for entity in shown]
@@ -133,11 +135,11 @@ def _beliefs_card(lens: Lens) -> Card:
         canvas.image(grid, shades(levels, theme.PREDICTION))
         for index, entity in enumerate(shown):
             row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
-            left, look = grid.left + index * width, lens.looks[entity]
+            left, appearance = grid.left + index * width, lens.appearances[entity]
             canvas.fill(FRect(grid.left, row.top, grid.width, 1), theme.CARD)
             canvas.fill(FRect(left, grid.top, 1, grid.height), theme.CARD)
-            draw_token(canvas, look, (left + width / 2, area.top + 8), 8)
-            draw_token(canvas, look, (row.left + 11, row.centery), min(height / 2, 8))
+            draw_token(canvas, appearance, (left + width / 2, area.top + 8), 8)
+            draw_token(canvas, appearance, (row.left + 11, row.centery), min(height / 2, 8))
             canvas.hotspots.append((row, ("focus", entity)))
         for index, entity in enumerate(shown):
             row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
@@ -152,7 +154,7 @@ def _beliefs_card(lens: Lens) -> Card:
                     canvas.text(f"{100 * weight:.0f}", middle, min(10, height * 0.8), ink, "centre")
 
     height = 19 + 21 * min(lens.episode.slots.shape[-1], 9)
-    return Card("Beliefs", height, draw, remark or "row attends to column", theme.PREDICTION)
+    return PanelCard("Beliefs", height, draw, remark or "row attends to column", theme.PREDICTION)
 
 
 ATTENTION = Overlay(
@@ -161,8 +163,8 @@ ATTENTION = Overlay(
     "its attention weights",
     theme.ATTENTION,
     "attention",
-    below=lambda canvas, lens: _draw_gaze(canvas, lens, _own_gaze(lens)),
-    above=lambda canvas, lens: _draw_labels(canvas, lens, _own_gaze(lens)),
+    below=lambda canvas, lens: _draw_row(canvas, lens, _own_row(lens)),
+    above=lambda canvas, lens: _draw_labels(canvas, lens, _own_row(lens)),
     card=_attention_card,
 )
 BELIEFS = Overlay(
@@ -171,7 +173,7 @@ BELIEFS = Overlay(
     "the weights it ascribes to others",
     theme.PREDICTION,
     "beliefs",
-    below=lambda canvas, lens: _draw_gaze(canvas, lens, _ascribed_gaze(lens)),
-    above=lambda canvas, lens: _draw_labels(canvas, lens, _ascribed_gaze(lens)),
+    below=lambda canvas, lens: _draw_row(canvas, lens, _ascribed_row(lens)),
+    above=lambda canvas, lens: _draw_labels(canvas, lens, _ascribed_row(lens)),
     card=_beliefs_card,
 )

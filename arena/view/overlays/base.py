@@ -12,10 +12,10 @@ from arena.envs.scene import Scene
 from arena.view.drawing.camera import Camera
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.theme import Colour
-from arena.view.drawing.widgets import Card
-from arena.view.drawing.world import Look
+from arena.view.drawing.widgets import PanelCard
+from arena.view.drawing.world import Appearance
 from arena.view.recording.episode import Episode
-from arena.view.recording.guesses import modelled
+from arena.view.recording.predictions import modelled
 
 MOST_ENTITIES = 12
 """How many entities one overlay points at or lists. More cannot be told apart."""
@@ -32,7 +32,7 @@ class Lens:
     """The entity whose row was picked in a panel."""
     scene: Scene
     """The scene at `time`, which may lie between two moments."""
-    looks: list[Look]
+    appearances: list[Appearance]
     camera: Camera
     fog: bool
 
@@ -104,7 +104,7 @@ class Overlay:
     """These two draw in the scene, under and over the entities."""
     dims: Callable[[Lens], set[int]] | None = None
     """The entities to draw faintly."""
-    card: Callable[[Lens], Card | None] | None = None
+    card: Callable[[Lens], PanelCard | None] | None = None
     default: bool = True
 
     def available(self, lens: Lens) -> bool:

@@ -7,7 +7,7 @@ from pygame import FRect
 
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
-from arena.view.drawing.widgets import Card, shades
+from arena.view.drawing.widgets import PanelCard, shades
 from arena.view.overlays.base import Lens, Overlay
 from arena.view.recording.episode import Episode
 
@@ -42,7 +42,7 @@ def _pictures(episode: Episode, seat: int) -> tuple[np.ndarray, np.ndarray]:
     return np.where(levels[..., None] > 0, warm, cold), principal_path(latents)
 
 
-def _card(lens: Lens) -> Card:
+def _card(lens: Lens) -> PanelCard:
     strip, path = _pictures(lens.episode, lens.seat)
 
     def draw(canvas: Canvas, area: FRect) -> None:
@@ -66,7 +66,7 @@ def _card(lens: Lens) -> Card:
         for caption, box in (("time →", band), ("main 2 axes", plane)):
             canvas.text(caption, (box.centerx, area.bottom - 4), 9, theme.MUTED, "centre")
 
-    return Card("Latent", 104, draw, f"{len(strip)} dimensions", COLOUR)
+    return PanelCard("Latent", 104, draw, f"{len(strip)} dimensions", COLOUR)
 
 
 LATENT = Overlay("latent", "l", "its latent over time", COLOUR, "latent", card=_card)

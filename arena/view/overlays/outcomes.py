@@ -5,7 +5,7 @@ from pygame import FRect, Vector2
 
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
-from arena.view.drawing.widgets import Card, chart, number, paragraph
+from arena.view.drawing.widgets import PanelCard, chart, number, paragraph
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
 
 
@@ -30,19 +30,21 @@ def _draw_ghosts(canvas: Canvas, lens: Lens) -> None:
     shown = [(entity, place) for entity, place in ghosts(lens).items() if entity not in lens.hidden]
     for entity, place in shown[:MOST_ENTITIES]:
         at = Vector2(*lens.camera.points(place).clip(-1e4, 1e4))
-        look, radius = lens.looks[entity], max(lens.radius(entity), 7)
+        appearance, radius = lens.appearances[entity], max(lens.radius(entity), 7)
         canvas.line(
             [at.move_towards(lens.place(entity), radius), lens.place(entity)],
             theme.PREDICTION,
             1,
             0.5,
         )
-        canvas.shape(at, radius, theme.PREDICTION, 0.12, outline=look.outline)
-        canvas.shape(at, radius, theme.PREDICTION, 0.9, 1.2, dashed=True, outline=look.outline)
-        canvas.text(look.tag, at, 10, theme.PREDICTION, "centre", True)
+        canvas.shape(at, radius, theme.PREDICTION, 0.12, outline=appearance.outline)
+        canvas.shape(
+            at, radius, theme.PREDICTION, 0.9, 1.2, dashed=True, outline=appearance.outline
+        )
+        canvas.text(appearance.tag, at, 10, theme.PREDICTION, "centre", True)
 
 
-def _ghosts_card(lens: Lens) -> Card:
+def _ghosts_card(lens: Lens) -> PanelCard:
     places, truth = ghosts(lens), lens.episode.positions[lens.step]
     errors = [np.linalg.norm(place - truth[entity]) for entity, place in places.items()]
     if len(places) > MOST_ENTITIES:
@@ -52,12 +54,12 @@ def _ghosts_card(lens: Lens) -> Card:
     else:
         text = "No place can be read in this step."
     remark = f"{number(float(np.mean(errors)))} off on average" if errors else ""
-    return Card(
+    return PanelCard(
         "Ghosts", 24, lambda canvas, area: paragraph(canvas, area, text), remark, theme.PREDICTION
     )
 
 
-def _rewards_card(lens: Lens) -> Card | None:
+def _rewards_card(lens: Lens) -> PanelCard | None:
     episode, subject = lens.episode, lens.subject
     outputs = episode.output("predicted_rewards", lens.seat)
     if subject is None or outputs is None:
@@ -71,16 +73,16 @@ def _rewards_card(lens: Lens) -> Card | None:
         chart(canvas, area, [(truth, theme.TEXT), (predicted, theme.PREDICTION)], lens.step)
 
     remark = f"expected {number(predicted[lens.step])}, got {number(truth[lens.step])}"
-    return Card(f"{subject}'s reward", 60, draw, remark, theme.PREDICTION)
+    return PanelCard(f"{subject}'s reward", 60, draw, remark, theme.PREDICTION)
 
 
-def return_card(lens: Lens) -> Card:
-    returns, colour = lens.episode.returns[:, lens.seat], lens.looks[lens.seat].colour
+def return_card(lens: Lens) -> PanelCard:
+    returns, colour = lens.episode.returns[:, lens.seat], lens.appearances[lens.seat].colour
 
     def draw(canvas: Canvas, area: FRect) -> None:
         chart(canvas, area, [(returns, colour)], lens.moment)
 
-    return Card("Return", 70, draw, number(returns[lens.moment]), theme.TEXT, filler=True)
+    return PanelCard("Return", 70, draw, number(returns[lens.moment]), theme.TEXT, filler=True)
 
 
 GHOSTS = Overlay(

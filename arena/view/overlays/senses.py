@@ -9,14 +9,14 @@ from scipy.special import softmax
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.theme import Colour
-from arena.view.drawing.widgets import Card, action_label, bar, number, rows
+from arena.view.drawing.widgets import PanelCard, action_label, bar, number, rows
 from arena.view.overlays.base import Lens, Overlay
 
 MOST_ACTIONS = 12
 TRAIL_STEPS = 12
 
 
-def _probabilities_card(lens: Lens) -> Card:
+def _probabilities_card(lens: Lens) -> PanelCard:
     episode, seat = lens.episode, lens.seat
     actions, taken = episode.spec.seats[seat].actions, int(episode.actions[lens.step, seat])
     legal = episode.legal[lens.step, seat, : len(actions)]
@@ -34,7 +34,7 @@ def _probabilities_card(lens: Lens) -> Card:
             canvas.text(action_label(actions[action]), row.midleft, size, ink, room=74)
             if legal[action]:
                 colour = theme.mix(
-                    theme.CARD, lens.looks[seat].colour, 1 if action == taken else 0.5
+                    theme.CARD, lens.appearances[seat].colour, 1 if action == taken else 0.5
                 )
                 track = FRect(row.left + 78, row.top, row.width - 116, row.height)
                 bar(canvas, track, odds[action], colour)
@@ -47,10 +47,10 @@ def _probabilities_card(lens: Lens) -> Card:
             )
 
     remark = "greedy; softmax of scores" if episode.greedy[seat] else "action probabilities"
-    return Card("Choice", 17 * len(shown), draw, remark)
+    return PanelCard("Choice", 17 * len(shown), draw, remark)
 
 
-def _forces_card(lens: Lens) -> Card:
+def _forces_card(lens: Lens) -> PanelCard:
     episode, seat, bounds = lens.episode, lens.seat, lens.episode.spec.bounds
     assert bounds is not None
     actions = episode.spec.seats[seat].actions[:MOST_ACTIONS]
@@ -73,16 +73,16 @@ def _forces_card(lens: Lens) -> Card:
             canvas.text(actions[index].name, row.midleft, 11, theme.MUTED, room=60)
             canvas.line([start, end], theme.LINE, 4)
             if band:
-                canvas.line(band, lens.looks[seat].colour, 10, 0.25)
-            canvas.line([zero, value], lens.looks[seat].colour, 4)
+                canvas.line(band, lens.appearances[seat].colour, 10, 0.25)
+            canvas.line([zero, value], lens.appearances[seat].colour, 4)
             canvas.shape(value, 4.5, theme.TEXT)
             canvas.text(number(taken[index]), row.midright, 11, align="right", room=40)
 
     remark = "action taken" if spreads is None else "action taken; mean ± spread"
-    return Card("Choice", 18 * len(actions), draw, remark)
+    return PanelCard("Choice", 18 * len(actions), draw, remark)
 
 
-def _choice_card(lens: Lens) -> Card | None:
+def _choice_card(lens: Lens) -> PanelCard | None:
     if lens.episode.spec.continuous:
         return _forces_card(lens)
     return None if lens.episode.output("logits", lens.seat) is None else _probabilities_card(lens)
@@ -127,7 +127,7 @@ def _trails(canvas: Canvas, lens: Lens) -> None:
     for index, entity in enumerate(lens.scene.entities):
         if entity.kind == "agent" and entity.present and index not in lens.hidden:
             width = min(max(lens.radius(index) / 4, 1.5), 4)
-            alike[lens.looks[index].colour, width].append(index)
+            alike[lens.appearances[index].colour, width].append(index)
     for (colour, width), agents in alike.items():
         for steps in (TRAIL_STEPS + 2, TRAIL_STEPS // 2):
             canvas.lines(trails[agents, -steps:], colour, width, 0.17)

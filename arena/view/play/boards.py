@@ -21,27 +21,27 @@ from arena.rollout import rollout, tally
 from arena.scenario import Scenario
 from arena.terminal import printable
 from arena.tournament.stats.rating import level, rate
-from arena.view.lineup import distinct
 from arena.view.recording.episode import Episode, own_outcome
+from arena.view.recording.lineup import distinct
 from arena.view.recording.replay import SUFFIX, save_replay
 
 HOME_VARIABLE = "MARL_ARENA_HOME"
 MAX_BOARD_BYTES = 1 << 20
 
 
-class Result(Record):
+class BoardResult(Record):
     score: float
     """As in a tournament: the seat's return or, in a duel, its outcome."""
     outcome: float | None = None
     """1, 0.5 or 0 for the seat's side, in a game that is won and lost."""
 
 
-class Rival(Result):
+class BaselineResult(BoardResult):
     name: str
     digest: str | None
 
 
-class Board(Result):
+class Board(BoardResult):
     """One seed, seat and set of co-players, and what each player scored there."""
 
     format: Literal[1] = 1
@@ -53,10 +53,10 @@ class Board(Result):
     role: str
     co_players: list[str]
     """The digest, or else the name, of the policy in each other seat."""
-    rivals: list[Rival]
+    rivals: list[BaselineResult]
 
 
-class Standing(NamedTuple):
+class PlayerRating(NamedTuple):
     name: str
     personal: bool
     score: float
@@ -78,7 +78,7 @@ def tidy_name(name: str) -> str:
     return tidy
 
 
-class Career:
+class BoardHistory:
     """One person's boards in one game. Each is a file, so two windows cannot lose each other's."""
 
     def __init__(self, name: str, scenario: Scenario, seat: int) -> None:
@@ -113,11 +113,11 @@ class Career:
         return min(set(range(start, start + len(played) + 1)) - played)
 
     def _result(self, returns: np.ndarray, outcome: float | None) -> dict[str, Any]:
-        """The fields of a `Result`."""
+        """The fields of a `BoardResult`."""
         own = own_outcome(self.scenario.spec, self.seat, outcome)
         return {"score": own if self.scenario.spec.mirrored else returns[self.seat], "outcome": own}
 
-    def judge(self, episode: Episode, holders: Sequence[Policy]) -> Board:
+    def compare(self, episode: Episode, holders: Sequence[Policy]) -> Board:
         """Put each rival in the person's seat, on the same board."""
         policies, lineup = distinct(holders)
         lineups = np.tile(lineup, (len(self.rivals), 1))
@@ -139,7 +139,9 @@ class Career:
             ],
             **self._result(episode.returns[-1], episode.outcome),
             rivals=[
-                Rival(name=rival.name, digest=rival.digest, **self._result(returns, outcome))
+                BaselineResult(
+                    name=rival.name, digest=rival.digest, **self._result(returns, outcome)
+                )
                 for rival, returns, outcome in results
             ],
         )
@@ -162,11 +164,11 @@ class Career:
                 firsts.setdefault((board.engine, board.seed, board.seat, *board.co_players), board)
         return list(firsts.values())
 
-    def standings(self) -> list[Standing]:
-        """The person and the rivals, best rating first, once a board has been judged."""
+    def ratings(self) -> list[PlayerRating]:
+        """The person and the rivals, best rating first, once a board has been compared."""
         names = [rival.name for rival in self.rivals]
 
-        def results(board: Board) -> list[Result]:
+        def results(board: Board) -> list[BoardResult]:
             by_name = {rival.name: rival for rival in board.rivals}
             return [board, *(by_name[name] for name in names)]
 
@@ -176,7 +178,7 @@ class Career:
         mu, sigma = rate(level(list(scores))[1])
         figures = zip(scores.mean(axis=1), wins.mean(axis=1), mu, sigma, strict=True)
         rows = [
-            Standing(name, isinstance(last, Board), last.score, last.outcome, *own)
+            PlayerRating(name, isinstance(last, Board), last.score, last.outcome, *own)
             for name, last, own in zip([self.name, *names], latest, figures, strict=True)
         ]
         return sorted(rows, key=lambda row: (-round(row.mu, 9), -row.mean))

@@ -10,7 +10,7 @@ from pygame import FRect, Vector2
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas, Command
 from arena.view.drawing.widgets import (
-    Card,
+    PanelCard,
     action_label,
     bar,
     compass,
@@ -20,7 +20,7 @@ from arena.view.drawing.widgets import (
     verdict,
 )
 from arena.view.overlays.base import Lens
-from arena.view.play.boards import Standing
+from arena.view.play.boards import PlayerRating
 from arena.view.play.person import Person
 
 PLAIN_KEYS = ("space", "e")
@@ -79,7 +79,7 @@ def _discrete_buttons(person: Person, legal: np.ndarray, cursor: int) -> list[Bu
     return buttons + [button(str(targets[a] % 10), a) for a in shown]
 
 
-def controls_card(person: Person, legal: np.ndarray, cursor: int) -> Card:
+def controls_card(person: Person, legal: np.ndarray, cursor: int) -> PanelCard:
     """Each action with its key, struck out while it is illegal."""
     continuous = person.spec.continuous
     buttons = (
@@ -105,7 +105,7 @@ def controls_card(person: Person, legal: np.ndarray, cursor: int) -> Card:
             if button.command:
                 canvas.hotspots.append((cell, button.command))
 
-    return Card("Controls", 14 * len(buttons), draw, "keys or clicks")
+    return PanelCard("Controls", 14 * len(buttons), draw, "keys or clicks")
 
 
 def help_rows(person: Person) -> list[tuple[str, str]]:
@@ -148,32 +148,30 @@ def draw_marks(canvas: Canvas, lens: Lens, person: Person, legal: np.ndarray) ->
 
 
 def _table(
-    title: str, remark: str, lines: Sequence[tuple[Standing, float, str]], texts_width: float
-) -> Card:
+    title: str, remark: str, lines: Sequence[tuple[PlayerRating, float, str]], texts_width: float
+) -> PanelCard:
     """A name, a bar for a value, and a text in each row. The person's stands out."""
     values = [value for _, value, _ in lines]
     best, span = max(values), (max(values) - min(values)) or 1
 
     def draw(canvas: Canvas, area: FRect) -> None:
-        for (standing, value, text), row in zip(lines, rows(area, len(lines)), strict=True):
-            own, size = standing.personal, min(11, row.height * 0.85)
+        for (rating, value, text), row in zip(lines, rows(area, len(lines)), strict=True):
+            own, size = rating.personal, min(11, row.height * 0.85)
             ink = theme.TEXT if own else theme.MUTED
-            canvas.text(standing.name, row.midleft, size, ink, bold=own, room=84)
+            canvas.text(rating.name, row.midleft, size, ink, bold=own, room=84)
             track = FRect(row.left + 90, row.top, row.width - 96 - texts_width, row.height)
             share = 1 - 0.96 * (best - value) / span
             bar(canvas, track, share, theme.PERSON if own else theme.SIDES[0])
             canvas.text(text, row.midright, size, ink, "right", own)
 
-    return Card(title, 20 * len(lines), draw, remark)
+    return PanelCard(title, 20 * len(lines), draw, remark)
 
 
-def result_cards(standings: Sequence[Standing], boards: int) -> list[Card]:
-    by_score = sorted(standings, key=lambda row: (-round(row.score, 9), not row.personal))
+def result_cards(ratings: Sequence[PlayerRating], boards: int) -> list[PanelCard]:
+    by_score = sorted(ratings, key=lambda row: (-round(row.score, 9), not row.personal))
     scores = [(row, row.score, f"{verdict(row.outcome)} {number(row.score)}") for row in by_score]
-    ratings = [(row, row.mu, f"{row.mu:.1f} ± {row.sigma:.1f}") for row in standings]
+    ratings = [(row, row.mu, f"{row.mu:.1f} ± {row.sigma:.1f}") for row in ratings]
     return [
-        _table(
-            "This board", "each in your seat", scores, 44 if standings[0].outcome is None else 72
-        ),
+        _table("This board", "each in your seat", scores, 44 if ratings[0].outcome is None else 72),
         _table("Rating", f"OpenSkill, {boards} board{'s' * (boards != 1)}", ratings, 72),
     ]

@@ -17,7 +17,7 @@ from arena.policies.card import misordered
 from arena.rollout import Moment, Step, observe, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.view.drawing.camera import between
-from arena.view.lineup import Lineup, distinct, fill_seats, seat_names
+from arena.view.recording.lineup import Lineup, distinct, fill_seats, seat_names
 
 WANTED = EXPLANATIONS | {"scenes", "slots"}
 OUTPUTS = (*sorted(EXPLANATIONS), "logits", "action", "action_std")

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, read_bytes
+from arena.files import Record, at_home, atomic_path, read_bytes
 from arena.view.recording.episode import OUTPUTS, Episode
 
 SUFFIX = ".replay"
@@ -118,7 +118,7 @@ def _cause(error: Exception) -> str:
 
 def load_replay(path: Path | str) -> list[Episode]:
     """The episode in a replay file, or the two that were side by side."""
-    path = Path(path)
+    path = at_home(path)
     content = read_bytes(path, MAX_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -50,7 +50,7 @@ def _load(scenario: Scenario, lineup: Lineup) -> list[Policy]:
     return [policy for source in sources for policy in loaded[source]]
 
 
-def _deal(spec: Spec, entrants: list[Policy], seats: list[int]) -> dict[int, Policy]:
+def _share_seats(spec: Spec, entrants: list[Policy], seats: list[int]) -> dict[int, Policy]:
     """Share `seats` out: a role (in a duel, a side) to each entrant, or else a seat each."""
     free = [seat for seat in seats if not spec.seats[seat].scripted]
     if len(entrants) == 1:
@@ -77,7 +77,7 @@ def fill_seats(
     spec, taken = scenario.spec, taken or {}
     seats = [seat for seat in range(len(spec.seats)) if seat not in taken]
     entrants = _load(scenario, lineup)
-    holders = _deal(spec, entrants, seats) if entrants else {}
+    holders = _share_seats(spec, entrants, seats) if entrants else {}
     for entrant in entrants:
         if entrant not in holders.values():
             roles = " and ".join(entrant.roles(spec))

@@ -11,8 +11,8 @@ from arena.scenario import scenario_from_dict
 from arena.view import load_replay, record
 from arena.view.drawing import theme
 from arena.view.play.boards import home
-from arena.view.play.game import Game
-from arena.view.recording.guesses import guesses_about
+from arena.view.play.session import PlaySession
+from arena.view.recording.predictions import predictions_about
 from tests.view.players import Explainer
 
 ON_SCREEN = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -48,7 +48,7 @@ def finish(game, hands, key="space"):
 )
 @pytest.mark.parametrize("key", ON_SCREEN)
 def test_each_key_moves_the_person_that_way_on_screen(drive, scenario, seat, seed, key):
-    game = Game(scenario, "scripted", seat, seed=seed, stepping=True)
+    game = PlaySession(scenario, "scripted", seat, seed=seed, stepping=True)
     game.view.overlays = set()
 
     def script(hands):
@@ -67,7 +67,7 @@ def test_each_key_moves_the_person_that_way_on_screen(drive, scenario, seat, see
 
 
 def test_a_grid_game_waits_for_the_key(drive):
-    game = Game(load_scenario("foraging"), "scripted")
+    game = PlaySession(load_scenario("foraging"), "scripted")
 
     def script(hands):
         yield from [0.1] * 50
@@ -81,7 +81,7 @@ def test_a_grid_game_waits_for_the_key(drive):
 
 
 def test_real_time_counts_down_keeps_short_taps_and_repeats_held_keys(drive):
-    game = Game(load_scenario("spread"), "scripted")
+    game = PlaySession(load_scenario("spread"), "scripted")
 
     def until(length):
         while game.length < length:
@@ -115,7 +115,7 @@ def test_real_time_counts_down_keeps_short_taps_and_repeats_held_keys(drive):
 
 
 def test_a_held_key_repeats_moves_but_not_commands(drive):
-    game = Game(SHORT, "random")
+    game = PlaySession(SHORT, "random")
 
     def script(hands):
         for key in ("escape", "f", "left"):  # a second Esc would close the window
@@ -132,7 +132,7 @@ def test_a_held_key_repeats_moves_but_not_commands(drive):
 
 @pytest.mark.parametrize("predicting", [False, True])
 def test_the_controls_stay_under_the_pointer(drive, predicting):
-    game = Game(SHORT, Explainer(SHORT) if predicting else "random", stepping=True)
+    game = PlaySession(SHORT, Explainer(SHORT) if predicting else "random", stepping=True)
 
     def script(hands):
         hands.click(spot := hands.spot("act", 4))
@@ -143,7 +143,7 @@ def test_the_controls_stay_under_the_pointer(drive, predicting):
 
 
 def test_forces_follow_the_mouse_and_add_up_over_keys(drive):
-    game = Game(load_scenario("navigation"), "scripted", 2, seed=1)
+    game = PlaySession(load_scenario("navigation"), "scripted", 2, seed=1)
 
     def step():
         length = game.length
@@ -171,7 +171,7 @@ def test_forces_follow_the_mouse_and_add_up_over_keys(drive):
 
 
 def test_attacks_by_key_and_by_click_and_only_when_legal(drive):
-    game = Game(load_scenario("2s3z"), "scripted", stepping=True)
+    game = PlaySession(load_scenario("2s3z"), "scripted", stepping=True)
 
     def targets():
         actions = zip(game.person.actions, game.legal, strict=True)
@@ -207,7 +207,7 @@ def test_attacks_by_key_and_by_click_and_only_when_legal(drive):
 
 
 def test_fog_shows_only_what_the_seat_observes(drive):
-    game = Game(load_scenario("foraging-partial"), "scripted", seed=1, fog=True)
+    game = PlaySession(load_scenario("foraging-partial"), "scripted", seed=1, fog=True)
 
     def visible():
         pixels, lens, scale = game.canvas.pixels(), game.lens, game.canvas.scale
@@ -225,7 +225,7 @@ def test_fog_shows_only_what_the_seat_observes(drive):
 
 
 def test_the_panel_scores_what_the_others_predicted_of_the_person(drive):
-    game = Game(SHORT, Explainer(SHORT), 1, stepping=True)
+    game = PlaySession(SHORT, Explainer(SHORT), 1, stepping=True)
 
     def script(hands):
         for key in ("left", "up", "left"):  # the explainer always expects `left`
@@ -233,13 +233,13 @@ def test_the_panel_scores_what_the_others_predicted_of_the_person(drive):
             yield 0.1
 
     drive(game, script)
-    guesses = guesses_about(game.episodes[0], 1)
-    assert guesses.observer.tolist() == [0, 2] * 3
-    assert [guesses.accuracy(step) for step in range(3)] == pytest.approx([1, 1 / 2, 2 / 3])
+    predictions = predictions_about(game.episodes[0], 1)
+    assert predictions.observer.tolist() == [0, 2] * 3
+    assert [predictions.accuracy(step) for step in range(3)] == pytest.approx([1, 1 / 2, 2 / 3])
 
 
 def test_boards_are_compared_kept_and_rated(drive):
-    game = Game(SHORT, "random", 1, name="Ada", stepping=True)
+    game = PlaySession(SHORT, "random", 1, name="Ada", stepping=True)
 
     def script(hands):
         for _ in range(2):
@@ -257,40 +257,40 @@ def test_boards_are_compared_kept_and_rated(drive):
         for rival in board["rivals"]:
             episode = record(SHORT, ["random", rival["name"], "random"], board["seed"])
             assert rival["score"] == episode.returns[-1, 1]
-    assert [row.name for row in game.standings] == ["scripted", "random", "Ada"]
+    assert [row.name for row in game.ratings] == ["scripted", "random", "Ada"]
 
-    again = Game(SHORT, "random", 1, name=" ada ", stepping=True)
-    assert (again.episodes[0].seed, len(again.career.rated())) == (2, 2)
-    assert Game(SHORT, "random", 1, name="Bo").episodes[0].seed == 0
+    again = PlaySession(SHORT, "random", 1, name=" ada ", stepping=True)
+    assert (again.episodes[0].seed, len(again.history.rated())) == (2, 2)
+    assert PlaySession(SHORT, "random", 1, name="Bo").episodes[0].seed == 0
 
 
 @pytest.mark.parametrize(("name", "seat"), [("2s3z", 0), ("2s3z-duel", 5)])
 def test_wins_stand_beside_the_scores_of_a_battle(name, seat):
-    game = Game(scenario := load_scenario(name), "scripted", seat, speed=8)
+    game = PlaySession(scenario := load_scenario(name), "scripted", seat, speed=8)
     while game.live:
         game.run(1)
-    for row in game.standings:
+    for row in game.ratings:
         if not row.personal:
             lineup = ["scripted"] * len(scenario.spec.seats)
             lineup[seat] = row.name
             outcome = abs(record(scenario, lineup).outcome - bool(seat))
             assert (row.outcome, row.win_rate) == (outcome, outcome == 1)
-    (board,) = Game(scenario, "scripted", seat).career.boards
+    (board,) = PlaySession(scenario, "scripted", seat).history.boards
     assert board.outcome == abs(game.episodes[0].outcome - bool(seat))
 
 
 def test_a_second_attempt_is_not_rated_and_a_damaged_board_is_left_out(drive):
     for _ in range(2):
-        game = Game(SHORT, "random", seed=7, stepping=True)
+        game = PlaySession(SHORT, "random", seed=7, stepping=True)
         drive(game, lambda hands, game=game: finish(game, hands))
-    assert (len(game.career.boards), len(game.career.rated())) == (2, 1)
-    (damaged := game.career.folder / "cut.json").write_text('{"format": 1, "pla')
-    career = Game(SHORT, "random").career
-    assert (len(career.boards), career.unreadable) == (2, [damaged])
+    assert (len(game.history.boards), len(game.history.rated())) == (2, 1)
+    (damaged := game.history.folder / "cut.json").write_text('{"format": 1, "pla')
+    history = PlaySession(SHORT, "random").history
+    assert (len(history.boards), history.unreadable) == (2, [damaged])
 
 
 def test_ctrl_c_closes_the_window_and_keeps_the_finished_boards(drive):
-    game = Game(SHORT, "random", stepping=True)
+    game = PlaySession(SHORT, "random", stepping=True)
 
     def script(hands):
         yield from finish(game, hands)
@@ -298,7 +298,7 @@ def test_ctrl_c_closes_the_window_and_keeps_the_finished_boards(drive):
         yield from [0.1] * 3
 
     drive(game, script, closes=True)
-    assert len(Game(SHORT, "random").career.boards) == 1
+    assert len(PlaySession(SHORT, "random").history.boards) == 1
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
@@ -306,14 +306,14 @@ def test_ctrl_c_closes_the_window_and_keeps_the_finished_boards(drive):
     "name", ["../../up", "/", "CON", "李 雷", "a" * 999, "\x1b[2J\udcff", "random"]
 )
 def test_any_name_stays_inside_the_players_folder(drive, name):
-    game = Game(SHORT, "random", name=name, stepping=True)
+    game = PlaySession(SHORT, "random", name=name, stepping=True)
     drive(game, lambda hands: finish(game, hands))
     (board,) = home().parent.rglob("*.json")
     assert board.parents[2] == home() / "players"
-    assert len(game.standings) == 3
+    assert len(game.ratings) == 3
 
 
 def test_a_home_that_cannot_be_written_is_refused_before_play(tmp_path):
     (tmp_path / "home").touch()
     with pytest.raises(ArenaError, match="Set MARL_ARENA_HOME"):
-        Game(SHORT)
+        PlaySession(SHORT)

@@ -22,12 +22,12 @@ def _plate(canvas: Canvas, area: FRect) -> None:
     canvas.border(area, theme.STONE, CORNER, 1.3)
 
 
-def draw_toast(canvas: Canvas, stage: FRect, text: str) -> None:
-    room = stage.width - 60
+def draw_toast(canvas: Canvas, pane: FRect, text: str) -> None:
+    room = pane.width - 60
     lines = wrap(canvas, text, 12, room)[:3]
     width = min(max(canvas.measure(line, 12) for line in lines), room)
     plate = FRect(0, 0, width + 28, 14 + 17 * len(lines))
-    plate.midbottom = (stage.centerx, stage.bottom - 38)
+    plate.midbottom = (pane.centerx, pane.bottom - 38)
     _plate(canvas, plate)
     for row, line in enumerate(lines):
         canvas.text(

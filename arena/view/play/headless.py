@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arena.errors import ArenaError
-from arena.view.play.game import Game
-from arena.view.screen import make_canvas
-from arena.view.video import check_suffix, save, save_picture
+from arena.view.play.session import PlaySession
+from arena.view.saving import check_suffix, save, save_picture
+from arena.view.screen.frame import make_canvas
 
 
-def rehearse(game: Game, keys: Sequence[str], path: Path, size: tuple[int, int]) -> None:
+def play_keys(game: PlaySession, keys: Sequence[str], path: Path, size: tuple[int, int]) -> None:
     """Press a key for each step. A `.png` is then the player's screen; a video, the steps."""
     game.stepping, game.canvas = True, make_canvas(size)
     for turn, key in enumerate(map(str.lower, keys)):

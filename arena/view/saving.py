@@ -12,13 +12,13 @@ import numpy as np
 from PIL import Image
 
 from arena.errors import ArenaError
-from arena.files import atomic_path
-from arena.view.lineup import find_seat
+from arena.files import at_home, atomic_path
 from arena.view.overlays import choose_overlays
 from arena.view.recording.episode import Episode
+from arena.view.recording.lineup import find_seat
 from arena.view.recording.replay import SUFFIX, save_replay
-from arena.view.screen import DEFAULT_SIZE, draw_still, make_canvas
-from arena.view.stage import View
+from arena.view.screen.frame import DEFAULT_SIZE, draw_still, make_canvas
+from arena.view.screen.pane import ViewState
 
 SUFFIXES = (".gif", ".mp4", ".png", SUFFIX)
 SMALLEST, LARGEST = (320, 180), (7680, 4320)
@@ -69,7 +69,7 @@ def check_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def opening_view(episode: Episode, **options: Unpack[Options]) -> View:
+def opening_view(episode: Episode, **options: Unpack[Options]) -> ViewState:
     """By default, of the person, or else the agent that explains the most and lasts longest."""
     seat = options.get("seat")
     if seat is None:
@@ -85,7 +85,7 @@ def opening_view(episode: Episode, **options: Unpack[Options]) -> View:
     seat, fog = find_seat(episode.spec, seat), options.get("fog", False)
     if fog and episode.spec.seats[seat].layout is None:
         raise ArenaError(NO_FOG)
-    return View(
+    return ViewState(
         seat=seat,
         fog=fog,
         focus=focus,
@@ -177,7 +177,7 @@ def save(
     **options: Unpack[Options],
 ) -> None:
     """Write a `.gif`, `.mp4` or `.replay`, or a `.png` of one `step`, by default the middle one."""
-    shown, path = _side_by_side(episodes), Path(path)
+    shown, path = _side_by_side(episodes), at_home(path)
     suffix = check_suffix(path)
     if suffix == SUFFIX:
         save_replay(shown, path)

@@ -13,14 +13,14 @@ from arena.view.drawing.camera import Camera, open_bounds
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.widgets import CORNER, PADDING, number, verdict
 from arena.view.drawing.world import (
-    Look,
+    Appearance,
+    appearances_of,
     draw_badges,
     draw_body,
     draw_effects,
     draw_entities,
     draw_ground,
     draw_picture,
-    looks_of,
     unit_kind,
 )
 from arena.view.overlays import OVERLAYS, choose_overlays
@@ -34,7 +34,7 @@ NARROWEST_SCORE = 90
 
 
 @dataclass
-class View:
+class ViewState:
     """What the viewer has chosen to look at."""
 
     time: float = 0
@@ -66,15 +66,17 @@ def framing(episodes: Sequence[Episode]) -> Rectangle:
 
 
 @lru_cache(maxsize=2)
-def _looks(episode: Episode) -> list[Look]:
-    return looks_of(episode.scenes[0], episode.person) or [
-        Look(str(index), theme.PERSON if index == episode.person else theme.side_colour(seat.side))
+def _appearances(episode: Episode) -> list[Appearance]:
+    return appearances_of(episode.scenes[0], episode.person) or [
+        Appearance(
+            str(index), theme.PERSON if index == episode.person else theme.side_colour(seat.side)
+        )
         for index, seat in enumerate(episode.spec.seats)
     ]
 
 
-def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -> Lens:
-    """The selected seat, as a stage that fills `area` shows it."""
+def make_lens(episodes: Sequence[Episode], pane: int, view: ViewState, area: FRect) -> Lens:
+    """The selected seat, as a pane that fills `area` shows it."""
     episode = episodes[pane]
     time = min(view.time, episode.length)
     scene = episode.scene(time)
@@ -82,7 +84,9 @@ def make_lens(episodes: Sequence[Episode], pane: int, view: View, area: FRect) -
     window = FRect(area.left, area.top + SCORES_HEIGHT, area.width, height)
     followed = scene.entities[view.seat] if scene.entities else None
     camera = Camera.fit(framing(episodes), window, view.zoom, followed)
-    return Lens(episode, time, view.seat, view.focus, scene, _looks(episode), camera, view.fog)
+    return Lens(
+        episode, time, view.seat, view.focus, scene, _appearances(episode), camera, view.fog
+    )
 
 
 def _seat_list(seats: Sequence[int]) -> str:
@@ -109,7 +113,7 @@ def _draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
         name, left = episode.names[seats[0]], box.left + 10
         where = f"seat{'s' * (len(seats) > 1)} {_seat_list(seats)}"
         stripe = [(box.left + 1.5, box.top + 9), (box.left + 1.5, box.bottom - 9)]
-        canvas.line(stripe, lens.looks[seats[0]].colour, 3)
+        canvas.line(stripe, lens.appearances[seats[0]].colour, 3)
         if width >= 165:
             used = canvas.text(name, (left, box.top + 14), 13, bold=True, room=box.width - 74)
             detail = f"{where} · {result}" if result else where
@@ -134,17 +138,17 @@ def _draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
         kinds["enemy"] = len(seats) + scripted.index(True)
     x = area.left
     for name, index in kinds.items():
-        entity, look = episode.scenes[0].entities[index], lens.looks[index]
+        entity, appearance = episode.scenes[0].entities[index], lens.appearances[index]
         if x + 18 + canvas.measure(name, 10) > area.right:
             return
         if name == unit_kind(entity):  # either side may field this kind
-            look = Look(look.tag, theme.LANDMARK, outline=look.outline)
+            appearance = Appearance(appearance.tag, theme.LANDMARK, outline=appearance.outline)
         elif name == "enemy":
-            look = Look(look.tag, look.colour)
+            appearance = Appearance(appearance.tag, appearance.colour)
         draw_body(
             canvas,
             entity,
-            look,
+            appearance,
             Vector2(x + 6, area.centery),
             4.5 if entity.kind == "landmark" else 5.5,
         )
@@ -164,7 +168,7 @@ def _draw_selection(canvas: Canvas, at: Vector2, reach: float) -> None:
         canvas.line(arms, theme.TEXT, 1.5)
 
 
-def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
+def _draw_scene(canvas: Canvas, lens: Lens, view: ViewState, pane: int) -> None:
     scene, camera = lens.scene, lens.camera
     shown = view.shown(lens)[::-1]  # the first is drawn last, and so on top
     overlays = [o for o in shown if lens.step >= 0 and (lens.acting or not o.needs)]
@@ -176,17 +180,19 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
             overlay.below(canvas, lens)
     draw_effects(canvas, camera, scene, lens.time % 1 or 0.7, lens.hidden)
     dimmed = {entity for overlay in overlays if overlay.dims for entity in overlay.dims(lens)}
-    looks = [
-        replace(look, colour=theme.mix(look.colour, theme.GROUND, 0.68)) if e in dimmed else look
-        for e, look in enumerate(lens.looks)
+    appearances = [
+        replace(appearance, colour=theme.mix(appearance.colour, theme.GROUND, 0.68))
+        if e in dimmed
+        else appearance
+        for e, appearance in enumerate(lens.appearances)
     ]
-    draw_entities(canvas, camera, scene, looks, lens.hidden)
+    draw_entities(canvas, camera, scene, appearances, lens.hidden)
     if scene.entities[lens.seat].present:
         _draw_selection(canvas, lens.place(lens.seat), lens.radius(lens.seat) + 4)
     for overlay in overlays:
         if overlay.above:
             overlay.above(canvas, lens)
-    draw_badges(canvas, camera, scene, looks, lens.hidden)
+    draw_badges(canvas, camera, scene, appearances, lens.hidden)
     for index, entity in sorted(enumerate(scene.entities), key=lambda row: row[1].kind == "agent"):
         if entity.present and index not in lens.hidden:
             spot = FRect((0, 0), (2 * max(lens.radius(index), 8),) * 2)
@@ -194,7 +200,7 @@ def _draw_scene(canvas: Canvas, lens: Lens, view: View, pane: int) -> None:
             canvas.hotspots.append((spot.clip(camera.area), ("select", pane, index)))
 
 
-def draw_stage(canvas: Canvas, lens: Lens, view: View, area: FRect, pane: int = 0) -> None:
+def draw_pane(canvas: Canvas, lens: Lens, view: ViewState, area: FRect, pane: int = 0) -> None:
     window, inner = lens.camera.area, area.inflate(-2 * PADDING, 0)
     canvas.fill(area, theme.CARD, CORNER)
     canvas.fill(window, theme.WALL)

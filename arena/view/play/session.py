@@ -10,26 +10,26 @@ from pygame import FRect, Vector2
 from arena.accuracy import predicts
 from arena.errors import ArenaError
 from arena.scenario import Scenario
-from arena.view import notices
 from arena.view.drawing.canvas import Command
 from arena.view.drawing.widgets import action_label, number, verdict
-from arena.view.lineup import Lineup, fill_seats, find_seat
 from arena.view.overlays.actions import NO_PREDICTOR
 from arena.view.overlays.base import Lens
 from arena.view.play import hud
-from arena.view.play.boards import Career, Standing
+from arena.view.play.boards import BoardHistory, PlayerRating
 from arena.view.play.person import WAYS, Intent, Person
 from arena.view.recording.episode import Recording
-from arena.view.screen import (
-    Screen,
+from arena.view.recording.lineup import Lineup, fill_seats, find_seat
+from arena.view.saving import opening_view, pace
+from arena.view.screen import notices
+from arena.view.screen.frame import (
+    Regions,
     agent_cards,
     draw_panel,
     draw_timeline,
     draw_title,
     draw_toggles,
 )
-from arena.view.stage import View
-from arena.view.video import opening_view, pace
+from arena.view.screen.pane import ViewState
 from arena.view.viewer import WATCH_KEYS, Viewer
 
 COUNTDOWN = 3.0
@@ -45,7 +45,7 @@ STEERING_KEYS = ("space", "left", "right", "up", "down")
 REVIEW_KEYS = (*STEERING_KEYS, "home", "end", "tab", "n")
 
 
-class Game(Viewer):
+class PlaySession(Viewer):
     """While a board is `live` the keys steer. Afterwards they review it, as in watching."""
 
     def __init__(
@@ -64,17 +64,17 @@ class Game(Viewer):
         no boards are read or written."""
         spec, self.seat = scenario.spec, find_seat(scenario.spec, seat)
         self.scenario, self._env, self._kept = scenario, scenario.make_env(), kept
-        self.career = Career(name, scenario, self.seat)
-        self.person = Person(self.career.name, spec, self.seat)
+        self.history = BoardHistory(name, scenario, self.seat)
+        self.person = Person(self.history.name, spec, self.seat)
         self.holders = fill_seats(scenario, lineup, {self.seat: self.person})
         if kept:
-            self.career.load()
-        super().__init__([], View(), speed)
-        self.standings: list[Standing] = []
+            self.history.load()
+        super().__init__([], ViewState(), speed)
+        self.ratings: list[PlayerRating] = []
         self.failures: list[str] = []
         """Why any finished boards could not be kept."""
         self._pointer, self._cursor, self._settling = Vector2(), 0, 0.0
-        self._start(self.career.fresh_seed() if seed is None else seed)
+        self._start(self.history.fresh_seed() if seed is None else seed)
         self.view = opening_view(self.episodes[0], fog=fog)
         waits = self.episodes[0].scenes[0].grid or not self.person.steers
         self.stepping = waits if stepping is None else stepping
@@ -104,11 +104,11 @@ class Game(Viewer):
         self.episodes = [self._recording.episode()]
         if self._recording.finished:
             self._settling = SETTLING
-            board = self.career.judge(self.episodes[0], self.holders)
-            self.standings = self.career.standings()
+            board = self.history.compare(self.episodes[0], self.holders)
+            self.ratings = self.history.ratings()
             try:
                 if self._kept:
-                    self.career.keep(board, self.episodes[0])
+                    self.history.keep(board, self.episodes[0])
             except ArenaError as error:
                 self.failures.append(str(error))
                 self.say(str(error))
@@ -211,7 +211,7 @@ class Game(Viewer):
         return super().drag(point)
 
     def next_seed(self, way: int) -> None:
-        self._start(self.career.fresh_seed(self.episodes[0].seed + 1))
+        self._start(self.history.fresh_seed(self.episodes[0].seed + 1))
 
     def run(self, seconds: float) -> bool:
         view = self.view
@@ -240,18 +240,18 @@ class Game(Viewer):
             return hud.help_rows(self.person)
         return [*(row for row in WATCH_KEYS if row[0] not in ("X", "N")), ("N", "the next board")]
 
-    def draw_surround(self, screen: Screen, lens: Lens) -> None:
-        (self._draw_live if self.live else self._draw_review)(screen, lens)
+    def draw_surround(self, regions: Regions, lens: Lens) -> None:
+        (self._draw_live if self.live else self._draw_review)(regions, lens)
 
-    def _draw_live(self, screen: Screen, lens: Lens) -> None:
-        canvas, bottom, scene = self.canvas, screen.bottom, lens.camera.area
+    def _draw_live(self, regions: Regions, lens: Lens) -> None:
+        canvas, bottom, scene = self.canvas, regions.bottom, lens.camera.area
         cards = [hud.controls_card(self.person, self.legal & self._acting, self._cursor)]
         view, note = self.view, self.scenario.description
         if not any(map(predicts, self.holders)):
             view, note = replace(view, overlays=set()), f"{note} {NO_PREDICTOR}"
-        draw_panel(canvas, screen, lens, cards + agent_cards(lens, view)[0], note)
-        toggles = draw_toggles(canvas, screen.top, self.view, lens, LIVE_OVERLAYS)
-        draw_title(canvas, screen.top, lens.episode, toggles - screen.top.left - 8)
+        draw_panel(canvas, regions, lens, cards + agent_cards(lens, view)[0], note)
+        toggles = draw_toggles(canvas, regions.top, self.view, lens, LIVE_OVERLAYS)
+        draw_title(canvas, regions.top, lens.episode, toggles - regions.top.left - 8)
         end = self.draw_buttons(bottom, [("m", "let it run" if self.stepping else "step by step")])
         line = FRect(bottom.topleft, (end - bottom.left - 12, bottom.height))
         draw_timeline(canvas, line, self.view.time, self.scenario.spec.horizon)
@@ -263,16 +263,16 @@ class Game(Viewer):
         if self.countdown > 0 and not self.stepping:
             notices.draw_banner(canvas, scene, str(math.ceil(self.countdown)), "Get ready")
 
-    def _draw_review(self, screen: Screen, lens: Lens) -> None:
+    def _draw_review(self, regions: Regions, lens: Lens) -> None:
         cards, note = agent_cards(lens, self.view)
         if lens.seat == self.seat:
-            cards = [*hud.result_cards(self.standings, len(self.career.rated())), *cards]
+            cards = [*hud.result_cards(self.ratings, len(self.history.rated())), *cards]
             note = "Tab shows what the others attended to and expected."
-        draw_panel(self.canvas, screen, lens, cards, note)
-        self.draw_bars(screen, lens, [("n", "next board")])
+        draw_panel(self.canvas, regions, lens, cards, note)
+        self.draw_bars(regions, lens, [("n", "next board")])
         if lens.moment == self.length and lens.seat == self.seat:
-            own = next(row for row in self.standings if row.personal)
-            place = 1 + sum(row.score > own.score + 1e-9 for row in self.standings)
+            own = next(row for row in self.ratings if row.personal)
+            place = 1 + sum(row.score > own.score + 1e-9 for row in self.ratings)
             headline = "You " + (verdict(own.outcome) or f"scored {number(own.score)}")
-            detail = f"Place {place} of {len(self.standings)} on this board. N for the next."
+            detail = f"Place {place} of {len(self.ratings)} on this board. N for the next."
             notices.draw_banner(self.canvas, lens.camera.area, headline, detail)

@@ -12,7 +12,7 @@ STILL = 0.15
 """A continuous action shorter than this has no direction to speak of."""
 
 
-class Guesses(NamedTuple):
+class Predictions(NamedTuple):
     """G predictions of an action, in the order of their steps."""
 
     step: np.ndarray
@@ -24,8 +24,8 @@ class Guesses(NamedTuple):
     right: np.ndarray
     """bool [G]: the likeliest action was taken or, if continuous, one within 45° of it."""
 
-    def where(self, mask: np.ndarray) -> "Guesses":
-        return Guesses._make(part[mask] for part in self)
+    def where(self, mask: np.ndarray) -> "Predictions":
+        return Predictions._make(part[mask] for part in self)
 
     def accuracy(self, step: int) -> float | None:
         """The share that were right, up to and including `step`."""
@@ -50,7 +50,7 @@ def _same_way(episode: Episode, seat: int, predicted: np.ndarray, taken: np.ndar
 
 
 @lru_cache(maxsize=64)
-def guesses_by(episode: Episode, seat: int) -> Guesses:
+def predictions_by(episode: Episode, seat: int) -> Predictions:
     """All that one seat predicted. None, if its policy does not predict."""
     seats, outputs = modelled(episode, seat), episode.output("predicted_actions", seat)
     if outputs is None:
@@ -65,13 +65,13 @@ def guesses_by(episode: Episode, seat: int) -> Guesses:
         for subject in np.unique(subjects).tolist():
             about = subjects == subject
             right[about] = _same_way(episode, subject, predicted[about], taken[about])
-    return Guesses(steps, np.full(len(steps), seat), subjects, predicted, right)
+    return Predictions(steps, np.full(len(steps), seat), subjects, predicted, right)
 
 
 @lru_cache(maxsize=4)
-def guesses_about(episode: Episode, seat: int) -> Guesses:
+def predictions_about(episode: Episode, seat: int) -> Predictions:
     """All that the others predicted of one seat."""
-    everyone = (guesses_by(episode, observer) for observer in range(len(episode.names)))
-    about = [guesses.where(guesses.subject == seat) for guesses in everyone]
-    joined = Guesses._make(map(np.concatenate, zip(*about, strict=True)))
+    everyone = (predictions_by(episode, observer) for observer in range(len(episode.names)))
+    about = [predictions.where(predictions.subject == seat) for predictions in everyone]
+    joined = Predictions._make(map(np.concatenate, zip(*about, strict=True)))
     return joined.where(np.argsort(joined.step, kind="stable"))

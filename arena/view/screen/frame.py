@@ -1,4 +1,4 @@
-"""The whole picture: a title bar, one or two stages, a panel of cards and a timeline."""
+"""The whole picture: a title bar, one or two panes, a panel of cards and a timeline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from arena.view.drawing.widgets import (
     GAP,
     PADDING,
     TITLE_HEIGHT,
-    Card,
+    PanelCard,
     bar,
     draw_button,
     draw_card,
@@ -26,7 +26,7 @@ from arena.view.overlays import OVERLAYS
 from arena.view.overlays.base import Lens
 from arena.view.overlays.outcomes import return_card
 from arena.view.recording.episode import Episode
-from arena.view.stage import LEGEND_HEIGHT, SCORES_HEIGHT, View, draw_stage, make_lens
+from arena.view.screen.pane import LEGEND_HEIGHT, SCORES_HEIGHT, ViewState, draw_pane, make_lens
 
 DEFAULT_SIZE = (1280, 720)
 DESIGN = (1120, 630)
@@ -45,17 +45,17 @@ def make_canvas(size: tuple[int, int]) -> Canvas:
 
 
 @dataclass(frozen=True)
-class Screen:
+class Regions:
     """Where everything goes."""
 
     top: FRect
-    stages: list[FRect]
+    panes: list[FRect]
     panel: FRect
     columns: int
     bottom: FRect
 
     @classmethod
-    def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Screen":
+    def lay_out(cls, canvas: Canvas, episodes: Sequence[Episode]) -> "Regions":
         """The panel has two columns for a heat map, or for other outputs if the scene has room."""
         whole = canvas.area.inflate(-2 * GAP, 0)
         height = whole.height - TOP_HEIGHT - BOTTOM_HEIGHT
@@ -71,7 +71,7 @@ class Screen:
         width = (whole.width - panel.width) / len(episodes)
         return cls(
             top=FRect(whole.left + 4, 0, whole.width - 4, TOP_HEIGHT),
-            stages=[
+            panes=[
                 FRect(whole.left + pane * width, TOP_HEIGHT, width - GAP, height)
                 for pane in range(len(episodes))
             ],
@@ -90,7 +90,7 @@ def draw_title(canvas: Canvas, area: FRect, episode: Episode, room: float = 260)
 
 
 def draw_toggles(
-    canvas: Canvas, area: FRect, view: View, lens: Lens, names: Sequence[str] = ()
+    canvas: Canvas, area: FRect, view: ViewState, lens: Lens, names: Sequence[str] = ()
 ) -> float:
     """From the right, a button for each overlay, or each of `names`. Gives where they begin."""
     x = area.right
@@ -120,7 +120,7 @@ def draw_timeline(canvas: Canvas, area: FRect, time: float, length: int) -> FRec
     return track
 
 
-def agent_cards(lens: Lens, view: View) -> tuple[list[Card], str]:
+def agent_cards(lens: Lens, view: ViewState) -> tuple[list[PanelCard], str]:
     """The cards of the overlays that are on, and a note on those that have nothing to show."""
     personal = lens.seat == lens.episode.person
     if not lens.acting and not personal:
@@ -142,11 +142,11 @@ def agent_cards(lens: Lens, view: View) -> tuple[list[Card], str]:
     return cards, f"This policy gives no {listed}."
 
 
-def _height(cards: Sequence[Card], factor: float = 1) -> float:
+def _height(cards: Sequence[PanelCard], factor: float = 1) -> float:
     return sum(card.height * factor + TITLE_HEIGHT + PADDING + GAP for card in cards) - GAP
 
 
-def _split(cards: list[Card], columns: int, room: float) -> list[list[Card]]:
+def _split(cards: list[PanelCard], columns: int, room: float) -> list[list[PanelCard]]:
     """The cards in order: in one column if that has `room`, or else in two of like height."""
     if columns == 1 or _height([card for card in cards if not card.filler]) <= room:
         return [cards]
@@ -154,11 +154,13 @@ def _split(cards: list[Card], columns: int, room: float) -> list[list[Card]]:
     return min(cuts, key=lambda parts: max(map(_height, parts)))
 
 
-def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], note: str) -> None:
+def draw_panel(
+    canvas: Canvas, regions: Regions, lens: Lens, cards: list[PanelCard], note: str
+) -> None:
     """The selected agent's name, as many cards as can be read, and the note."""
-    panel, episode = screen.panel, lens.episode
+    panel, episode = regions.panel, lens.episode
     middle = panel.top + HEADING_HEIGHT / 2 - 3
-    draw_token(canvas, lens.looks[lens.seat], (panel.left + 14, middle), 10)
+    draw_token(canvas, lens.appearances[lens.seat], (panel.left + 14, middle), 10)
     x = panel.left + 32
     x += 8 + canvas.text(
         episode.names[lens.seat], (x, middle), 14, bold=True, room=panel.width - 120
@@ -172,7 +174,7 @@ def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], no
         text = note + (f" No room for: {', '.join(left_out).lower()}." if left_out else "")
         footer = 16 * len(wrap(canvas, text, 11, panel.width - 8)) + 6 * bool(text)
         room = panel.height - HEADING_HEIGHT - footer
-        columns = _split(cards, screen.columns, room)
+        columns = _split(cards, regions.columns, room)
         squeeze = 0.85 if cards and cards[-1].filler else SQUEEZE
         if all(_height(column, squeeze) <= room for column in columns):
             break
@@ -194,31 +196,33 @@ def draw_panel(canvas: Canvas, screen: Screen, lens: Lens, cards: list[Card], no
     paragraph(canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, footer), text)
 
 
-def draw_agent_panel(canvas: Canvas, screen: Screen, lens: Lens, view: View) -> None:
+def draw_agent_panel(canvas: Canvas, regions: Regions, lens: Lens, view: ViewState) -> None:
     """It changes once a step, so the frames in between only copy it."""
     key = (lens.episode, lens.moment, lens.seat, lens.focus, sorted(view.overlays))
     canvas.reuse(
-        screen.panel, key, lambda: draw_panel(canvas, screen, lens, *agent_cards(lens, view))
+        regions.panel, key, lambda: draw_panel(canvas, regions, lens, *agent_cards(lens, view))
     )
 
 
-def draw_stages(canvas: Canvas, episodes: Sequence[Episode], view: View) -> tuple[Screen, Lens]:
+def draw_panes(
+    canvas: Canvas, episodes: Sequence[Episode], view: ViewState
+) -> tuple[Regions, Lens]:
     """Start a picture. Gives its layout, and the lens that the panel is about."""
     canvas.clear()
-    screen, lenses = Screen.lay_out(canvas, episodes), []
-    for pane, area in enumerate(screen.stages):
+    regions, lenses = Regions.lay_out(canvas, episodes), []
+    for pane, area in enumerate(regions.panes):
         if len(episodes) > 1:
             canvas.hotspots.append((area, ("select", pane, view.seat)))
         lenses.append(make_lens(episodes, pane, view, area))
-        draw_stage(canvas, lenses[-1], view, area, pane)
+        draw_pane(canvas, lenses[-1], view, area, pane)
     if len(episodes) > 1:
-        canvas.border(screen.stages[view.pane], theme.FAINT, CORNER, 1.5)
-    return screen, lenses[view.pane]
+        canvas.border(regions.panes[view.pane], theme.FAINT, CORNER, 1.5)
+    return regions, lenses[view.pane]
 
 
-def draw_still(canvas: Canvas, episodes: Sequence[Episode], view: View) -> None:
+def draw_still(canvas: Canvas, episodes: Sequence[Episode], view: ViewState) -> None:
     """The screen without its buttons, for pictures and videos."""
-    screen, lens = draw_stages(canvas, episodes, view)
-    draw_title(canvas, screen.top, episodes[0], screen.top.width)
-    draw_agent_panel(canvas, screen, lens, view)
-    draw_timeline(canvas, screen.bottom, view.time, max(episode.length for episode in episodes))
+    regions, lens = draw_panes(canvas, episodes, view)
+    draw_title(canvas, regions.top, episodes[0], regions.top.width)
+    draw_agent_panel(canvas, regions, lens, view)
+    draw_timeline(canvas, regions.bottom, view.time, max(episode.length for episode in episodes))
