@@ -170,8 +170,8 @@ def _table(
 def result_cards(ratings: Sequence[PlayerRating], boards: int) -> list[PanelCard]:
     by_score = sorted(ratings, key=lambda row: (-round(row.score, 9), not row.personal))
     scores = [(row, row.score, f"{verdict(row.outcome)} {number(row.score)}") for row in by_score]
-    ratings = [(row, row.mu, f"{row.mu:.1f} ± {row.sigma:.1f}") for row in ratings]
+    mus = [(row, row.mu, f"{row.mu:.1f} ± {row.sigma:.1f}") for row in ratings]
     return [
         _table("This board", "each in your seat", scores, 44 if ratings[0].outcome is None else 72),
-        _table("Rating", f"OpenSkill, {boards} board{'s' * (boards != 1)}", ratings, 72),
+        _table("Rating", f"OpenSkill, {boards} board{'s' * (boards != 1)}", mus, 72),
     ]
