@@ -1,5 +1,8 @@
-"""A dask.distributed cluster as one more executor. This side only connects; it never listens."""
+"""A dask.distributed cluster as a place to run jobs. This side only connects; it never listens."""
 
+import pickle
+import secrets
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -7,8 +10,7 @@ from typing import Any
 import cloudpickle
 
 from arena.errors import ArenaError
-from arena.execution import workers
-from arena.tournament.jobs import Cast
+from arena.execution.workers import UNPICKLABLE, Job, Workers
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin
@@ -19,29 +21,41 @@ except ImportError:
 
 CONNECT_SECONDS = 10
 
+_CONTEXTS: dict[str, Any] = {}
+"""In a worker: the context of each client that it serves, by the client's token."""
 
-class _Casts(WorkerPlugin):
-    """The scheduler hands this once to every worker, those that join or restart later included."""
 
-    def __init__(self, token: str, casts: bytes) -> None:
-        self._token, self._casts, self._version = token, casts, version("marl-arena")
+def _perform(token: str, job: Job) -> Any:
+    return job(_CONTEXTS[token])
 
-    def setup(self, worker: Any) -> None:
+
+class _ContextPlugin(WorkerPlugin):
+    """The scheduler hands this once to every worker, those that join or restart later included.
+
+    dask lets a worker join although this fails on it. So one on which it succeeds gains a
+    resource that every job asks for, and the others are never sent any.
+    """
+
+    def __init__(self, token: str, context: bytes) -> None:
+        self._token, self._context, self._version = token, context, version("marl-arena")
+
+    async def setup(self, worker: Any) -> None:
         if (theirs := version("marl-arena")) != self._version:
             raise ArenaError(f"a worker has marl-arena {theirs}, not {self._version}")
-        workers.install(self._token, self._casts)
+        _CONTEXTS[self._token] = pickle.loads(self._context)
+        await worker.set_resources(**{self._token: worker.state.nthreads})
 
     def teardown(self, worker: Any) -> None:
-        workers.uninstall(self._token)
+        _CONTEXTS.pop(self._token, None)
 
 
-class Cluster(workers.Lane):
-    def __init__(self, address: str, casts: dict[str, Cast]) -> None:
+class Cluster(Workers):
+    def __init__(self, address: str, context: Any) -> None:
         super().__init__()
-        self._address = address
+        self._address, self._token = address, f"marl-arena-{secrets.token_hex(8)}"
         try:
-            plugin = _Casts(self.token, cloudpickle.dumps(casts))
-        except workers.UNPICKLABLE as error:
+            plugin = _ContextPlugin(self._token, cloudpickle.dumps(context))
+        except UNPICKLABLE as error:
             raise ArenaError(f"An entrant cannot be sent to the cluster: {error}.") from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -50,16 +64,19 @@ class Cluster(workers.Lane):
                 f"--cluster {address}: {error}. Give the address that `dask scheduler` prints."
             ) from None
         try:
-            self._client.register_plugin(plugin, name=self.token)
+            self._client.register_plugin(plugin, name=self._token)
         except Exception as error:  # whatever the workers raised
             self.close()
             raise ArenaError(
                 f"--cluster {address}: the workers cannot load the work: {error}. "
                 "Install the same marl-arena on them."
             ) from None
-        self.executor = self._client.get_executor(pure=False)
+        self._executor = self._client.get_executor(pure=False, resources={self._token: 1})
 
-    def workers(self) -> int:
+    def submit(self, job: Job) -> Future:
+        return self._executor.submit(_perform, self._token, job)
+
+    def capacity(self) -> int:
         try:
             if self._client.status == "running":
                 return sum(self._client.nthreads().values())
@@ -69,11 +86,10 @@ class Cluster(workers.Lane):
 
     def recover(self, error: BaseException) -> None:
         """The scheduler has already rerun the jobs of lost workers, so what is left is final."""
-        if isinstance(error, KilledWorker):
-            raise self._lost("several workers died on the same job, perhaps short of memory")
         if isinstance(error, ArenaError):
             raise error
-        raise self._lost(f"a job was lost ({type(error).__name__}: {error})") from error
+        if not isinstance(error, KilledWorker):
+            raise self._lost(f"a job was lost ({type(error).__name__}: {error})") from error
 
     def _lost(self, cause: str) -> ArenaError:
         return ArenaError(
@@ -84,5 +100,5 @@ class Cluster(workers.Lane):
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError, ValueError):
-                self._client.unregister_worker_plugin(self.token)
+                self._client.unregister_worker_plugin(self._token)
         self._client.close()

@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from arena.accuracy import Accuracy, predicts
 from arena.errors import ArenaError
-from arena.execution.workers import Crew
+from arena.execution.scheduler import Scheduler
 from arena.terminal import printable
 from arena.tournament import notes
 from arena.tournament.jobs import Predict, pack
@@ -57,9 +57,20 @@ class Referee:
     """Sees to it that each episode that a league needs is in the store."""
 
     def __init__(
-        self, field: Field, settings: Settings, store: Store, crew: Crew, bar: Progress, batch: int
+        self,
+        field: Field,
+        settings: Settings,
+        store: Store,
+        scheduler: Scheduler,
+        bar: Progress,
+        batch: int,
     ) -> None:
-        self._field, self._settings, self._store, self._crew = field, settings, store, crew
+        self._field, self._settings, self._store, self._scheduler = (
+            field,
+            settings,
+            store,
+            scheduler,
+        )
         self._bar, self._batch = bar, batch
         self._task = bar.add_task(printable(field.scenario.name), total=None)
         self._game = field.game
@@ -109,7 +120,7 @@ class Referee:
             budget = settings.budget // len(self._field.leagues)
 
         def ensure(players: np.ndarray, start: int, stop: int) -> None:
-            waiting = "" if self._crew.workers() else ", waiting for workers"
+            waiting = "" if self._scheduler.capacity() else ", waiting for workers"
             self._show(f"{len(players)} of {len(keys)} entrants play to {stop:,} seeds{waiting}")
             needed = dict.fromkeys(match for player in players for match in matches[player])
             self._play(needed, self._seeds(start, stop))
@@ -156,8 +167,8 @@ class Referee:
         self._planned += sum(len(gap) for _, gap in pieces)
         self._bar.update(self._task, total=self._planned)
         try:
-            jobs = pack(self._game, pieces, self._batch, max(self._crew.workers(), 1))
-            self._crew.run(jobs, self._keep)
+            jobs = pack(self._game, pieces, self._batch, max(self._scheduler.capacity(), 1))
+            self._scheduler.run(jobs, self._keep)
         finally:
             self._store.commit()
         self.play_seconds += time.perf_counter() - started
@@ -179,7 +190,7 @@ class Referee:
             for partner in league.partners(key)
         ]
         measured: list[tuple[str, str, Accuracy | None]] = []
-        self._crew.run(jobs, measured.append)
+        self._scheduler.run(jobs, measured.append)
         called = names_by_key(self._field.players)
         predictions = [
             Prediction(entrant=called[key], partner=called[partner], **dict(accuracy))

@@ -31,18 +31,21 @@ _GLOBAL_GENERATORS = threading.Lock()
 Piece = tuple[Match, range]
 
 
-class Cast(NamedTuple):
+class Participants(NamedTuple):
     scenario: Scenario
     policies: dict[str, Policy]
 
 
-class Stage:
+class JobContext:
     """What a worker is sent once: each game's scenario and policies."""
 
-    def __init__(self, casts: dict[str, Cast]) -> None:
-        self.casts = casts
+    def __init__(self, games: dict[str, Participants]) -> None:
+        self.games = games
         self._envs: dict[tuple[int, str], BatchEnv] = {}
         self._open: list[OnnxPolicy] = []
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Participants]]]:
+        return JobContext, (self.games,)  # a worker makes environments of its own
 
     @contextmanager
     def env(self, game: str) -> Iterator[BatchEnv]:
@@ -50,13 +53,13 @@ class Stage:
         key = threading.get_ident(), game
         if key not in self._envs:
             with _GLOBAL_GENERATORS:
-                self._envs[key] = self.casts[game].scenario.make_env()
+                self._envs[key] = self.games[game].scenario.make_env()
         with _GLOBAL_GENERATORS if self._envs[key].is_adapter else nullcontext():
             yield self._envs[key]
 
     def policies(self, game: str, keys: Sequence[str]) -> list[Policy]:
         """The policies for a job. Files that have long been idle free their memory."""
-        policies = [self.casts[game].policies[key] for key in keys]
+        policies = [self.games[game].policies[key] for key in keys]
         alone = all(thread == threading.get_ident() for thread, _ in list(self._envs))
         if alone:  # or another thread might be running one
             files = [policy for policy in policies if isinstance(policy, OnnxPolicy)]
@@ -79,15 +82,15 @@ class Play:
     game: str
     pieces: list[Piece]
 
-    def __call__(self, stage: Stage) -> list[Block]:
+    def __call__(self, context: JobContext) -> list[Block]:
         index: dict[str, int] = {}
         seeds, lineups = [], []
         for match, span in self.pieces:
             players = np.array([index.setdefault(key, len(index)) for key in match.players])
             seeds.append(np.arange(span.start, span.stop))
             lineups.append(players[match.lineups(seeds[-1])])
-        policies, batch = stage.policies(self.game, list(index)), np.concatenate(seeds)
-        with stage.env(self.game) as env:
+        policies, batch = context.policies(self.game, list(index)), np.concatenate(seeds)
+        with context.env(self.game) as env:
             totals = checked_tally(rollout(env, policies, np.concatenate(lineups), batch), batch)
 
         blocks, first = [], 0
@@ -131,10 +134,10 @@ class Predict:
     seeds: range
     batch: int
 
-    def __call__(self, stage: Stage) -> tuple[str, str, Accuracy | None]:
-        scenario, everyone = stage.casts[self.game]
+    def __call__(self, context: JobContext) -> tuple[str, str, Accuracy | None]:
+        scenario, everyone = context.games[self.game]
         (match, stations), *_ = self.league.pairings(self.player, self.partner)
-        policies = stage.policies(self.game, match.players)
+        policies = context.policies(self.game, match.players)
         player = everyone[self.player]
         meter = AccuracyMeter(scenario.spec, player.name, player.card.predictions)
         seats = np.arange(len(scenario.spec.seats))
@@ -145,7 +148,7 @@ class Predict:
             lineups, observers = match.lineups(seeds), held[seeds % len(held)]
             # In a duel a policy predicts its own side; the opponent only shapes the battle.
             targets = observers if self.league.duel else contested & ~observers
-            with stage.env(self.game) as env:
+            with context.env(self.game) as env:
                 steps = rollout(env, policies, lineups, seeds, WANTED)
                 checked_tally(meter.watch(steps, observers, targets), seeds)
         return self.player, self.partner, meter.result()

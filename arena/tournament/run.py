@@ -8,11 +8,9 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from loky import cpu_count
-
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
-from arena.execution.workers import Crew
+from arena.execution.scheduler import Scheduler
 from arena.files import at_home
 from arena.policies.base import Policy
 from arena.policies.entrants import Source
@@ -22,7 +20,7 @@ from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
 from arena.tournament.config import Plan, make_plan
 from arena.tournament.contest import Referee, check_budget
-from arena.tournament.jobs import Cast
+from arena.tournament.jobs import JobContext, Participants
 from arena.tournament.results import Results
 from arena.tournament.roster import Field, gather, storable
 from arena.tournament.stats.groups import compare_groups
@@ -75,26 +73,26 @@ def run_tournament(
     options |= plan.settings.model_dump(include=set(overrides))
     command = storable(command or _call(scenario, options))
 
-    casts: dict[str, Cast] = {}
+    games: dict[str, Participants] = {}
     for field in fields:  # two scenarios of a suite may be one game
-        cast = casts.setdefault(field.game, Cast(field.scenario, {}))
-        cast.policies.update(field.policies)
+        game = games.setdefault(field.game, Participants(field.scenario, {}))
+        game.policies.update(field.policies)
     files = [
         (key, policy.name, policy.data)
-        for cast in casts.values()
-        for key, policy in cast.policies.items()
+        for game in games.values()
+        for key, policy in game.policies.items()
         if isinstance(policy, OnnxPolicy)
     ]
     contests, referees = [], []
     with (
-        closing(Crew(casts, workers or cpu_count(), cluster)) as crew,
+        closing(Scheduler(JobContext(games), workers, cluster)) as scheduler,
         make_progress(progress) as bar,
     ):
         store = Store(None if out is None else at_home(out), create=True)
         run = store.begin_run(command, files)
         for field in fields:
             size = batch or batch_size(field.scenario.make_env(), field.policies.values())
-            referees.append(Referee(field, plan.settings, store, crew, bar, size))
+            referees.append(Referee(field, plan.settings, store, scheduler, bar, size))
             contests.append(referees[-1].conduct())
 
     tasks = [

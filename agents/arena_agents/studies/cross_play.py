@@ -9,7 +9,7 @@ import numpy as np
 from arena.report.tables import BoardText
 from arena.tournament.stats.intervals import margin
 from arena_agents.studies.findings import CrossPlay, Estimate, estimate
-from arena_agents.studies.grid import Run
+from arena_agents.studies.grid import StudyRun
 
 ALONE, OWN_KIND, STRANGERS = range(3)
 
@@ -34,7 +34,9 @@ def jackknife(statistic: Callable[[np.ndarray], float], seeds: np.ndarray) -> Es
 class _Scores:
     """Mean scores by pair of runs, and by episode."""
 
-    def __init__(self, text: BoardText, chunks: Iterable[np.ndarray], runs: Sequence[Run]) -> None:
+    def __init__(
+        self, text: BoardText, chunks: Iterable[np.ndarray], runs: Sequence[StudyRun]
+    ) -> None:
         self._seeds = np.array([run.plan.seed for run in runs])
         self._conditions = names = np.array([run.condition for run in runs])
         # Runs of one seed start alike and train on the same episodes, so they are no strangers.
@@ -83,7 +85,10 @@ class _Scores:
 
 
 def cross_play(
-    text: BoardText, chunks: Iterable[np.ndarray], runs: Sequence[Run], baselines: Mapping[str, str]
+    text: BoardText,
+    chunks: Iterable[np.ndarray],
+    runs: Sequence[StudyRun],
+    baselines: Mapping[str, str],
 ) -> list[CrossPlay]:
     """`chunks` are the episodes of one leaderboard, whose seeds start from 0."""
     scores = _Scores(text, chunks, runs)

@@ -14,8 +14,8 @@ from arena import view
 from arena.report import exports, figures
 from arena.report.tables import one_line
 from arena.tournament.stats.intervals import margin
-from arena_agents.studies.grid import Run
-from arena_agents.studies.legs import CURVE_POINTS, Result
+from arena_agents.studies.grid import StudyRun
+from arena_agents.studies.jobs import CURVE_POINTS, Measurements
 
 COLOURS = colormaps["tab10"].colors  # type: ignore[attr-defined]
 DASHES = ("-", "--", ":", "-.")
@@ -25,7 +25,7 @@ Curves = dict[str, dict[str, np.ndarray]]
 """By metric and condition: the steps, the mean over seeds and its margin, as [3, points]."""
 
 
-def _curves(done: Sequence[tuple[Run, Result]]) -> Curves:
+def _curves(done: Sequence[tuple[StudyRun, Measurements]]) -> Curves:
     logged: dict[str, dict[str, list[list[float]]]] = {}
     for run, result in done:
         for tag, values in result.curves.items():
@@ -98,7 +98,9 @@ def _draw_trajectories(episodes: Mapping[str, list[view.Episode]], starts: int) 
     return figure
 
 
-def write_figures(done: Sequence[tuple[Run, Result]], starts: int, folder: Path) -> list[Path]:
+def write_figures(
+    done: Sequence[tuple[StudyRun, Measurements]], starts: int, folder: Path
+) -> list[Path]:
     """Write one scenario's figures, and return those that a page can show."""
     scenario, curves = done[0][0].scenario, _curves(done)
     records = [

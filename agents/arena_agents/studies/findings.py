@@ -9,8 +9,8 @@ import numpy as np
 
 from arena.files import Record
 from arena.tournament.stats.intervals import margin
-from arena_agents.studies.grid import Run
-from arena_agents.studies.legs import Result
+from arena_agents.studies.grid import StudyRun
+from arena_agents.studies.jobs import Measurements
 
 AVERAGED = (
     "mean_return",
@@ -120,7 +120,7 @@ def estimate(values: Iterable[float | None]) -> Estimate | None:
     return Estimate(mean=fmean(known), margin=float(margin(variance, len(known))))
 
 
-def run_result(run: Run, result: Result) -> RunResult:
+def run_result(run: StudyRun, result: Measurements) -> RunResult:
     test, guesses = result.evaluation, result.evaluation.prediction
     spec = run.scenario.spec
     side, *more = {spec.sides[spec.roles[role][0]] for role in run.plan.config.trained_roles(spec)}

@@ -25,7 +25,7 @@ DEFAULT_OUT = Path("results", "studies")
 
 
 @dataclass(frozen=True)
-class Run:
+class StudyRun:
     scenario: Scenario
     condition: str
     plan: Plan
@@ -55,10 +55,10 @@ class Grid:
     """What to load each scenario from, by its name."""
     baselines: dict[str, str] = field(default_factory=dict)
     """By condition."""
-    runs: list[Run] = field(default_factory=list)
+    runs: list[StudyRun] = field(default_factory=list)
 
 
-class _Shelf:
+class _StoredRuns:
     """The runs that a folder holds, found by what they are and not by who asked for them."""
 
     def __init__(self, root: Path) -> None:
@@ -148,7 +148,7 @@ def plan_study(
     only = [only] if isinstance(only, str) else sorted(only)
     parts = [study.name, budget or "default", *([safe_name("+".join(only))] if only else [])]
     grid = Grid(study, budget, root / "-".join(parts))
-    problems, shelf = _Problems(), _Shelf(root / "runs")
+    problems, stored = _Problems(), _StoredRuns(root / "runs")
     scenarios = _scenarios(grid, path.parent, trust_code, problems)
     conditions = _conditions(grid, given, problems)
     for name, each in budgets.items():
@@ -176,7 +176,7 @@ def plan_study(
                         )
                     for seed in chosen if wanted and called == (budget or "") else ():
                         own = plan.model_copy(update={"seed": seed})
-                        grid.runs.append(Run(scenario, name, own, shelf.place(own, scenario)))
+                        grid.runs.append(StudyRun(scenario, name, own, stored.place(own, scenario)))
         if study.tournament_seeds and len(here) * len(chosen) > MAX_ENTRANTS:
             problems.add(
                 f"{len(here) * len(chosen):,} runs on {text} are past a tournament's limit of "

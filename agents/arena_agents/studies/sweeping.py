@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count
-
 from arena.errors import ArenaError
 from arena.files import atomic_path, safe_name
 from arena.report.build import write_report
@@ -22,9 +20,9 @@ from arena_agents.studies.findings import (
     final_results,
     run_result,
 )
-from arena_agents.studies.grid import Grid, Run, plan_study
-from arena_agents.studies.legs import read_result
-from arena_agents.studies.schedule import Schedule
+from arena_agents.studies.grid import Grid, StudyRun, plan_study
+from arena_agents.studies.jobs import read_result
+from arena_agents.studies.schedule import train_runs
 from arena_agents.studies.tables import write_tables
 from arena_agents.training import find_device
 
@@ -43,7 +41,7 @@ def sweep(
     progress: bool = False,
     command: str | None = None,
 ) -> Findings:
-    """Run a study, from its file or built-in name, and write its report in `out`.
+    """StudyRun a study, from its file or built-in name, and write its report in `out`.
 
     Runs that `out` already holds are reused or resumed, whichever study made them. One that fails
     raises nothing: it is listed in `failures`, and left out of the rest. `command` is recorded in
@@ -57,7 +55,10 @@ def sweep(
     with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now
         scratch.write_text(grid.study.model_dump_json(indent=2) + "\n", encoding="utf-8")
     episodes = grid.study.test_episodes
-    causes = _train(grid, workers or cpu_count(), cluster, device, progress)
+    causes = {}
+    if missing := [run for run in grid.runs if not read_result(run, episodes)]:
+        with make_progress(progress) as bar:
+            causes = train_runs(missing, episodes, device, workers, cluster, bar)
 
     done, failures = [], []
     for run in grid.runs:
@@ -104,24 +105,8 @@ def _noting(failures: list[Failure], scenario: str, job: str) -> Iterator[None]:
         failures.append(Failure(scenario=scenario, job=job, cause=str(error)))
 
 
-def _train(
-    grid: Grid, workers: int, cluster: str | None, device: str, progress: bool
-) -> dict[Path, str]:
-    """Why runs failed, by their folders."""
-    episodes = grid.study.test_episodes
-    if not (missing := [run for run in grid.runs if not read_result(run, episodes)]):
-        return {}
-    with make_progress(progress) as bar:
-        schedule = Schedule(missing, episodes, device, bar)
-        if cluster:
-            schedule.on_cluster(cluster)
-        else:
-            schedule.on_cores(workers)
-    return schedule.failures
-
-
 def _compete(
-    grid: Grid, runs: Sequence[Run], folder: Path, progress: bool, options: dict[str, Any]
+    grid: Grid, runs: Sequence[StudyRun], folder: Path, progress: bool, options: dict[str, Any]
 ) -> list[CrossPlay]:
     """Every run plays with every other, in a tournament whose groups are the conditions."""
     groups: dict[str, list[str]] = {}

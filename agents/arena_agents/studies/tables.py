@@ -9,7 +9,7 @@ from arena.report import exports
 from arena.report.tables import ABSENT, MARKS, Table, decimals_for, one_line, table_of
 from arena_agents.studies.findings import CrossPlay, Estimate, Final, Findings
 from arena_agents.studies.grid import Grid
-from arena_agents.studies.legs import read_result
+from arena_agents.studies.jobs import read_result
 
 TEXT = {"Scenario", "Condition", "Algorithm", "Against"}
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from arena_agents.studies.cross_play import cross_play, jackknife
 from arena_agents.studies.findings import RunResult, estimate, final_results
-from arena_agents.studies.legs import CURVE_POINTS, curve
+from arena_agents.studies.jobs import CURVE_POINTS, curve
 
 
 def result(condition, seed, mean_return, cpu, side=0):

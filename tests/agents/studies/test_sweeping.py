@@ -14,7 +14,7 @@ from arena.terminal import make_progress
 from arena_agents.runs import write_plan
 from arena_agents.studies import schedule, sweeping
 from arena_agents.studies.grid import plan_study
-from arena_agents.studies.legs import Handover, Leg, read_logs, read_result
+from arena_agents.studies.jobs import JobResult, TrainingJob, read_logs, read_result
 from benchmarks import crashes
 
 TINY = {
@@ -109,22 +109,18 @@ def test_a_failed_figure_leaves_the_tournament_and_tables(findings, tmp_path, mo
     assert again.cross_play == findings.cross_play
 
 
-def test_a_run_begun_here_ends_the_same_in_legs_on_a_cluster(findings, tmp_path, monkeypatch):
+def test_a_run_begun_here_ends_the_same_in_short_jobs_on_a_cluster(findings, tmp_path, monkeypatch):
     study = write(tmp_path, conditions={"mappo": None}, seeds=[1], pictures=0)
     (run,) = plan_study(study, out=tmp_path).runs
-    assert Leg(run, 20, seconds=0, device="cpu", files=None)() == Handover(steps=200)
+    assert TrainingJob(run, 20, seconds=0, device="cpu")(None) == JobResult(run.folder, 200)
 
-    handovers, receive = [], schedule.Schedule._receive
+    results = []
     monkeypatch.setattr(schedule, "CLUSTER_SECONDS", 0)
-    monkeypatch.setattr(
-        schedule.Schedule,
-        "_receive",
-        lambda self, run, handover: (handovers.append(handover), receive(self, run, handover)),
-    )
+    monkeypatch.setattr(schedule._Bars, "show", lambda _, run, result: results.append(result))
     with crashes.cluster(tmp_path, workers=1) as (address, _):
         (resumed,) = arena_agents.sweep(study, out=tmp_path, cluster=address).runs
-    assert [handover.steps for handover in handovers] == [400, 600]
-    assert resumed.policy.name in handovers[-1].files
+    assert [result.steps for result in results] == [400, 600]
+    assert resumed.policy.name in results[-1].files
     whole = findings.runs[1]
     assert arena.load_policy(resumed.policy).digest == arena.load_policy(whole.policy).digest
     logs = [read_logs(each.policy.parent)["episode/return"] for each in (resumed, whole)]
@@ -134,24 +130,21 @@ def test_a_run_begun_here_ends_the_same_in_legs_on_a_cluster(findings, tmp_path,
 def test_a_run_that_kills_its_process_fails_alone(tmp_path, monkeypatch):
     tries = tmp_path / "tries"
 
-    def leg(run, *_):
-        seed = run.plan.seed
+    class Deadly:
+        def __init__(self, run, *_, **__):
+            self.run = run
 
-        def job():
+        def __call__(self, context):
             with tries.open("a") as file:
-                file.write(str(seed))
-            return os._exit(9) if seed == 0 else None
+                file.write(str(self.run.plan.seed))
+            return JobResult(self.run.folder, finished=True) if self.run.plan.seed else os._exit(9)
 
-        return job
-
-    received = []
     runs = plan_study(write(tmp_path, conditions={"mappo": None}), out=tmp_path).runs
-    monkeypatch.setattr(schedule, "Leg", leg)
-    monkeypatch.setattr(schedule.Schedule, "_receive", lambda _, run, got: received.append(got))
-    schedule.Schedule(runs, 1, "cpu", make_progress(False)).on_cores(1)
+    monkeypatch.setattr(schedule, "TrainingJob", Deadly)
+    failures = schedule.train_runs(runs, 1, "cpu", 1, None, make_progress(False))
     assert tries.read_text() == "001"
-    assert "died twice" in received[0].error
-    assert received[1:] == [None]
+    assert list(failures) == [runs[0].folder]
+    assert "died twice" in failures[runs[0].folder]
 
 
 def test_a_bad_device_or_folder_is_refused_before_any_run(tmp_path):

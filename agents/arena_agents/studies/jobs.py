@@ -1,4 +1,4 @@
-"""A worker's job: one leg of a run and, after the last, the measuring of what it learnt."""
+"""A worker's job: train a run for a limited time and, once it ends, measure what it learnt."""
 
 import threading
 import time
@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
@@ -15,7 +15,7 @@ from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_bytes
 from arena.tournament.evaluation import Evaluation, evaluate
 from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE, read_plan
-from arena_agents.studies.grid import Run
+from arena_agents.studies.grid import StudyRun
 from arena_agents.training import train
 
 RESULT_FILE = "result.json"
@@ -30,7 +30,7 @@ Files = dict[str, bytes]
 """By their paths within a run's folder."""
 
 
-class Result(Record):
+class Measurements(Record):
     format: Literal[1] = 1
     evaluation: Evaluation
     cpu_seconds_per_step: float
@@ -39,10 +39,12 @@ class Result(Record):
     """Each logged metric's mean in `CURVE_POINTS` equal parts of the run."""
 
 
-def read_result(run: Run, episodes: int) -> Result | None:
+def read_result(run: StudyRun, episodes: int) -> Measurements | None:
     """None unless the run is trained as planned, and measured on that many episodes."""
     try:
-        result = Result.model_validate_json(read_bytes(run.folder / RESULT_FILE, MAX_RESULT_BYTES))
+        result = Measurements.model_validate_json(
+            read_bytes(run.folder / RESULT_FILE, MAX_RESULT_BYTES)
+        )
         extended = read_plan(run.folder).config.steps != run.plan.config.steps
     except (ArenaError, ValueError):  # the checkpoint and the logs can give it again
         return None
@@ -87,7 +89,9 @@ def unpack(files: Files, folder: Path) -> None:
             scratch.write_bytes(files[name])
 
 
-class Handover(NamedTuple):
+class JobResult(NamedTuple):
+    folder: Path
+    """The run's own, wherever the job was done."""
     steps: int = 0
     """How far the run has come."""
     finished: bool = False
@@ -96,31 +100,37 @@ class Handover(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Leg:
-    run: Run
+class TrainingJob:
+    run: StudyRun
     test_episodes: int
     seconds: float
     device: str
-    files: Files | None
-    """For a worker that cannot see the run's folder."""
+    remote: bool = False
+    """Whether the worker cannot see the run's folder."""
+    files: Files | None = None
 
-    def __call__(self) -> Handover:
+    def __getstate__(self) -> dict[str, Any]:
+        """The files are read as the job leaves, so that a long queue holds no checkpoints."""
+        unsent = self.remote and self.files is None
+        return vars(self) | ({"files": pack(self.run.folder)} if unsent else {})
+
+    def __call__(self, context: None) -> JobResult:
         try:
             with _TORCH_GENERATOR:
                 return self._work(self.run.folder) if self.files is None else self._away(self.files)
         except ArenaError as error:
-            return Handover(error=str(error))
+            return JobResult(self.run.folder, error=str(error))
         except Exception as error:  # an outside environment may raise anything
-            return Handover(error=f"{type(error).__name__}: {error}")
+            return JobResult(self.run.folder, error=f"{type(error).__name__}: {error}")
 
-    def _away(self, files: Files) -> Handover:
+    def _away(self, files: Files) -> JobResult:
         with TemporaryDirectory(prefix="arena-") as scratch:
             folder = Path(scratch, self.run.folder.name)
             unpack(files, folder)
-            handover = self._work(folder)
-            return handover._replace(files=_contents(folder, [*folder.rglob("[!.]*")]))
+            result = self._work(folder)
+            return result._replace(files=_contents(folder, [*folder.rglob("[!.]*")]))
 
-    def _work(self, folder: Path) -> Handover:
+    def _work(self, folder: Path) -> JobResult:
         scenario, plan = self.run.scenario, self.run.plan
         reached, deadline = 0, time.monotonic() + self.seconds
 
@@ -139,15 +149,15 @@ class Leg:
             pause=pause,
         )
         if path.name == CHECKPOINT_FILE:
-            return Handover(reached)
+            return JobResult(self.run.folder, reached)
         logs, episodes = read_logs(folder), self.test_episodes
         if CPU_TAG not in logs:
             raise ArenaError(f"{self.run.folder}: its logs are gone. Remove it to train it again.")
-        result = Result(
+        result = Measurements(
             # Conditions meet the same episodes, and each training seed its own.
             evaluation=evaluate(scenario, path, episodes, seed=plan.seed * episodes),
             cpu_seconds_per_step=float(np.median([*logs[CPU_TAG].values()])),
             curves={tag: curve(log, plan.config.steps) for tag, log in logs.items()},
         )
         unpack({RESULT_FILE: result.model_dump_json().encode()}, folder)
-        return Handover(plan.config.steps, finished=True)
+        return JobResult(self.run.folder, plan.config.steps, finished=True)
