@@ -5,16 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import yaml
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from arena.envs.adapters.ids import outside_fields
 from arena.envs.rules import Engine, Rules
@@ -40,6 +40,7 @@ class _Header(Record):
 
     name: str = Field(min_length=1, max_length=255)
     description: str | None = None
+    training: dict[str, JsonValue] | None = None
 
     @field_validator("name")
     @classmethod
@@ -57,6 +58,8 @@ class Scenario:
     engine: Engine = "kernel"
     trusted: bool = False
     """Whether the user let it run the code that it names. No file can say so."""
+    training: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """Settings of `arena train` that its file asks for. They are no part of the game."""
 
     def make_env(self) -> BatchEnv:
         if (code := self.rules.foreign_code) and not self.trusted:
@@ -84,6 +87,8 @@ class Scenario:
         """What a self-contained scenario file would hold. `scenario_from_dict` reads it back."""
         header = {"format": FORMAT, "name": self.name, "description": self.description}
         fields = header | self.rules.model_dump(mode="json")
+        if self.training:
+            fields["training"] = dict(self.training)
         if self.rules.foreign_code:
             fields["folder"] = getattr(self.rules, "folder", None)
         return fields
@@ -132,7 +137,7 @@ def scenario_from_dict(
         raise MissingExtension(f"{source}: {error}") from None
     context = {"folder": folder} if folder else None
     rules = validate(game, fields, source, context)
-    return Scenario(header.name, rules, header.description or "")
+    return Scenario(header.name, rules, header.description or "", training=header.training or {})
 
 
 def load_scenario(

@@ -44,6 +44,10 @@ class Config(Record):
     """Fixed co-players, named as entrants are. One is drawn for each episode."""
     pool_share: Fraction = 1.0
     """The share of episodes played with the pool. The rest are self-play."""
+    shaping: Fraction = 0.6
+    """The share of the run over which a game's shaping rewards fade out. 0 leaves them out."""
+    jitter: NonNegativeFloat | None = None
+    """How far to vary the starts in training, in place of the scenario's own `jitter`."""
     snapshots: Annotated[int, Field(ge=1, le=1000)] = 10
     """How many evenly spaced sets of weights to keep."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

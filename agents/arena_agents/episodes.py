@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from arena.envs.spec import Spec
 from arena.rollout import Step, Totals
 from arena_agents.networks.atom import MASKED
 from arena_agents.networks.layers import Packing, round_size
@@ -95,6 +96,16 @@ def _behaviour(step: Step, continuous: bool) -> np.ndarray:
     return dense.reshape(*dense.shape[:2], -1)
 
 
+def _rewards(step: Step, spec: Spec, shaping: float) -> np.ndarray:
+    """[B, N]: what is learnt from. A side with a common reward shares its shaping too."""
+    rewards, hints = step.feedback.rewards, step.feedback.shaping
+    if hints is None or not shaping:
+        return rewards
+    if spec.common_reward:
+        hints = hints @ (spec.sides[:, None] == spec.sides)
+    return rewards + shaping * hints
+
+
 def _modelled(team: Team, slots: np.ndarray | None, rows: int, count: int) -> np.ndarray:
     table = np.full((rows, len(team.spec.seats), count), -1)
     for seat in team.seats if count else ():
@@ -125,11 +136,13 @@ def gather_episodes(
     own: np.ndarray,
     greedy: np.ndarray,
     models: bool,
+    shaping: float,
 ) -> Episodes:
     """Rearrange a whole rollout.
 
     `own` and `greedy`, bool [B, N], mark the seats of the learner and of policies that do not
-    sample. `models` says whether to record whom each seat predicts.
+    sample. `models` says whether to record whom each seat predicts, and `shaping` is the weight of
+    the game's shaping rewards.
     """
     spec, spans = team.spec, totals.lengths + 1
     starts = np.cumsum(spans) - spans
@@ -170,7 +183,7 @@ def gather_episodes(
         "actions": at_steps([step.draws for step in steps]),
         "last_actions": last_actions,
         "behaviour": at_steps([_behaviour(step, spec.continuous) for step in steps]),
-        "rewards": at_steps([step.feedback.rewards for step in steps]).astype(np.float32),
+        "rewards": at_steps([_rewards(step, spec, shaping) for step in steps]).astype(np.float32),
         "modelled": _modelled(team, slots, len(time), team.modelled_count * models),
     }
     episodes = Episodes(**{name: torch.from_numpy(array) for name, array in arrays.items()})

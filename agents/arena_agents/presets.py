@@ -8,6 +8,8 @@ class Preset(NamedTuple):
     description: str
     settings: Mapping[str, Any]
     """Those that differ from the defaults of `arena_agents.config.Config`."""
+    published: bool = False
+    """Whether it stands for a paper's method, and so takes no settings from a scenario."""
 
 
 _IPPO = {"critic": "local"}
@@ -55,7 +57,9 @@ _AUTOENCODER = {"model": "autoencoder"}
 
 PRESETS = {
     "mappo": Preset("PPO with a central critic", {}),
-    "mappo-thesis": Preset("MAPPO with a GRU and the agent-modelling thesis's settings", _THESIS),
+    "mappo-thesis": Preset(
+        "MAPPO with a GRU and the agent-modelling thesis's settings", _THESIS, published=True
+    ),
     "mappo-am": Preset("MAPPO with an autoencoder model of the other agents", _AUTOENCODER),
     "mappo-vae": Preset("MAPPO with a variational model of the other agents", {"model": "vae"}),
     "mappo-liam": Preset(
@@ -66,13 +70,24 @@ PRESETS = {
     "ippo-am": Preset("IPPO with an autoencoder model of the other agents", _IPPO | _AUTOENCODER),
     "iql": Preset("Independent double Q-learning", _IQL),
     "iql-am": Preset("IQL with an autoencoder model of the other agents", _IQL | _AUTOENCODER),
-    "maddpg": Preset("Deterministic policy gradient through a central critic", _MADDPG),
-    "atom": Preset("MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}),
+    "maddpg": Preset(
+        "Deterministic policy gradient through a central critic", _MADDPG, published=True
+    ),
+    "atom": Preset(
+        "MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}, published=True
+    ),
     "pr2": Preset(
         "Best responses to a model of the others' responses",
         _MADDPG | {"learner": "pr2", "critic": "local"},
+        published=True,
     ),
-    "acml": Preset("MADDPG with messages through a coordinator", _MADDPG | {"actor": "acml"}),
-    "atoc": Preset("MADDPG with messages in groups that a gate opens", _MADDPG | {"actor": "atoc"}),
+    "acml": Preset(
+        "MADDPG with messages through a coordinator", _MADDPG | {"actor": "acml"}, published=True
+    ),
+    "atoc": Preset(
+        "MADDPG with messages in groups that a gate opens",
+        _MADDPG | {"actor": "atoc"},
+        published=True,
+    ),
     "atom-ppo": Preset("ATOM's actor trained by MAPPO", {"actor": "atom"}),
 }

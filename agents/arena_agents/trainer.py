@@ -1,12 +1,14 @@
 """One iteration of training: play a batch of episodes on the arena's loop, then learn from them."""
 
 from collections.abc import Set
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from arena.errors import ArenaError
+from arena.files import validate
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
@@ -27,6 +29,17 @@ LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG, 
 
 # Far from the small seeds that people evaluate on, so that those are always fresh.
 TRAINING_SEEDS = (2**40, 2**62)
+
+
+def training_scenario(scenario: Scenario, config: Config) -> Scenario:
+    """The game that is played in training: `scenario`, with its starts varied by `jitter`."""
+    if config.jitter is None:
+        return scenario
+    rules = type(scenario.rules)
+    if "jitter" not in rules.model_fields:
+        raise ArenaError(f"Settings: jitter: {scenario.name} has no such parameter.")
+    varied = dict(scenario.rules) | {"jitter": config.jitter}
+    return replace(scenario, rules=validate(rules, varied, "Settings"))
 
 
 class LearningPolicy(Policy):
@@ -80,7 +93,8 @@ class Trainer(nn.Module):
 
     def __init__(self, scenario: Scenario, config: Config, seed: int, device: torch.device) -> None:
         super().__init__()
-        self.env, self.config, self.seed, self.device = scenario.make_env(), config, seed, device
+        self.config, self.seed, self.device = config, seed, device
+        self.env = training_scenario(scenario, config).make_env()
         self.team = team = Team(scenario.spec, config.trained_roles(scenario.spec))
         self.lineups = Lineups(scenario, config)
         self.iteration = self.steps = 0
@@ -124,7 +138,9 @@ class Trainer(nn.Module):
         steps = list(rollout(self.env, policies, lineups, seeds, self.wanted))
         totals, own = tally(steps), lineups == LEARNER
         greedy = np.array([policy.card.greedy for policy in policies])[lineups]
-        episodes = gather_episodes(steps, totals, self.team, own, greedy, self.config.has_model)
+        models, fade = self.config.has_model, self.config.shaping
+        shaping = 1 - progress / fade if progress < fade else 0.0
+        episodes = gather_episodes(steps, totals, self.team, own, greedy, models, shaping)
         return Episodes._make(part.to(self.device) for part in episodes), totals, own
 
     def _describe(self, totals: Totals, own: np.ndarray) -> dict[str, float]:

@@ -21,7 +21,7 @@ from arena_agents import runs
 from arena_agents.config import Config
 from arena_agents.populations.lineups import Lineups
 from arena_agents.presets import PRESETS
-from arena_agents.trainer import Trainer
+from arena_agents.trainer import Trainer, training_scenario
 
 CHECKPOINT_SECONDS = 20
 LOG_POINTS = 500
@@ -64,11 +64,21 @@ def train(
             return _run(trainer, scenario, plan, folder, progress, pause)
 
 
-def make_plan(scenario: Scenario, algo: str, seed: int, settings: Mapping[str, Any]) -> runs.Plan:
-    """Check everything that can be checked before training starts."""
+def make_plan(
+    scenario: Scenario, algo: str, seed: int, settings: Mapping[str, Any], tuned: bool = True
+) -> runs.Plan:
+    """Check everything that can be checked before training starts.
+
+    `settings` win over the preset's, which win over the scenario's. Those apply only if `tuned`.
+    """
     if algo not in PRESETS:
         raise ArenaError(f"Unknown algorithm {algo!r}. {suggest(algo, PRESETS)}")
-    config = validate(Config, {**PRESETS[algo].settings, **settings}, "Settings")
+    preset, suited = PRESETS[algo], {}
+    if tuned and not preset.published:
+        suited = {**scenario.rules.training_settings(scenario.engine), **scenario.training}
+        validate(Config, suited, f"{scenario.name}: training")
+    config = validate(Config, {**suited, **preset.settings, **settings}, "Settings")
+    training_scenario(scenario, config)
     if conflicts := config.conflicts(scenario.spec):
         raise ArenaError(
             "\n".join(f"Cannot train {algo} on {scenario.name}: {why}." for why in conflicts)

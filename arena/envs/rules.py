@@ -57,6 +57,10 @@ class Rules(Record):
         """The rules in a file whose name ends in `file_suffix`."""
         raise NotImplementedError
 
+    def training_settings(self, engine: Engine) -> Fields:
+        """Settings of `arena train` that suit this game better than the defaults."""
+        return {}
+
     @property
     def base_game(self) -> Self:
         """The game that this one only varies, and whose policies are therefore at home here."""

@@ -127,3 +127,13 @@ def test_a_co_player_may_rule_actions_out_with_minus_infinity():
         memory,
     )
     assert trainer.iterate()["model/true_entropy"] == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize(("common", "shared"), [(False, 0), (True, 1)])
+@pytest.mark.parametrize(("progress", "hint"), [(0.0, 4), (0.25, 2), (0.5, 0), (0.9, 0)])
+def test_shaping_fades_out_and_is_in_no_return(common, shared, progress, hint):
+    trainer = make_trainer(cue(hints=True, constant=True, common_reward=common), shaping=0.5)
+    episodes, totals, _ = trainer.play(np.random.default_rng(0), progress)
+    assert episodes.rewards[0].tolist() == [1 + hint, 1 + shared * hint]
+    assert (totals.returns == 3).all()
+    assert trainer.iterate()["episode/return"] == (3 if common else 6)

@@ -29,6 +29,8 @@ class Cue(Rules):
     """Any answer is right."""
     late: bool = False
     """The second seat sits out the first step."""
+    hints: bool = False
+    """The first seat gets a shaping reward of 4 a step."""
     horizon: int = 3
 
     def make_env(self, engine):
@@ -59,7 +61,10 @@ class CueEnv(BatchEnv):
         if self.rules.common_reward:
             rewards[:] = rewards.mean(axis=1, keepdims=True)
         over = np.full(len(actions), self.time == self.rules.horizon)
-        return Feedback(rewards, over & self.rules.ends, over & (not self.rules.ends))
+        shaping = np.tile([4.0, 0.0], (len(over), 1)) if self.rules.hints else None
+        return Feedback(
+            rewards, over & self.rules.ends, over & (not self.rules.ends), None, shaping
+        )
 
     def keep(self, rows):
         self.cues = self.cues[rows]

@@ -238,4 +238,4 @@ def _plan(
     settings = {key: layer[key] for layer in layers for key in layer}
     if pool := validate(Config, {"pool": settings.get("pool")}, "Settings").pool:
         settings["pool"] = find_entrants(pool, folder, scenario.name)
-    return make_plan(scenario, algo, 0, settings)
+    return make_plan(scenario, algo, 0, settings, tuned=False)

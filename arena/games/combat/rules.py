@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
 
 DUEL_JITTER = 1.0
+TRAINING_JITTER = 2.0
+TRAINING_SETTINGS: Fields = {
+    "episodes": 128,
+    "gamma": 0.99,
+    "gae_lambda": 0.9,
+    "learning_rate": 2e-3,
+}
 
 _ID = re.compile(r"(?:smaclite:)?smaclite/(?P<map>\w+)(?:-v0)?")
 
@@ -50,6 +57,11 @@ class Combat(CombatParameters, Rules):
     @classmethod
     def from_file(cls, path: Path) -> Self:
         return cls.model_validate(read_scenario(path).model_dump())
+
+    def training_settings(self, engine: Engine) -> Fields:
+        """A policy that has seen one start alone fails from any other. SMAClite cannot vary it."""
+        jitter = max(TRAINING_JITTER, self.jitter) if engine == "kernel" else None
+        return TRAINING_SETTINGS | {"jitter": jitter}
 
     @property
     def base_game(self) -> Self:
