@@ -14,7 +14,7 @@ _HOMES = {
     "Policy": "arena.policies.base",
     "Rules": "arena.envs.rules",
     "evaluate": "arena.tournament",
-    "import_onnx": "arena.policies.importing.foreign",
+    "import_onnx": "arena.importing.foreign",
     "inspect_policy": "arena.policies.inspection",
     "load_policy": "arena.policies.entrants",
     "load_scenario": "arena.scenario",

@@ -176,7 +176,7 @@ def import_onnx(
     std: Annotated[str | None, _tensor_option("The spread of a continuous action.")] = None,
 ) -> None:
     """Import an ONNX graph with other names, shapes or actions. It asks for what it cannot tell."""
-    from arena.policies.importing import foreign
+    from arena.importing import foreign
     from arena.scenario import load_scenario
 
     converted = foreign.import_onnx(

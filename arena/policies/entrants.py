@@ -14,7 +14,7 @@ from arena.policies.onnx import graph
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
-from arena.policies.validation import Trial
+from arena.policies.validation import FirstStep
 from arena.policies.zoo import own_fingerprints, policy_files, zoo
 from arena.scenario import Scenario, load_scenario
 
@@ -36,7 +36,7 @@ def load_policy(source: Source, scenario: Scenario | Path | str | None = None) -
         raise ArenaError(f"{source}: holds {len(others) + 1} policies, but one is needed. Name it.")
     policy = _load(name, origin, game)
     if game:
-        Trial(game).check(policy)
+        FirstStep(game).check(policy)
     return policy
 
 
@@ -57,7 +57,7 @@ def load_entrants(
         except ArenaError as error:
             problems.append(str(error))
 
-    policies, trial, taken = [], Trial(game), dict[str, Source]()
+    policies, first_step, taken = [], FirstStep(game), dict[str, Source]()
     for name, origin in found:
         if name in taken:
             problems.append(
@@ -67,7 +67,7 @@ def load_entrants(
         taken.setdefault(name, origin)
         try:
             policies.append(_load(name, origin, game))
-            trial.check(policies[-1])
+            first_step.check(policies[-1])
         except ArenaError as error:
             problems.append(str(error))
     if len(problems) > 1:

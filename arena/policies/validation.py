@@ -11,7 +11,7 @@ from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.scenario import Scenario
 
 
-class Trial:
+class FirstStep:
     """The start of one episode, on which any number of policies can be tried."""
 
     def __init__(self, scenario: Scenario) -> None:

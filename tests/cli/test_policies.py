@@ -14,7 +14,7 @@ from arena import load_policy, load_scenario
 from arena.cli import main
 from tests import graphs
 from tests.agents.importers.test_epymarl import network, save_run
-from tests.policies.importing.test_foreign import Recurrent
+from tests.importing.test_foreign import Recurrent
 from tests.policies.rows import noise
 
 GUIDE = Path(__file__).parents[2] / "docs/your-checkpoints.md"

@@ -22,10 +22,10 @@ from arena.policies.onnx.policy import OnnxPolicy, resize, seat_teams
 from arena.policies.onnx.routing import join
 from arena.policies.random import RandomPolicy
 from arena.policies.roles import seats_of
-from arena.policies.validation import Trial
+from arena.policies.validation import FirstStep
 from arena.rollout import rollout
 from arena.scenario import Scenario, load_scenario
-from arena_agents.exporting.trace import Adapter, Tensors, trace
+from arena_agents.exporting.trace import NamedModule, Tensors, trace
 
 CHECKED_EPISODES = 4
 CHECKED_STEPS = 200
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
     """One network, the seats that it plays, and inputs of the shapes that it takes."""
 
     seats: tuple[int, ...]
-    adapter: Adapter
+    named: NamedModule
     example: Tensors
 
 
@@ -85,7 +85,7 @@ def convert(
         parts = [_part(seats, module, spec, memory_size) for seats, module in groups.items()]
         policy = OnnxPolicy(graph.with_card(_model(parts), card), name)
         _check(policy, parts, scenario)
-    Trial(scenario).check(policy)
+    FirstStep(scenario).check(policy)
     return policy
 
 
@@ -133,8 +133,8 @@ def _evaluating(networks: list[nn.Module]) -> Iterator[None]:
 
 def _part(seats: tuple[int, ...], network: nn.Module, spec: Spec, memory_size: int) -> _Part:
     """Find whether `network` takes its seats' own widths, or those padded to the widest seat's."""
-    adapter = Adapter(network, spec.continuous, memory_size).eval()
-    rows = (_EXAMPLE_ROWS, max(seats) + 1) if "held" in adapter.inputs else (_EXAMPLE_ROWS,)
+    named = NamedModule(network, spec.continuous, memory_size).eval()
+    rows = (_EXAMPLE_ROWS, max(seats) + 1) if "held" in named.inputs else (_EXAMPLE_ROWS,)
     own = [spec.seats[seat] for seat in seats]
     own_widths = (max(seat.obs_size for seat in own), max(len(seat.actions) for seat in own))
     failures = []
@@ -148,27 +148,27 @@ def _part(seats: tuple[int, ...], network: nn.Module, spec: Spec, memory_size: i
             "state": torch.zeros(*rows, memory_size),
             "held": torch.ones(rows, dtype=torch.bool),
         }
-        example = {name: blank[name] for name in adapter.inputs}
+        example = {name: blank[name] for name in named.inputs}
         try:
-            outputs = adapter(*example.values())
+            outputs = named(*example.values())
         except (RuntimeError, IndexError, ValueError) as error:
             failures.append((example, error))
             continue
-        shape = outputs[adapter.choice].shape
+        shape = outputs[named.choice].shape
         if shape[:-1] != rows or not own_widths[1] <= shape[-1] <= spec.action_size:
             raise ArenaError(
-                f"{adapter.title} gives {adapter.choice!r} of shape {list(shape)} for a batch of "
+                f"{named.title} gives {named.choice!r} of shape {list(shape)} for a batch of "
                 f"{rows[0]}, but this scenario needs {[*rows, own_widths[1]]}."
             )
-        return _Part(seats, adapter, example)
+        return _Part(seats, named, example)
     example, failure = failures[0]
     shapes = ", ".join(f"{name} {list(tensor.shape)}" for name, tensor in example.items())
-    remedy = " Pass memory_size." if "state" in adapter.keywords and not memory_size else ""
-    raise ArenaError(f"{adapter.title} fails on {shapes}: {failure}.{remedy}") from failure
+    remedy = " Pass memory_size." if "state" in named.keywords and not memory_size else ""
+    raise ArenaError(f"{named.title} fails on {shapes}: {failure}.{remedy}") from failure
 
 
 def _model(parts: list[_Part]) -> ModelProto:
-    models = {part.seats: trace(part.adapter, part.example) for part in parts}
+    models = {part.seats: trace(part.named, part.example) for part in parts}
     if len(parts) == 1:
         return models[parts[0].seats]
     if any("held" in part.example for part in parts):
@@ -211,7 +211,7 @@ class _Compared(Policy):
             for name, expected in _run(part, own, memory[rows]).items() if len(rows) else ():
                 if name in found:
                     actual = found[name][rows][tuple(map(slice, expected.shape))]
-                    _compare(actual, expected, f"{part.adapter.title}'s {name!r}")
+                    _compare(actual, expected, f"{part.named.title}'s {name!r}")
         return outputs, next_memory
 
 
@@ -225,7 +225,7 @@ def _run(part: _Part, inputs: Inputs, memory: np.ndarray) -> Outputs:
     places: Any = slice(None)
     if "held" in part.example:
         feeds, places = seat_teams(feeds, inputs, part.example["held"].shape[1])
-    outputs = part.adapter(*(torch.tensor(feeds[name]) for name in part.example))
+    outputs = part.named(*(torch.tensor(feeds[name]) for name in part.example))
     return {name: value.numpy(force=True)[places] for name, value in outputs.items()}
 
 

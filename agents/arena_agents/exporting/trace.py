@@ -28,7 +28,7 @@ _templates: dict[tuple | None, ModelProto] = {}
 """Graphs without their weights, by architecture. Tracing takes seconds, and filling one in none."""
 
 
-class Adapter(nn.Module):
+class NamedModule(nn.Module):
     """A user's module, called with and answering in the names of policy files."""
 
     def __init__(self, network: nn.Module, continuous: bool, memory_size: int) -> None:
@@ -39,16 +39,16 @@ class Adapter(nn.Module):
         self.title = type(network).__name__
 
         parameters = inspect.signature(network.forward).parameters.values()
-        named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
-        self.keywords = [each.name for each in named if each.name in INPUTS]
+        listed = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
+        self.keywords = [each.name for each in listed if each.name in INPUTS]
         strangers = [
-            each.name for each in named if each.name not in INPUTS and each.default is each.empty
+            each.name for each in listed if each.name not in INPUTS and each.default is each.empty
         ]
         if len(strangers) != ("obs" not in self.keywords) or (
-            strangers and strangers[0] != named[0].name
+            strangers and strangers[0] != listed[0].name
         ):
             raise ArenaError(
-                f"{self.title}.forward takes {[each.name for each in named]}, but may need only "
+                f"{self.title}.forward takes {[each.name for each in listed]}, but may need only "
                 f"{list(INPUTS)}. Wrap it in a module that uses those names."
             )
         if memory_size and "state" not in self.keywords:
@@ -88,20 +88,20 @@ class Adapter(nn.Module):
         return {name: value.float() for name, value in outputs.items()}
 
 
-def trace(adapter: Adapter, example: Tensors) -> ModelProto:
-    """The graph of `adapter`, which has just run on `example`, with a free first axis."""
-    key = _architecture(adapter, example)
-    template = _templates.get(key) or _template(adapter, example)
+def trace(named: NamedModule, example: Tensors) -> ModelProto:
+    """The graph of `named`, which has just run on `example`, with a free first axis."""
+    key = _architecture(named, example)
+    template = _templates.get(key) or _template(named, example)
     if key is not None:
         _templates[key] = template
 
-    builder, weights = Builder(), _weights(adapter)
+    builder, weights = Builder(), _weights(named)
     fed = [value.name for value in graph.graph_inputs(template.graph)]
     feeds = dict(zip(fed, example, strict=False))
     for name in fed[len(example) :]:
         feeds[name] = builder.constant(weights[name].numpy(force=True))
     results = builder.embed(template, feeds).values()
-    outputs = adapter(*example.values())
+    outputs = named(*example.values())
     model = builder.finish(
         {name: _type(tensor) for name, tensor in example.items()},
         {
@@ -117,13 +117,13 @@ def trace(adapter: Adapter, example: Tensors) -> ModelProto:
     return model
 
 
-def _template(adapter: Adapter, example: Tensors) -> ModelProto:
+def _template(named: NamedModule, example: Tensors) -> ModelProto:
     """A graph whose inputs are those of `example`, and then the weights by their names."""
     tensors = tuple(example.values())
     try:
         with _quiet():
             program = torch.onnx.export(
-                adapter,
+                named,
                 tensors,
                 dynamic_shapes=(tuple({0: torch.export.Dim.DYNAMIC} for _ in tensors),),
                 opset_version=OPSET,
@@ -134,27 +134,27 @@ def _template(adapter: Adapter, example: Tensors) -> ModelProto:
             assert program is not None
             # As inputs, the weights stay apart: the optimiser would fold and merge constants.
             traced = program.model.graph
-            for name in sorted(_weights(adapter).keys() & traced.initializers.keys()):
+            for name in sorted(_weights(named).keys() & traced.initializers.keys()):
                 weight = traced.initializers.pop(name)
                 weight.const_value = None
                 traced.inputs.append(weight)
             program.optimize()
     except torch.onnx.OnnxExporterError as error:
         reason = str(error.__cause__ or error).strip().splitlines()[0]
-        raise ArenaError(f"torch cannot export {adapter.title}: {reason}") from error
+        raise ArenaError(f"torch cannot export {named.title}: {reason}") from error
     model = program.model_proto
     if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
         raise ArenaError(
-            f"{adapter.title}.forward works for one batch size only. Avoid len(obs) and loops "
+            f"{named.title}.forward works for one batch size only. Avoid len(obs) and loops "
             "over rows; obs.shape[0] is fine."
         )
     graph.strip(model)
     return model
 
 
-def _architecture(adapter: Adapter, example: Tensors) -> tuple | None:
+def _architecture(named: NamedModule, example: Tensors) -> tuple | None:
     """Equal for modules that differ in their weights alone. None if there is no telling."""
-    names = {id(weight): name for name, weight in _weights(adapter).items()}
+    names = {id(weight): name for name, weight in _weights(named).items()}
 
     class Describer(pickle.Pickler):
         def persistent_id(self, part: Any) -> str | None:
@@ -164,11 +164,11 @@ def _architecture(adapter: Adapter, example: Tensors) -> tuple | None:
 
     description = io.BytesIO()
     try:
-        Describer(description).dump(adapter)
+        Describer(description).dump(named)
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     # A pickle names classes, and a notebook may since have defined another of the same name.
-    classes = tuple(type(module) for module in adapter.modules())
+    classes = tuple(type(module) for module in named.modules())
     return description.getvalue(), classes, tuple(tensor.shape for tensor in example.values())
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from arena import ArenaError, load_policy, load_scenario
-from arena.policies.importing.foreign import import_onnx
+from arena.importing.foreign import import_onnx
 from arena.policies.sampling import choose_discrete
 from tests import graphs
 from tests.graphs import node, tensor

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
-from arena.policies.importing.batching import Row
+from arena.importing.batching import Row
 
 # What is left of `h_in` and `h_out`, `h0` and `hn`, or `state` and `next_state`, is the same.
 _DIRECTION = re.compile(
@@ -17,7 +17,7 @@ _DIRECTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Wiring:
+class TensorMap:
     """Names of the graph's own tensors."""
 
     obs: str | None = None
@@ -39,7 +39,7 @@ class Wiring:
     def outputs(self) -> list[str]:
         return [name for name in (self.output, self.std, *self.states.values()) if name]
 
-    def complete(self, inputs: Row, outputs: Row, spec: Spec, id_size: int) -> "Wiring":
+    def complete(self, inputs: Row, outputs: Row, spec: Spec, id_size: int) -> "TensorMap":
         """Account for every input, and find the output. `id_size` values follow the observation."""
         for names, known, kind in (
             (self.inputs, inputs, "input"),
@@ -51,15 +51,15 @@ class Wiring:
         if len(set(self.inputs)) < len(self.inputs):
             raise ArenaError("one of its inputs is named in two flags.")
         spare = (inputs.keys() - self.inputs) | (outputs.keys() - self.outputs)
-        wiring = replace(
+        found = replace(
             self,
             seat=self.seat or _if_in("seat", spare & inputs.keys()),
             last_action=self.last_action or _if_in("last_action", spare & inputs.keys()),
             std=self.std or _if_in("action_std", spare & outputs.keys()),
         )
-        wiring = replace(wiring, obs=wiring._find_obs(inputs, spec, id_size))
-        wiring = replace(wiring, states=wiring._pair_states(inputs, outputs, spec))
-        return replace(wiring, output=wiring._find_output(outputs, spec))
+        found = replace(found, obs=found._find_obs(inputs, spec, id_size))
+        found = replace(found, states=found._pair_states(inputs, outputs, spec))
+        return replace(found, output=found._find_output(outputs, spec))
 
     def batch_size(self, inputs: Row, spec: Spec, id_size: int) -> int:
         """How many observations the graph takes at once. 1 if no input looks like any."""

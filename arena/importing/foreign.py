@@ -11,15 +11,15 @@ from onnx import ModelProto, inliner, version_converter
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import exists
+from arena.importing.batching import Row, batched, random_rows, single_row
+from arena.importing.tensor_map import TensorMap
 from arena.policies.card import Card
-from arena.policies.importing.batching import Row, batched, random_rows, single_row
-from arena.policies.importing.tensor_map import Wiring
 from arena.policies.onnx import graph, runtime
 from arena.policies.onnx.builder import Builder, element_type
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.onnx.signature import Tensor, describe
 from arena.policies.roles import seats_of
-from arena.policies.validation import Trial, are_probabilities
+from arena.policies.validation import FirstStep, are_probabilities
 from arena.scenario import Scenario, load_scenario
 
 _OLDEST_OPSET = 13  # the wrapping is written in the operators of this one
@@ -63,39 +63,39 @@ def import_onnx(
 
     model = _modernised(model, path)
     inputs, outputs = _one_row(model, path)
-    asked = Wiring(obs, seat, last_action, states or {}, fills or {}, output, std)
+    asked = TensorMap(obs, seat, last_action, states or {}, fills or {}, output, std)
     if (size := asked.batch_size(inputs, spec, id_size)) > 1:
         model = _unbatched(model, inputs, size, path)
         inputs, outputs = _one_row(model, path)
     try:
-        wiring = asked.complete(inputs, outputs, spec, id_size)
+        names = asked.complete(inputs, outputs, spec, id_size)
     except ArenaError as error:
         raise ArenaError(
             f"{path}: {error}\nInputs: {_listing(inputs)}\nOutputs: {_listing(outputs)}"
         ) from None
-    if rescale and wiring.last_action:
+    if rescale and names.last_action:
         raise ArenaError(
-            f"--rescale: {wiring.last_action!r} would get its last action on another scale than "
+            f"--rescale: {names.last_action!r} would get its last action on another scale than "
             "the graph gave it. Rescale both inside the network, and export it again."
         )
-    notes = [f"Observation: {wiring.obs!r}. Actions: {wiring.output!r}."]
-    notes += [f"Memory: {name!r}, then {after!r}." for name, after in wiring.states.items()]
+    notes = [f"Observation: {names.obs!r}. Actions: {names.output!r}."]
+    notes += [f"Memory: {name!r}, then {after!r}." for name, after in names.states.items()]
 
-    assert wiring.output is not None
-    if outputs[wiring.output].dtype.kind != "f":
-        wiring = replace(wiring, output=_expose_scores(model, wiring.output, spec, path))
+    assert names.output is not None
+    if outputs[names.output].dtype.kind != "f":
+        names = replace(names, output=_expose_scores(model, names.output, spec, path))
         outputs = _one_row(model, path)[1]
         greedy = greedy is not False
-    can_sample = wiring.std if spec.continuous else outputs[str(wiring.output)].dtype.kind == "f"
+    can_sample = names.std if spec.continuous else outputs[str(names.output)].dtype.kind == "f"
     if greedy is False and not can_sample:
         raise ArenaError(f"{path}: it gives only its choice, so there is nothing to --sample.")
     if greedy is None and can_sample:
         raise ArenaError(
-            f"{path}: nothing says how to choose from {wiring.output!r}. Add --sample for a "
+            f"{path}: nothing says how to choose from {names.output!r}. Add --sample for a "
             "stochastic policy, or --greedy for Q-values or to take its best action."
         )
 
-    outputs = {name: outputs[name] for name in wiring.outputs}
+    outputs = {name: outputs[name] for name in names.outputs}
     graph.prune(model.graph, outputs)
     with runtime.failing_as(f"{path}:"):
         core, together = batched(model, inputs, outputs)
@@ -103,13 +103,13 @@ def import_onnx(
         notes.append(
             "It runs one row at a time, which is slow. Export a free batch axis if you can."
         )
-    wrapper = _Wrapper(spec, wiring, inputs, outputs, actions)
+    wrapper = _Wrapper(spec, names, inputs, outputs, actions)
     wrapped = wrapper.around(core, id_size, rescale, notes)
 
     played = roles or OnnxPolicy(wrapped.SerializeToString(), out.stem, path).roles(spec)
     card = Card.for_scenario(game, list(played), greedy=greedy is not False)
     policy = OnnxPolicy(graph.with_card(wrapped, card), out.stem, path)
-    Trial(game).check(policy)
+    FirstStep(game).check(policy)
     graph.write_policy(policy.data, out)
     mode = "takes the best action" if card.greedy else "samples its actions"
     return Converted(out, [*notes, f"It plays {', '.join(played)}, and {mode}."])
@@ -188,19 +188,19 @@ class _Wrapper:
     def __init__(
         self,
         spec: Spec,
-        wiring: Wiring,
+        names: TensorMap,
         inputs: Row,
         outputs: Row,
         actions: Sequence[str | int] | None,
     ) -> None:
-        self._spec, self._wiring, self._inputs, self._outputs = spec, wiring, inputs, outputs
+        self._spec, self._names, self._inputs, self._outputs = spec, names, inputs, outputs
         self._graph, self._takes = Builder(), dict[str, Tensor]()
-        self._choice = outputs[str(wiring.output)]
+        self._choice = outputs[str(names.output)]
         self._count = self._choice.size if self._choice.dtype.kind == "f" else spec.action_size
         self._order = _action_order(actions, spec, self._count)
 
     def around(self, core: ModelProto, id_size: int, rescale: bool, notes: list[str]) -> ModelProto:
-        build, wiring = self._graph, self._wiring
+        build, names = self._graph, self._names
         feeds = {
             f"in.{name}": build.cast(value, self._inputs[name].dtype.name)
             for name, value in self._feeds(id_size).items()
@@ -209,9 +209,9 @@ class _Wrapper:
             name.removeprefix("out."): build.cast(value, "float32")
             for name, value in build.embed(core, feeds).items()
         }
-        choice = results[str(wiring.output)]
+        choice = results[str(names.output)]
         if self._spec.continuous:
-            gives = {"action": choice} | ({"action_std": results[wiring.std]} if wiring.std else {})
+            gives = {"action": choice} | ({"action_std": results[names.std]} if names.std else {})
         elif self._choice.dtype.kind != "f":
             # Every other action is ruled out, so that none can stand in for an illegal choice.
             chosen = self._one_hot(build.cast(choice, "int64"), self._count)
@@ -233,30 +233,30 @@ class _Wrapper:
             gives["action"] = build.op("Add", gives["action"], middle)
 
         outputs = {name: (value, _floats(self._count)) for name, value in gives.items()}
-        if wiring.states:
-            memory = build.op("Concat", *(results[name] for name in wiring.states.values()), axis=1)
+        if names.states:
+            memory = build.op("Concat", *(results[name] for name in names.states.values()), axis=1)
             outputs["next_state"] = (memory, self._takes["state"])
         return build.finish(self._takes, outputs)
 
     def _feeds(self, id_size: int) -> dict[str, str]:
-        build, wiring, inputs = self._graph, self._wiring, self._inputs
-        assert wiring.obs is not None
-        self._takes["obs"] = _floats(inputs[wiring.obs].size - id_size)
-        feeds = {wiring.obs: "obs"}
+        build, names, inputs = self._graph, self._names, self._inputs
+        assert names.obs is not None
+        self._takes["obs"] = _floats(inputs[names.obs].size - id_size)
+        feeds = {names.obs: "obs"}
         if id_size:
             identity = self._one_hot(self._column("seat"), id_size)
-            feeds[wiring.obs] = build.op("Concat", "obs", identity, axis=1)
-        if wiring.seat:
-            size, seat = inputs[wiring.seat].size, self._column("seat")
-            feeds[wiring.seat] = seat if size == 1 else self._one_hot(seat, size)
-        if wiring.last_action:
-            feeds[wiring.last_action] = self._last_action(inputs[wiring.last_action].size)
+            feeds[names.obs] = build.op("Concat", "obs", identity, axis=1)
+        if names.seat:
+            size, seat = inputs[names.seat].size, self._column("seat")
+            feeds[names.seat] = seat if size == 1 else self._one_hot(seat, size)
+        if names.last_action:
+            feeds[names.last_action] = self._last_action(inputs[names.last_action].size)
         start = 0
-        for name in wiring.states:
+        for name in names.states:
             feeds[name] = build.columns("state", start, start + inputs[name].size)
             start += inputs[name].size
             self._takes["state"] = _floats(start)
-        for name, value in wiring.fills.items():
+        for name, value in names.fills.items():
             rows = build.op("Shape", build.columns("obs", 0, 1))
             feeds[name] = build.op("Expand", np.full(inputs[name].size, value, np.float32), rows)
         return feeds
@@ -281,7 +281,7 @@ class _Wrapper:
 
     def _gives_probabilities(self, core: ModelProto) -> bool:
         session = runtime.open_session(core.SerializeToString())
-        (scores,) = session.run([f"out.{self._wiring.output}"], random_rows(self._inputs))
+        (scores,) = session.run([f"out.{self._names.output}"], random_rows(self._inputs))
         return are_probabilities(scores)
 
 
