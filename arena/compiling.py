@@ -1,15 +1,56 @@
-"""How the environments' kernels are compiled."""
+"""How kernels are compiled, and kept on disk for as long as their source stays the same."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import njit
+
+# Parsing each file would add a twentieth of a second to every start.
+_IMPORT = re.compile(r"^(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function once, keep it on disk, and let it run beside other threads."""
     options |= {"nogil": True, "error_model": "numpy"}
+    # Numba checks the kernel's own file alone, though it builds in the routines and constants of
+    # others, and pip leaves its cache behind. It does name the cache after the function.
+    function.__qualname__ += f"_{_source_digest(function.__module__)}"
     try:
         return njit(function, cache=True, **options)
     except RuntimeError:  # no folder can be written, as on some clusters' nodes
         return njit(function, **options)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """A hash of `module` and of all that it imports from its own package or from the arena."""
+    packages = {module.partition(".")[0], "arena"}
+    sources: dict[str, str] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name not in sources and name.partition(".")[0] in packages:
+            sources[name], imported = _read_module(name)
+            pending += imported
+    return hashlib.sha256("".join(map(sources.__getitem__, sorted(sources))).encode()).hexdigest()[
+        :12
+    ]
+
+
+@cache
+def _read_module(name: str) -> tuple[str, list[str]]:
+    """A loaded module's source, and every name in its imports that might be a module."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    source = Path(file).read_text(encoding="utf-8") if file else ""
+    imported = []
+    for package, members, module in _IMPORT.findall(source):
+        imported += [
+            module or package,
+            *(f"{package}.{each}" for each in re.findall(r"\w+", members)),
+        ]
+    return source, imported
