@@ -1,10 +1,11 @@
 """Reading settings that people wrote, and writing files that are never left half done."""
 
+import math
 import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,7 +53,10 @@ def validate(
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML lets a repeated key win silently, and reads `3e-4` as text and `010` as 8."""
+    """PyYAML lets a repeated key win silently, and reads `3e-4` as text and `010` as 8.
+
+    A YAML 1.2 parser would mend both, but would read the `no` of stored files as text.
+    """
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """Keys are compared as they were written, before any merge has added others."""
@@ -66,27 +70,22 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return node
 
-    def construct_number(self, node: yaml.ScalarNode) -> float:
-        """People write counts as `2e6`."""
-        number = self.construct_yaml_float(node)
-        is_count = "e" in node.value.lower() and number.is_integer() and abs(number) < 2**53
-        return int(number) if is_count else number
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        unquoted = isinstance(node, yaml.ScalarNode) and node.style is None
+        if unquoted and not node.tag.endswith((":bool", ":null")):
+            return _number_or_text(node.value)
+        return super().construct_object(node, deep)
 
 
-_INT, _FLOAT, _DATE = (f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "timestamp"))
-_DIGITS = r"[0-9]+(_[0-9]+)*"
-_Loader.yaml_implicit_resolvers = {
-    first: [(tag, pattern) for tag, pattern in resolvers if tag not in (_INT, _FLOAT, _DATE)]
-    for first, resolvers in _Loader.yaml_implicit_resolvers.items()
-}
-_Loader.add_implicit_resolver(_INT, re.compile(rf"[-+]?{_DIGITS}$"), "-+0123456789")
-_Loader.add_implicit_resolver(
-    _FLOAT,
-    re.compile(rf"[-+]?(({_DIGITS}(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|\.inf|\.nan)$", re.I),
-    "-+.0123456789",
-)
-_Loader.add_constructor(_INT, lambda _, node: int(node.value))
-_Loader.add_constructor(_FLOAT, _Loader.construct_number)
+def _number_or_text(text: str) -> int | float | str:
+    """A number as Python reads it. People write counts as `2e6`, so that is a whole one."""
+    with suppress(ValueError):
+        return int(text)
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            is_count = "e" in text.lower() and number.is_integer() and abs(number) < 2**53
+            return int(number) if is_count else number
+    return text
 
 
 def _check_limits(text: str | bytes) -> None:

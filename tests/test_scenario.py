@@ -160,3 +160,9 @@ def test_a_wrong_file_is_explained(tmp_path, text, message):
 def test_a_wrong_engine_is_explained():
     with pytest.raises(ArenaError, match="Did you mean 'reference'"):
         load_scenario("spread", "refrence")
+
+
+def test_a_scenario_file_is_found_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "five.yaml").write_text("family: spread\nagents: 5")
+    assert load_scenario("~/five.yaml").rules.agents == 5
