@@ -28,15 +28,11 @@ foraging-partial/%: SET = episodes=128 actor=gru width=64
 navigation/% meetup/% predator-prey/%: STEPS = 2000000
 navigation/% meetup/% predator-prey/%: SET = width=64 gamma=0.9
 $(call files,$(PAPER),maddpg atom pr2 acml atoc): STEPS = 600000
-2s3z/%: STEPS = 700000
-mmm2/%: STEPS = 1500000
-2s3z/% mmm2/%: SET = episodes=128 gamma=0.99 gae_lambda=0.9 learning_rate=2e-3
+2s3z/%: STEPS = 4000000
+mmm2/%: STEPS = 6000000
 
-# The zoo's models train harder than the thesis's, and predict more, as the overlays show them.
-TARGETS = actions
-spread/% tag/% foraging-rivals/%: TARGETS = actions,obs,rewards
-%/mappo-am.onnx: MODEL = targets=$(TARGETS) share_model=true model_width=128 model_depth=2 \
-                         model_batch_size=256 model_learning_rate=2e-3 latent_scale=1
+# These models predict more than the preset's, so that the overlays have more to show.
+$(call files,spread tag foraging-rivals,mappo-am): MODEL = targets=actions,obs,rewards
 
 SEED = 0
 %/mappo-seed1.onnx: SEED = 1
