@@ -70,6 +70,7 @@ class ParticleEnv(BatchEnv):
 
     anonymous: ClassVar[bool] = False
     common_reward: ClassVar[bool] = False
+    velocity_first = False
 
     def __init__(self, rules: ParticleParameters, bodies: Sequence[Body], padding: int = 0) -> None:
         """`padding` is the number of zeros that end each observation."""
@@ -129,7 +130,7 @@ class ParticleEnv(BatchEnv):
             thrust = sum(parts[1:], parts[0])
         else:
             thrust = self._thrusts.take(actions, axis=0)
-        advance(self.world, self.bodies, thrust)
+        advance(self.world, self.bodies, thrust, self.velocity_first)
         self._time += 1
         if self.anonymous:
             self._slots = fill_slots(self.world, self._sight)

@@ -1,5 +1,7 @@
 """The particle games. Spread and tag follow mpe2; the other three are the ATOM paper's tasks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from arena.envs.layout import SlotKind
@@ -14,6 +16,7 @@ from arena.games.particles.parameters import (
 )
 
 LANDMARK = Body("landmark", radius=0.05, solid=False)
+ON_POLICY_SPAWN_RANGE = 0.8
 
 
 def _only(kind: SlotKind, entity: int, position: bool = True, velocity: bool = False) -> Sees:
@@ -26,8 +29,11 @@ def _nearest(kind: SlotKind, candidates: range, count: int, observer: int) -> li
 
 class SpreadEnv(ParticleEnv):
     def __init__(self, rules: SpreadParameters) -> None:
-        self.rules = rules
-        bodies = [Body("agent", radius=0.15)] * rules.agents + [LANDMARK] * rules.agents
+        self.rules, self.velocity_first = rules, rules.physics != "mpe2"
+        landmark = LANDMARK
+        if rules.physics == "on-policy":
+            landmark = replace(landmark, spawn_range=ON_POLICY_SPAWN_RANGE)
+        bodies = [Body("agent", radius=0.15)] * rules.agents + [landmark] * rules.agents
         # mpe2 keeps two columns per other agent for messages that are never sent.
         super().__init__(rules, bodies, padding=2 * (rules.agents - 1))
 
@@ -48,11 +54,15 @@ class SpreadEnv(ParticleEnv):
 
 class TagEnv(ParticleEnv):
     def __init__(self, rules: TagParameters) -> None:
-        self.rules = rules
+        self.rules, self.velocity_first = rules, rules.physics != "mpe2"
         self._agents = rules.chasers + rules.runners
         chaser = Body("agent", radius=0.075, acceleration=3.0, max_speed=1.0, role="adversary")
         runner = Body("agent", radius=0.05, acceleration=4.0, max_speed=1.3, side=1)
         obstacle = Body("obstacle", radius=0.2, spawn_range=0.9)
+        if rules.physics == "on-policy":
+            chaser = replace(chaser, acceleration=chaser.acceleration**2)
+            runner = replace(runner, acceleration=runner.acceleration**2)
+            obstacle = replace(obstacle, spawn_range=ON_POLICY_SPAWN_RANGE)
         bodies = [chaser] * rules.chasers + [runner] * rules.runners + [obstacle] * rules.obstacles
         super().__init__(rules, bodies)
 

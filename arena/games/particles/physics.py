@@ -51,8 +51,11 @@ def spawn(world: World, bodies: Bodies, seeds: np.ndarray) -> None:
 
 
 @kernel
-def advance(world: World, bodies: Bodies, thrust: np.ndarray) -> None:
-    """One step under `thrust` [B, N, 2]. Positions move by the old velocity, as in mpe2."""
+def advance(world: World, bodies: Bodies, thrust: np.ndarray, velocity_first: bool) -> None:
+    """One step under `thrust` [B, N, 2].
+
+    Positions move by the old velocity, as in mpe2, or with `velocity_first` by the new one.
+    """
     position, velocity = world
     radius, solid, _, acceleration, max_speed = bodies
     agents = velocity.shape[1]
@@ -83,9 +86,13 @@ def advance(world: World, bodies: Bodies, thrust: np.ndarray) -> None:
         for agent in range(agents):
             for axis in range(2):
                 old = velocity[row, agent, axis]
-                position[row, agent, axis] += old * TIME_STEP
+                if not velocity_first:
+                    position[row, agent, axis] += old * TIME_STEP
                 velocity[row, agent, axis] = old * (1 - DAMPING) + force[agent, axis] * TIME_STEP
             squared = velocity[row, agent, 0] ** 2 + velocity[row, agent, 1] ** 2
             if squared > max_speed[agent] ** 2:
                 for axis in range(2):
                     velocity[row, agent, axis] *= max_speed[agent] / math.sqrt(squared)
+            if velocity_first:
+                for axis in range(2):
+                    position[row, agent, axis] += velocity[row, agent, axis] * TIME_STEP

@@ -95,6 +95,8 @@ def _is_id_of(game: str, source: str) -> bool:
 def _on_engine(rules: Spread | Tag, kernel: ParticleEnv, engine: Engine) -> BatchEnv:
     if engine == "kernel":
         return kernel
+    if rules.physics != "mpe2":
+        raise ArenaError(f"mpe2 does not have the physics {rules.physics!r}. Use --engine kernel.")
     from arena.games.particles.reference import ReferenceParticles
 
     return ReferenceParticles(rules, kernel)
