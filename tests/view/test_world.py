@@ -12,6 +12,7 @@ from arena.view import draw_scene
 from arena.view.drawing import theme
 from arena.view.drawing.camera import POINTER, Camera, between, open_bounds
 from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.pixels import PixelCanvas
 from arena.view.drawing.world import appearances_of
 
 
@@ -77,7 +78,7 @@ def test_an_agent_outside_the_picture_takes_only_the_room_of_its_pointer():
 
 
 def test_lines_in_one_stroke_are_not_joined():
-    canvas = Canvas((40, 40))
+    canvas = PixelCanvas((40, 40))
     canvas.clear()
     canvas.lines([], theme.TEXT)
     canvas.lines([[(5, 5), (35, 5)], [(5, 35), (35, 35)]], theme.TEXT, 2)
@@ -105,7 +106,7 @@ def test_an_outside_picture_keeps_its_shape():
 
 
 def test_text_is_cut_to_its_room_and_survives_pygame_shutting_down():
-    canvas = Canvas((200, 40))
+    canvas = PixelCanvas((200, 40))
     assert 40 < canvas.text("a very long name\x00" * 999, (0, 20), room=60) <= 60
     pygame.quit()
     pygame.init()

@@ -15,6 +15,7 @@ from arena.envs.scene import Entity, Scene
 from arena.view.drawing import theme
 from arena.view.drawing.camera import POINTER, Camera, open_bounds
 from arena.view.drawing.canvas import Canvas, Point, arc, regular_polygon
+from arena.view.drawing.pixels import PixelCanvas
 from arena.view.drawing.theme import Colour
 
 MAX_GRID_LINES = 200
@@ -286,7 +287,7 @@ def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
             max(round(size * shape[0] / max(shape)), 1),
             max(round(size * shape[1] / max(shape)), 1),
         )
-    canvas = Canvas(size, scale=max(max(size) / 600, 0.75))
+    canvas = PixelCanvas(size, scale=max(max(size) / 600, 0.75))
     canvas.clear(theme.WALL)
     if scene.image is not None:
         draw_picture(canvas, canvas.area, scene.image)

@@ -9,6 +9,7 @@ from arena.policies.base import EXPLANATIONS
 from arena.view.drawing import theme
 from arena.view.drawing.camera import open_bounds
 from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.pixels import PixelCanvas
 from arena.view.drawing.widgets import (
     CORNER,
     GAP,
@@ -40,8 +41,8 @@ TALL = 760
 SQUEEZE, STRETCH = 0.66, 1.5
 
 
-def make_canvas(size: tuple[int, int]) -> Canvas:
-    return Canvas(size, min(size[0] / DESIGN[0], size[1] / DESIGN[1]))
+def make_canvas(size: tuple[int, int]) -> PixelCanvas:
+    return PixelCanvas(size, min(size[0] / DESIGN[0], size[1] / DESIGN[1]))
 
 
 @dataclass(frozen=True)
