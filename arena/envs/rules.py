@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from arena.envs.guide import Guide
 from arena.files import Record
 
 if TYPE_CHECKING:
@@ -60,6 +61,11 @@ class Rules(Record):
     def training_settings(self, engine: Engine) -> Fields:
         """Settings of `arena train` that suit this game better than the defaults."""
         return {}
+
+    @property
+    def guide(self) -> Guide:
+        """What a person is told before playing, and how the game is paced for them."""
+        return Guide()
 
     @property
     def base_game(self) -> Self:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import ValidationInfo, model_validator
 
+from arena.envs.guide import Guide, RoleGuide
 from arena.envs.rules import Engine, Fields, Rules, Scripts
 from arena.games.combat.files import inline_files, read_builtin, read_scenario
 from arena.games.combat.parameters import CombatParameters
@@ -62,6 +63,23 @@ class Combat(CombatParameters, Rules):
         """A policy that has seen one start alone fails from any other. SMAClite cannot vary it."""
         jitter = max(TRAINING_JITTER, self.jitter) if engine == "kernel" else None
         return TRAINING_SETTINGS | {"jitter": jitter}
+
+    @property
+    def guide(self) -> Guide:
+        goal = "You command one unit. Destroy the other army before it destroys yours."
+        scoring = (
+            "A win scores 1, a draw 0.5 and a loss 0. The points for damage only show who leads."
+            if self.duel
+            else "Your army scores for damage and for kills, and most of all for winning. "
+            "A win is worth about 20."
+        )
+        notes = (
+            "You can attack a unit once a yellow ring shows that it is in reach. Your unit keeps "
+            "attacking it until you give another order.",
+            "A unit's green ring is its health, and its pale ring a shield that grows back.",
+            "An army does best when its units attack the same target.",
+        )
+        return Guide({"ally": RoleGuide("unit", goal, scoring)}, notes, pace=2.5, waits=False)
 
     @property
     def base_game(self) -> Self:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from arena.envs.guide import Guide, RoleGuide
 from arena.envs.rules import Engine, Fields, Rules, Scripts
 from arena.errors import ArenaError
 from arena.games.foraging.parameters import ForagingParameters
@@ -32,6 +33,23 @@ class Foraging(ForagingParameters, Rules):
         from arena.games.foraging.env import ForagingEnv
 
         return ForagingEnv(self)
+
+    @property
+    def guide(self) -> Guide:
+        scoring = "All the food together is worth 1, and each piece its share by level. " + (
+            "Everyone gets what anyone gathers."
+            if self.common_reward
+            else "Those who load a piece split it by their levels, and you keep only your part."
+        )
+        if self.penalty:
+            scoring += f" A load that fails costs {self.penalty:g}."
+        goal = f"Gather all the food within {self.horizon} steps."
+        notes = (
+            "To gather food, stand beside it (not diagonally) and load.",
+            "Players and food have levels, shown as Lv2. The levels of all who load in the same "
+            "step must add up to the food's, so heavy food needs help.",
+        )
+        return Guide({"agent": RoleGuide("player", goal, scoring)}, notes, waits=True)
 
     @classmethod
     def from_id(cls, source: str) -> Fields | None:

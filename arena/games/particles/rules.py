@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from arena.envs.adapters.ids import parse_mpe_id
+from arena.envs.guide import Guide
 from arena.envs.rules import Engine, Fields, Rules, Scripts
 from arena.errors import ArenaError
+from arena.games.particles import guides
 from arena.games.particles.parameters import (
     LandmarkParameters,
     PredatorPreyParameters,
@@ -26,6 +28,10 @@ class Spread(SpreadParameters, Rules):
 
     family: Literal["spread"] = "spread"
 
+    @property
+    def guide(self) -> Guide:
+        return guides.spread(self)
+
     def make_env(self, engine: Engine) -> BatchEnv:
         from arena.games.particles.games import SpreadEnv
 
@@ -40,6 +46,10 @@ class Tag(TagParameters, Rules):
     scripts: ClassVar[Scripts] = {"scripted": f"{_SCRIPTS}.pursuit:TagScript"}
 
     family: Literal["tag"] = "tag"
+
+    @property
+    def guide(self) -> Guide:
+        return guides.tag(self)
 
     def make_env(self, engine: Engine) -> BatchEnv:
         from arena.games.particles.games import TagEnv
@@ -56,6 +66,10 @@ class Navigation(LandmarkParameters, Rules):
 
     family: Literal["navigation"] = "navigation"
 
+    @property
+    def guide(self) -> Guide:
+        return guides.navigation(self)
+
     def make_env(self, engine: Engine) -> BatchEnv:
         from arena.games.particles.games import NavigationEnv
 
@@ -68,6 +82,10 @@ class Meetup(LandmarkParameters, Rules):
 
     family: Literal["meetup"] = "meetup"
 
+    @property
+    def guide(self) -> Guide:
+        return guides.meetup(self)
+
     def make_env(self, engine: Engine) -> BatchEnv:
         from arena.games.particles.games import MeetupEnv
 
@@ -79,6 +97,10 @@ class PredatorPrey(PredatorPreyParameters, Rules):
     scripts: ClassVar[Scripts] = {"scripted": f"{_SCRIPTS}.pursuit:PredatorPreyScript"}
 
     family: Literal["predator-prey"] = "predator-prey"
+
+    @property
+    def guide(self) -> Guide:
+        return guides.predator_prey(self)
 
     def make_env(self, engine: Engine) -> BatchEnv:
         from arena.games.particles.games import PredatorPreyEnv
