@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from arena.envs.rules import Engine
 from arena.errors import ArenaError, suggest
-from arena.policies.controller import Stepper
+from arena.policies.controller import TO_MOVE, Stepper
 from arena.policies.scripted import scripted_policy
 from arena.scenario import Scenario, load_scenario
 
@@ -46,7 +46,8 @@ class ArenaEnv(ParallelEnv):
     """One episode at a time. `reset(seed=s)` starts the episode that seed `s` is in a tournament.
 
     An agent that dies or leaves is terminated, unless the reward is common: then it stays to
-    collect it, and its actions are ignored.
+    collect it. An agent that waits for its turn stays too. The actions of both are ignored, and
+    their infos hold `to_move: False`.
     """
 
     def __init__(self, scenario: Scenario, render_mode: RenderMode | None, all_seats: bool) -> None:
@@ -105,12 +106,12 @@ class ArenaEnv(ParallelEnv):
         for name in actions.keys() - self._seats.keys():
             raise ArenaError(f"There is no agent {name!r}. {suggest(str(name), self._seats)}")
         for name in self.agents:
-            if self._active is None or self._active[self._seats[name]]:
+            if self._moves(self._seats[name]):
                 if name not in actions:
                     raise ArenaError(f"No action was given for {name!r}. Give one for each agent.")
                 self._enter(name, actions[name], joint)
         if self._stepper:
-            seats = self._script_seats
+            seats = [seat for seat in self._script_seats if self._moves(seat)]
             joint[seats] = self._stepper.act(seats, self._obs, self._legal)
 
         feedback = self._env.step(joint[None])
@@ -136,11 +137,17 @@ class ArenaEnv(ParallelEnv):
         self._obs = obs[0]
         self._legal = self._spec.own_actions if legal is None else legal[0]
         self._active = None if active is None else active[0].tolist()
+        waiting = self._env.waiting()
+        self._waiting = set() if waiting is None else set(np.flatnonzero(waiting[0]).tolist())
+
+    def _moves(self, seat: int) -> bool:
+        return self._active is None or self._active[seat]
 
     def _present(self) -> list[str]:
         if self._active is None or self._spec.common_reward:
             return list(self._seats)
-        return [name for name, seat in self._seats.items() if self._active[seat]]
+        seats = self._seats.items()
+        return [name for name, seat in seats if self._active[seat] or seat in self._waiting]
 
     def _report(self, names: list[str]) -> tuple[ByAgent, ByAgent]:
         """Observations and infos. Callers may change them without harm."""
@@ -150,6 +157,8 @@ class ArenaEnv(ParallelEnv):
             index, space = self._seats[name], self.action_spaces[name]
             seat = self._spec.seats[index]
             obs[name] = self._obs[index, : seat.obs_size].copy()
+            if self._active is not None:
+                infos[name][TO_MOVE] = self._active[index]
             if isinstance(space, MaskedDiscrete):
                 space.legal = self._legal[index, : len(seat.actions)].view(np.int8)
                 infos[name]["action_mask"] = space.legal.copy()

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena import noise
 from arena.compiling import kernel
 from arena.envs.base import BatchEnv, Feedback
 from arena.envs.scene import Scene
 from arena.policies.base import Inputs, Outputs, Policy
+from arena.policies.inputs import InputBuilder, no_actions
 from arena.policies.sampling import choose_continuous, choose_discrete
 
 
@@ -24,6 +24,9 @@ class Moment(NamedTuple):
     obs: np.ndarray
     legal: np.ndarray
     active: np.ndarray
+    waiting: np.ndarray | None
+    last_actions: np.ndarray
+    """[B, N, ...]: each seat's own latest action, however long ago it was, as policies get it."""
     state: np.ndarray | None
     slots: np.ndarray | None
     scenes: np.ndarray | None
@@ -100,7 +103,9 @@ class _Player:
         self.memory = self.memory.take(kept, axis=0)
 
 
-def observe(env: BatchEnv, wanted: Set[str] = frozenset()) -> Moment:
+def observe(
+    env: BatchEnv, wanted: Set[str] = frozenset(), last_actions: np.ndarray | None = None
+) -> Moment:
     """The present moment, with those of `state`, `slots` and `scenes` that are `wanted`."""
     obs, legal, active = env.observe()
     if legal is None:
@@ -110,6 +115,8 @@ def observe(env: BatchEnv, wanted: Set[str] = frozenset()) -> Moment:
         obs,
         legal,
         np.ones(obs.shape[:2], bool) if active is None else active,
+        env.waiting(),
+        no_actions(env.spec, len(obs)) if last_actions is None else last_actions,
         env.state() if "state" in wanted else None,
         env.slots() if "slots" in wanted else None,
         None if scenes is None else np.array(scenes, dtype=Scene),
@@ -126,7 +133,8 @@ def rollout(
     """Play one episode per seed, and yield every step.
 
     `lineups`, which is broadcast to [B, N], gives the index of the policy in each seat. `wanted`
-    names the optional parts of a `Moment` and the explanatory outputs to compute.
+    names the optional parts of a `Moment` and the explanatory outputs to compute. A policy is
+    called only for seats that act, so a seat's memory stands still while it waits.
     """
     spec, seats = env.spec, len(env.spec.seats)
     seeds = np.asarray(seeds, np.int64)
@@ -139,24 +147,13 @@ def rollout(
     choose = choose_continuous if spec.continuous else choose_discrete
     bounds = np.array(spec.bounds, np.float32) if spec.continuous else None
 
-    episodes = np.arange(len(seeds))
-    seat_inputs = np.tile(spec.seat_inputs, len(seeds))
-    teams = (episodes[:, None] * seats + spec.sides).ravel()
-    last_actions = spec.blank_actions(len(holders), -1)
+    episodes, build_inputs = np.arange(len(seeds)), InputBuilder(spec, len(seeds))
     env.reset(seeds)
     before = observe(env, wanted)
 
     for time in range(spec.horizon):
-        size = len(episodes) * seats
-        everyone = Inputs(
-            obs=before.obs.reshape(size, -1),
-            seat=seat_inputs[:size],
-            last_action=last_actions,
-            legal=before.legal.reshape(size, -1),
-            key=noise.seat_keys(seeds, seats, time),
-            team=teams[:size],
-        )
-        draws, decisions = spec.blank_actions(size, 0), []
+        everyone = build_inputs(before.obs, before.legal, before.last_actions, seeds, time)
+        draws, decisions = spec.blank_actions(before.active.size, 0), []
         for player in players:
             if (active := before.active.take(player.rows)).any():
                 inputs, decision = player.act(everyone, active, wanted)
@@ -165,8 +162,11 @@ def rollout(
         draws = draws.reshape(len(episodes), seats, *draws.shape[1:])
         actions = draws if bounds is None else draws.clip(*bounds)
 
-        feedback = env.step(actions)
-        after = observe(env, wanted)
+        feedback, latest = env.step(actions), actions
+        if not before.active.all():
+            acted = before.active[..., None] if spec.continuous else before.active
+            latest = np.where(acted, actions, before.last_actions)
+        after = observe(env, wanted, latest)
         yield Step(time, episodes, before, decisions, draws, actions, feedback, after)
 
         running = ~(feedback.terminated | feedback.truncated)
@@ -177,9 +177,8 @@ def rollout(
             env.keep(rows)
             for player in players:
                 player.keep(running, seats)
-            episodes, seeds, actions = episodes[rows], seeds[rows], actions[rows]
-            after = after.take(rows)
-        before, last_actions = after, actions.reshape(-1, *actions.shape[2:])
+            episodes, seeds, after = episodes[rows], seeds[rows], after.take(rows)
+        before = after
 
 
 class Totals(NamedTuple):

@@ -167,8 +167,6 @@ def gather_episodes(
 
     acted = at_steps([step.before.active for step in steps])
     timed_out = at_steps([step.after.active & step.feedback.truncated[:, None] for step in steps])
-    last_actions = np.roll(at_steps([step.actions for step in steps]), 1, axis=0)
-    last_actions[starts] = 0 if spec.continuous else -1
     slots = None if steps[0].before.slots is None else at_moments("slots")
     has_state = steps[0].before.state is not None
     arrays = {
@@ -181,7 +179,7 @@ def gather_episodes(
         "acted": acted,
         "own": acted & own[episode],
         "actions": at_steps([step.draws for step in steps]),
-        "last_actions": last_actions,
+        "last_actions": at_moments("last_actions"),
         "behaviour": at_steps([_behaviour(step, spec.continuous) for step in steps]),
         "rewards": at_steps([_rewards(step, spec, shaping) for step in steps]).astype(np.float32),
         "modelled": _modelled(team, slots, len(time), team.modelled_count * models),

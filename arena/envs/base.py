@@ -15,7 +15,10 @@ class Observation(NamedTuple):
     legal: np.ndarray | None = None
     """bool [B, N, A]. None: each seat may take any of its actions."""
     active: np.ndarray | None = None
-    """bool [B, N], false for seats that are dead or have left. None: all are active."""
+    """bool [B, N], true for the seats that act in the coming step. None: all of them.
+
+    Any other is dead, has left, has yet to join, or is `waiting` for its turn.
+    """
 
 
 class Feedback(NamedTuple):
@@ -56,6 +59,13 @@ class BatchEnv(ABC):
     @abstractmethod
     def observe(self) -> Observation:
         """What each seat sees now, also after an episode's last step."""
+
+    def waiting(self) -> np.ndarray | None:
+        """bool [B, N]: the seats that are in the game, but not to move. None: no seat ever is.
+
+        Such a seat keeps its memory and its last action, and what it is paid meanwhile counts.
+        """
+        return None
 
     @abstractmethod
     def state(self) -> np.ndarray:

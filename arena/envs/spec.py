@@ -17,6 +17,8 @@ class Action:
     """The way it moves the agent in the scene."""
     target: int | None = None
     """The scene entity that it is aimed at."""
+    area: tuple[float, float, float, float] | None = None
+    """Where to click for it: left, top, right and bottom, as fractions of the scene's image."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Spec:
     """The lowest and highest value of each dimension of a continuous action. None: discrete."""
     common_reward: bool = False
     """Whether the seats of a side all get the same reward, which counts once."""
+    turn_based: bool = False
+    """Whether seats wait for their turns. A step is then one move."""
     has_outcome: bool = False
     """Whether episodes are won and lost."""
     mirrored: bool = False
@@ -55,6 +59,12 @@ class Spec:
     @property
     def continuous(self) -> bool:
         return self.bounds is not None
+
+    @property
+    def duel(self) -> bool:
+        """Whether one entrant meets one other, and either could take either side."""
+        pair = self.sides.tolist() == [0, 1] and len(self.roles) == 1
+        return self.mirrored or pair
 
     @cached_property
     def obs_size(self) -> int:

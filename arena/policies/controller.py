@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from arena import noise
 from arena.envs.adapters.spaces import MASK, Agent, action_bounds, make_seats
 from arena.envs.spec import Spec
 from arena.policies.base import Inputs, Policy
+from arena.policies.inputs import InputBuilder, no_actions
 from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.scenario import Scenario
+
+TO_MOVE = "to_move"
+"""The key of an agent's info that is false while its actions are ignored."""
 
 
 class Stepper:
@@ -19,15 +22,15 @@ class Stepper:
     def __init__(self, policy: Policy, spec: Spec, seed: int) -> None:
         self._policy, self._spec, self._seeds, self._time = policy, spec, np.array([seed]), 0
         self._memory = np.zeros((len(spec.seats), policy.memory_size), np.float32)
-        self._last = spec.blank_actions(len(spec.seats), -1)
+        self._last, self._build_inputs = no_actions(spec)[0], InputBuilder(spec)
 
     def act(self, seats: Sequence[int], obs: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """The actions of `seats`, given everyone's `obs` [N, O] and `legal` [N, A]."""
         policy, spec, rows = self._policy, self._spec, list(seats)
-        keys = noise.seat_keys(self._seeds, len(spec.seats), self._time)
+        last = self._last[None]
+        everyone = self._build_inputs(obs[None], legal[None], last, self._seeds, self._time)
         self._time += 1
         if rows:
-            everyone = Inputs(obs, spec.seat_inputs, self._last, legal, keys, spec.sides)
             inputs = Inputs._make(part[rows] for part in everyone)
             outputs, self._memory[rows] = policy.act(inputs, self._memory[rows], frozenset())
             if spec.bounds is None:
@@ -38,10 +41,10 @@ class Stepper:
 
 
 class Controller:
-    """Plays one episode of a PettingZoo parallel environment.
+    """Plays one episode of a PettingZoo environment.
 
-    Call it once a step, with the observations and infos, for the actions of those agents that the
-    policy can play.
+    Call it once a step, with the observations and infos by agent, for the actions of those agents
+    that the policy can play and that are to move.
     """
 
     def __init__(self, policy: Policy, env: Any, seed: int | None = None) -> None:
@@ -63,7 +66,10 @@ class Controller:
     def __call__(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any]) -> dict[Any, Any]:
         """Leave agents out of `observations` to give them to another policy."""
         present = observations.keys() & set(self._env.agents)
-        seats = [seat for seat in self._seats if self._names[seat] in present]
+        if hasattr(self._env, "agent_selection"):
+            present &= {self._env.agent_selection}
+        moving = {name for name in present if (infos.get(name) or {}).get(TO_MOVE, True)}
+        seats = [seat for seat in self._seats if self._names[seat] in moving]
         obs = np.zeros((len(self._spec.seats), self._spec.obs_size), np.float32)
         legal = np.zeros_like(self._spec.own_actions)
         for seat in seats:

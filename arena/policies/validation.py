@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from arena import noise
 from arena.errors import ArenaError
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.function import FunctionPolicy
+from arena.policies.inputs import first_inputs
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.scenario import Scenario
@@ -15,19 +15,8 @@ class FirstStep:
     """The start of one episode, on which any number of policies can be tried."""
 
     def __init__(self, scenario: Scenario) -> None:
-        env, seeds = scenario.make_env(), np.zeros(1, np.int64)
-        env.reset(seeds)
-        obs, legal, active = env.observe()
-        self._spec = spec = env.spec
-        self._active = np.ones(len(spec.seats), bool) if active is None else active[0]
-        self._everyone = Inputs(
-            obs=obs[0],
-            seat=spec.seat_inputs,
-            last_action=spec.blank_actions(len(spec.seats), -1),
-            legal=spec.own_actions if legal is None else legal[0],
-            key=noise.seat_keys(seeds, len(spec.seats), 0),
-            team=spec.sides,
-        )
+        env = scenario.make_env()
+        self._spec, (self._everyone, self._active) = env.spec, first_inputs(env)
 
     def check(self, policy: Policy) -> None:
         """Refuse a policy that has no role here, and a file or function that cannot play one."""

@@ -14,7 +14,7 @@ def test_every_stored_step_is_followed_by_its_own_next_moment():
         stored = replay.episodes
         rows = stored.steps_left.nonzero().squeeze(1)
         assert stored.time[rows + 1].equal(stored.time[rows] + 1)
-        assert stored.last_actions[rows + 1].equal(stored.actions[rows])
+        assert (stored.last_actions[rows + 1] == stored.actions[rows])[stored.acted[rows]].all()
     assert 300 < len(stored.time) <= replay.capacity
 
 
