@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.envs.adapters.spaces import MASK, Agent, action_bounds, make_seats
+from arena.envs.adapters.spaces import MASK, AgentSpaces, action_bounds, make_seats
 from arena.envs.spec import Spec
 from arena.policies.base import Inputs, Policy
 from arena.policies.inputs import InputBuilder, no_actions
@@ -50,7 +50,8 @@ class Controller:
     def __init__(self, policy: Policy, env: Any, seed: int | None = None) -> None:
         self._env, self._names = env, list(env.possible_agents)
         self._agents = [
-            Agent(name, env.observation_space(name), env.action_space(name)) for name in self._names
+            AgentSpaces(name, env.observation_space(name), env.action_space(name))
+            for name in self._names
         ]
         scenario = getattr(env.unwrapped, "scenario", None)
         self._spec = spec = (

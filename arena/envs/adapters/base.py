@@ -13,7 +13,7 @@ import numpy as np
 
 from arena import noise
 from arena.envs.adapters.closing import close_all
-from arena.envs.adapters.spaces import Agent, action_bounds, make_seats
+from arena.envs.adapters.spaces import AgentSpaces, action_bounds, make_seats
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
 from arena.envs.rules import MAX_HORIZON
 from arena.envs.scene import Entity, Scene
@@ -23,7 +23,7 @@ from arena.errors import ArenaError
 _HORIZON_NAMES = ("max_cycles", "max_steps", "_max_episode_steps")
 
 
-class Report(NamedTuple):
+class Transition(NamedTuple):
     """What one instance gave after a reset or a step. Each sequence has an item per seat."""
 
     obs: Sequence[Any]
@@ -39,7 +39,7 @@ class Report(NamedTuple):
     info: Any = None
 
 
-class Adapter(BatchEnv):
+class AdaptedEnv(BatchEnv):
     """Steps one instance per episode. Instances are built when first needed, and then reused.
 
     They are closed with the adapter, when it is dropped, or at the latest when Python exits.
@@ -73,13 +73,13 @@ class Adapter(BatchEnv):
             self.spec = spec or self._probe(self._pool[0], horizon, sides, common_reward)
 
     @abstractmethod
-    def _agents(self, instance: Any) -> list[Agent]: ...
+    def _agents(self, instance: Any) -> list[AgentSpaces]: ...
 
     @abstractmethod
-    def _restart(self, instance: Any, seed: int) -> Report: ...
+    def _restart(self, instance: Any, seed: int) -> Transition: ...
 
     @abstractmethod
-    def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Report: ...
+    def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Transition: ...
 
     def _new_instance(self) -> Any:
         return self._build()
@@ -88,8 +88,8 @@ class Adapter(BatchEnv):
         """The instance's own global state. If it has none, the observations are joined."""
         return instance.state()
 
-    def _outcome(self, instance: Any, report: Report) -> float:
-        """Who won an episode that ends with `report`. Asked only if the spec has outcomes."""
+    def _outcome(self, instance: Any, transition: Transition) -> float:
+        """Who won an episode that ends with `transition`. Asked only if the spec has outcomes."""
         raise NotImplementedError
 
     def _probe(
@@ -134,34 +134,36 @@ class Adapter(BatchEnv):
         return bits
 
     def reset(self, seeds: np.ndarray) -> None:
-        self._seeds, self._time, reports = seeds, 0, []
+        self._seeds, self._time, transitions = seeds, 0, []
         with self._outside():
             while len(self._pool) < len(seeds):
                 self._pool.append(self._new_instance())
             self.instances = self._pool[: len(seeds)]
             for instance, seed in zip(self.instances, seeds.tolist(), strict=True):
                 bits = self._reseed(seed)
-                reports.append(self._restart(instance, seed if 0 <= seed < 2**32 else bits))
-            self._record(reports)
+                transitions.append(self._restart(instance, seed if 0 <= seed < 2**32 else bits))
+            self._record(transitions)
 
     def step(self, actions: np.ndarray) -> Feedback:
         self._time += 1
         assert self._now.active is not None
-        reports, rewards = [], np.zeros(actions.shape[:2])
+        transitions, rewards = [], np.zeros(actions.shape[:2])
         with self._outside():
             for row, active in enumerate(self._now.active.tolist()):
                 self._reseed(self._seeds[row])
-                natives = list(map(Agent.native, self.agents, actions[row]))
-                reports.append(self._advance(self.instances[row], natives, active))
-                rewards[row] = self._shared(np.asarray(reports[-1].rewards, np.float64))
+                natives = list(map(AgentSpaces.native, self.agents, actions[row]))
+                transitions.append(self._advance(self.instances[row], natives, active))
+                rewards[row] = self._shared(np.asarray(transitions[-1].rewards, np.float64))
             if not np.isfinite(rewards).all():
                 raise ArenaError("it gave a NaN or infinite reward.")
-            self._record(reports)
+            self._record(transitions)
             outcomes = None
             if self.spec.has_outcome:
-                outcomes = np.array(list(map(self._outcome, self.instances, reports)), np.float64)
-        terminated = np.array([report.terminated for report in reports], bool)
-        cut = np.array([report.truncated for report in reports], bool)
+                outcomes = np.array(
+                    list(map(self._outcome, self.instances, transitions)), np.float64
+                )
+        terminated = np.array([transition.terminated for transition in transitions], bool)
+        cut = np.array([transition.truncated for transition in transitions], bool)
         truncated = ~terminated & (cut | (self._time >= self.spec.horizon))
         return Feedback(rewards, terminated, truncated, outcomes)
 
@@ -171,24 +173,26 @@ class Adapter(BatchEnv):
             return rewards
         return np.bincount(self.spec.sides, rewards)[self.spec.sides]
 
-    def _record(self, reports: list[Report]) -> None:
-        shape = len(reports), len(self.agents)
+    def _record(self, transitions: list[Transition]) -> None:
+        shape = len(transitions), len(self.agents)
         obs = np.zeros((*shape, self.spec.obs_size), np.float32)
         legal = np.zeros((*shape, self.spec.action_size), bool)
-        for row, report in enumerate(reports):
-            acting = not (report.terminated or report.truncated)
+        for row, transition in enumerate(transitions):
+            acting = not (transition.terminated or transition.truncated)
             for seat, agent in enumerate(self.agents):
-                seen, allowed = report.obs[seat], legal[row, seat, : agent.action_size]
+                seen, allowed = transition.obs[seat], legal[row, seat, : agent.action_size]
                 if seen is not None:
                     obs[row, seat, : agent.obs_size] = agent.flatten(seen)
-                    allowed[:] = agent.legal(seen, report.masks[seat])
+                    allowed[:] = agent.legal(seen, transition.masks[seat])
                 if not allowed.any():
-                    if acting and report.active[seat]:
+                    if acting and transition.active[seat]:
                         raise ArenaError(f"{agent.name!r} got no observation or no legal action.")
                     allowed[0] = True
         if not np.isfinite(obs).all():
             raise ArenaError("it gave a NaN or infinite observation.")
-        self._now = Observation(obs, legal, np.array([report.active for report in reports], bool))
+        self._now = Observation(
+            obs, legal, np.array([transition.active for transition in transitions], bool)
+        )
 
     def keep(self, rows: np.ndarray) -> None:
         self.instances = [self.instances[row] for row in rows]
@@ -233,7 +237,7 @@ def _flat(state: Any) -> np.ndarray:
     return np.asarray(state, np.float32).ravel()
 
 
-def _any_action(agent: Agent, obs: Any, mask: Any) -> np.ndarray:
+def _any_action(agent: AgentSpaces, obs: Any, mask: Any) -> np.ndarray:
     if agent.continuous:
         return np.zeros(agent.action_size)
     return np.asarray(np.argmax(agent.legal(obs, mask)))
@@ -250,7 +254,7 @@ def _own_horizon(instance: Any) -> int:
     return limit
 
 
-class Mirrored(Adapter):
+class ReferenceEnv(AdaptedEnv):
     """The package that defines a built-in game. Its kernel lends the state, slots and scenes."""
 
     reseeds_globals = False

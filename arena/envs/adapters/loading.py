@@ -13,17 +13,17 @@ from typing import Any
 
 import gymnasium
 
-from arena.envs.adapters.base import Adapter
+from arena.envs.adapters.base import AdaptedEnv
 from arena.envs.adapters.closing import close_all
-from arena.envs.adapters.parallel import ParallelAdapter
+from arena.envs.adapters.parallel import AdaptedParallel
 from arena.envs.adapters.rules import OutsideRules
-from arena.envs.adapters.tuples import TupleAdapter
+from arena.envs.adapters.tuples import AdaptedTuples
 from arena.errors import ArenaError
 
 
-def adapt(rules: OutsideRules) -> Adapter:
+def adapt(rules: OutsideRules) -> AdaptedEnv:
     """Runs the code that `rules` name. `Scenario.make_env` is what checks that it may."""
-    adapter = ParallelAdapter if rules.family == "pettingzoo" else TupleAdapter
+    adapter = AdaptedParallel if rules.family == "pettingzoo" else AdaptedTuples
     # Found on first use, inside the adapter, which reports any failure under the env's name.
     builder = cache(
         lambda: _with_pictures(rules.env, partial(_find_factory(rules), **rules.kwargs))

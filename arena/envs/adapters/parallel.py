@@ -5,12 +5,12 @@ from typing import Any
 
 from pettingzoo import AECEnv
 
-from arena.envs.adapters.base import Adapter, Report
-from arena.envs.adapters.spaces import MASK, Agent
+from arena.envs.adapters.base import AdaptedEnv, Transition
+from arena.envs.adapters.spaces import MASK, AgentSpaces
 from arena.errors import ArenaError
 
 
-class ParallelAdapter(Adapter):
+class AdaptedParallel(AdaptedEnv):
     """The seats are `possible_agents`. A seat is active while it is among `agents`."""
 
     def _new_instance(self) -> Any:
@@ -21,28 +21,30 @@ class ParallelAdapter(Adapter):
             inner.screen, inner.game_font = first.screen, first.game_font
         return instance
 
-    def _agents(self, instance: Any) -> list[Agent]:
+    def _agents(self, instance: Any) -> list[AgentSpaces]:
         if isinstance(instance, AECEnv) or not hasattr(instance, "possible_agents"):
             raise ArenaError("expected a PettingZoo parallel environment with possible_agents.")
         self._ids = list(instance.possible_agents)
         return [
-            Agent(name, instance.observation_space(name), instance.action_space(name))
+            AgentSpaces(name, instance.observation_space(name), instance.action_space(name))
             for name in self._ids
         ]
 
-    def _report(self, obs: Mapping[Any, Any], infos: Mapping[Any, Any], active: set[Any]) -> Report:
-        return Report(
+    def _transition(
+        self, obs: Mapping[Any, Any], infos: Mapping[Any, Any], active: set[Any]
+    ) -> Transition:
+        return Transition(
             obs=[obs.get(name) for name in self._ids],
             masks=[(infos.get(name) or {}).get(MASK) for name in self._ids],
             active=[name in active for name in self._ids],
             info=infos,
         )
 
-    def _restart(self, instance: Any, seed: int) -> Report:
+    def _restart(self, instance: Any, seed: int) -> Transition:
         obs, infos = instance.reset(seed=seed)
-        return self._report(obs, infos, set(instance.agents))
+        return self._transition(obs, infos, set(instance.agents))
 
-    def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Report:
+    def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Transition:
         acting = {
             name: action
             for name, action, acts in zip(self._ids, actions, active, strict=True)
@@ -51,7 +53,7 @@ class ParallelAdapter(Adapter):
         obs, rewards, ended, cut, infos = instance.step(acting)
         staying = {name for name in instance.agents if not (ended.get(name) or cut.get(name))}
         timed_out = {name for name in acting if cut.get(name) and not ended.get(name)}
-        return self._report(obs, infos, staying or timed_out)._replace(
+        return self._transition(obs, infos, staying or timed_out)._replace(
             rewards=[float(rewards.get(name, 0)) for name in self._ids],
             terminated=not (staying or timed_out),
             truncated=not staying,

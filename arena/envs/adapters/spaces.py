@@ -17,7 +17,7 @@ MAX_OBS_SIZE = 1 << 20
 MAX_ACTIONS = 1 << 16
 
 
-class Agent:
+class AgentSpaces:
     """One agent of an outside environment: its name, and its spaces seen as a seat's arrays."""
 
     def __init__(self, name: object, observations: spaces.Space, actions: spaces.Space) -> None:
@@ -77,7 +77,9 @@ class Agent:
                 return int(start + action)
 
 
-def action_bounds(agents: Sequence[Agent]) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+def action_bounds(
+    agents: Sequence[AgentSpaces],
+) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
     """The widest range of each dimension. Each agent's action is clipped again to its own."""
     boxes = [agent.actions for agent in agents if isinstance(agent.actions, spaces.Box)]
     if not boxes:
@@ -97,7 +99,7 @@ def _kind(name: str) -> str:
     return name.rstrip("0123456789").rstrip("_- ") or "agent"
 
 
-def make_seats(agents: Sequence[Agent], sides: Mapping[str, int] | None) -> tuple[Seat, ...]:
+def make_seats(agents: Sequence[AgentSpaces], sides: Mapping[str, int] | None) -> tuple[Seat, ...]:
     """Agents share a role if their names differ only in a number, and they match in all else.
 
     `sides` gives the side of agents by name or kind; any other is on side 0. Without it,

@@ -12,9 +12,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from arena.envs.adapters.base import Adapter, Mirrored, Report
-from arena.envs.adapters.spaces import Agent
-from arena.envs.adapters.tuples import TupleAdapter
+from arena.envs.adapters.base import AdaptedEnv, ReferenceEnv, Transition
+from arena.envs.adapters.spaces import AgentSpaces
+from arena.envs.adapters.tuples import AdaptedTuples
 from arena.errors import ArenaError
 from arena.games.combat.battle import NO_OP
 from arena.games.combat.env import CombatEnv
@@ -55,7 +55,7 @@ def _make(env_id: str | None, rules: CombatParameters) -> gymnasium.Env:
             return gymnasium.make("smaclite/custom-v0", map_file=path, disable_env_checker=True)
 
 
-class ReferenceCombat(Mirrored, TupleAdapter):
+class ReferenceCombat(ReferenceEnv, AdaptedTuples):
     """Only SMAClite's public methods are used, so its scenes show no shots."""
 
     def __init__(self, rules: CombatParameters) -> None:
@@ -67,23 +67,23 @@ class ReferenceCombat(Mirrored, TupleAdapter):
             "smaclite", partial(_make, _registered_id(rules), rules), self._kernel.spec
         )
 
-    def _agents(self, instance: Any) -> list[Agent]:
+    def _agents(self, instance: Any) -> list[AgentSpaces]:
         """SMAClite declares too few actions for a healer, so they are taken from the kernel."""
         spec = self._kernel.spec
         actions = gymnasium.spaces.Discrete(spec.action_size)
         return [
-            Agent(seat.name, observations, actions)
+            AgentSpaces(seat.name, observations, actions)
             for seat, observations in zip(spec.seats, instance.observation_space, strict=True)
         ]
 
     def _active(self, instance: Any, masks: Sequence[Any]) -> np.ndarray:
         return np.array([not mask[NO_OP] for mask in masks])
 
-    def _outcome(self, instance: Any, report: Report) -> float:
-        return float(report.info["battle_won"])
+    def _outcome(self, instance: Any, transition: Transition) -> float:
+        return float(transition.info["battle_won"])
 
     def state(self) -> np.ndarray:
-        state = Adapter.state(self)
+        state = AdaptedEnv.state(self)
         if self._time == 0:  # SMAClite's would hold the last actions of the episode before
             state[:, -self._kernel.field.aims.size :] = 0
         return state

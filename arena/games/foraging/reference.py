@@ -7,8 +7,8 @@ import lbforaging.foraging
 import numpy as np
 from gymnasium import spaces
 
-from arena.envs.adapters.base import Mirrored, Report
-from arena.envs.adapters.tuples import TupleAdapter
+from arena.envs.adapters.base import ReferenceEnv, Transition
+from arena.envs.adapters.tuples import AdaptedTuples
 from arena.games.foraging.env import ForagingEnv
 from arena.games.foraging.kernels import FEATURES, World
 from arena.games.foraging.parameters import ForagingParameters
@@ -24,7 +24,7 @@ def _build(rules: ForagingParameters) -> Any:
         field_size=(rules.rows, rules.columns),
         max_num_food=rules.foods,
         sight=rules.reach,
-        # It would report its own time limit as termination, so the adapter's must come first.
+        # It would transition its own time limit as termination, so the adapter's must come first.
         max_episode_steps=rules.horizon + 1,
         force_coop=rules.coop,
         penalty=rules.penalty,
@@ -36,16 +36,16 @@ def _build(rules: ForagingParameters) -> Any:
     return instance
 
 
-class ReferenceForaging(Mirrored, TupleAdapter):
+class ReferenceForaging(ReferenceEnv, AdaptedTuples):
     def __init__(self, rules: ForagingParameters) -> None:
         self._kernel = ForagingEnv(rules)
         self._first_fields: dict[Any, np.ndarray] = {}
         super().__init__("lbforaging", lambda: _build(rules), self._kernel.spec)
 
-    def _restart(self, instance: Any, seed: int) -> Report:
-        report = super()._restart(instance, seed)
+    def _restart(self, instance: Any, seed: int) -> Transition:
+        transition = super()._restart(instance, seed)
         self._first_fields[instance] = instance.field.copy()
-        return report
+        return transition
 
     def mirror(self, instances: Sequence[Any]) -> ForagingEnv:
         rules = self._kernel.rules

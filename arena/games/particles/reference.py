@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from mpe2 import simple_spread_v4, simple_tag_v4
 
-from arena.envs.adapters.base import Mirrored
-from arena.envs.adapters.parallel import ParallelAdapter
+from arena.envs.adapters.base import ReferenceEnv
+from arena.envs.adapters.parallel import AdaptedParallel
 from arena.games.particles.env import ParticleEnv
 from arena.games.particles.parameters import SpreadParameters, TagParameters
 from arena.games.particles.physics import World
 
 
-class ReferenceParticles(Mirrored, ParallelAdapter):
+class ReferenceParticles(ReferenceEnv, AdaptedParallel):
     def __init__(self, rules: SpreadParameters | TagParameters, kernel: ParticleEnv) -> None:
         if isinstance(rules, SpreadParameters):
             game = partial(
