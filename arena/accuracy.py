@@ -29,6 +29,11 @@ def predicts(policy: Policy) -> bool:
     return "predicted_actions" in policy.explanations
 
 
+def count_given(predicted: np.ndarray) -> int:
+    """How many others `predicted` [R, K, ...] is about. NaN pads it to another policy's K."""
+    return int((~np.isnan(predicted)).swapaxes(0, 1).reshape(predicted.shape[1], -1).any(1).sum())
+
+
 class AccuracyMeter:
     """Sums over the predictions that one entrant's active seats make about active seats."""
 
@@ -52,7 +57,8 @@ class AccuracyMeter:
                 active = step.before.active
                 looking, seen = observers[step.episodes] & active, targets[step.episodes] & active
                 for seat in np.flatnonzero(looking.any(axis=0)).tolist():
-                    about = self._spec.modelled_seats(seat, step.before.slots)
+                    count = count_given(predicted[looking[:, seat], seat])
+                    about = self._spec.modelled_seats(seat, step.before.slots, count)
                     self._check_order(seat)
                     self._check_shape(predicted[looking[:, seat], seat], about.shape[1])
                     counted = (about >= 0) & np.take_along_axis(seen, about, axis=1)
@@ -75,7 +81,7 @@ class AccuracyMeter:
         if (
             predicted.ndim != 3
             or predicted.shape[1] < others
-            or np.nan_to_num(predicted[:, self._most :]).any()
+            or np.nan_to_num(predicted[:, max(self._most, others) :]).any()
         ):
             raise ArenaError(
                 f"Entrant {self._name!r} gave 'predicted_actions' of shape "

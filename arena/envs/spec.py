@@ -35,6 +35,8 @@ class Seat:
     """Whether the scenario's script plays this seat unless someone asks for it."""
     obs_shape: tuple[int, ...] | None = None
     """The observation's shape before it was flattened, with channels last. None: a vector."""
+    shown_action: int | None = None
+    """In a game for two: the column at which the other's last action begins, if shown one-hot."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +119,17 @@ class Spec:
         return returns[..., seats[0]] if self.common_reward else returns[..., seats].sum(axis=-1)
 
     def modelled_count(self, seat: int) -> int:
-        """K, the number of others that `seat` makes predictions about."""
+        """K, the number of others that `seat` makes predictions about, without a duel's enemy."""
         layout = self.seats[seat].layout
         return len(layout.agent_slots if layout and layout.anonymous else self.modelled_seats(seat))
 
-    def modelled_seats(self, seat: int, slots: np.ndarray | None = None) -> np.ndarray:
+    def modelled_seats(
+        self, seat: int, slots: np.ndarray | None = None, count: int = 0
+    ) -> np.ndarray:
         """int64 [..., K]: the seat that each of `seat`'s predictions is about, or -1.
 
-        These are the other seats in order, in a duel those of its own side. Where neighbours are
+        These are the other seats in order. In a duel they are those of its own side, and then the
+        enemy's if the `count` of its predictions has room for them. Where neighbours are
         anonymous they are whoever fills its agent slots, read from `slots` [..., N, M].
         """
         own = self.seats[seat]
@@ -136,5 +141,7 @@ class Spec:
             for index, other in enumerate(self.seats)
             if index != seat and (other.side == own.side or not self.mirrored)
         ]
+        if self.mirrored and count >= len(self.seats) - 1:
+            others += np.flatnonzero(self.sides != own.side).tolist()
         batch = () if slots is None else slots.shape[:-2]
         return np.broadcast_to(np.array(others, np.int64), (*batch, len(others)))

@@ -52,6 +52,10 @@ class Card(Record):
     seed: int | None = None
     steps: NonNegativeInt | None = None
     """Environment steps of training."""
+    trained_with: dict[str, str | None] = {}  # noqa: RUF012
+    """The digest of each co-player that it met in training, by name. None for Python code."""
+    started_from: dict[str, str | None] = {}  # noqa: RUF012
+    """The same for the policy whose weights its training began with."""
     greedy: bool = False
     """Whether to take the best action instead of sampling."""
     predictions: Order | None = None

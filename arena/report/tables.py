@@ -97,7 +97,7 @@ class BoardText:
     @property
     def meaning(self) -> str:
         league, size = self.board.league, len(self.board.panel)
-        if league.duel:
+        if league.duel and league.has_outcome:
             score = "the share of battles won, from both sides, with a draw as one half"
         elif league.adversarial:
             score = "the return of its side"

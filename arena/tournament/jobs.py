@@ -146,8 +146,8 @@ class Predict:
         for first in range(0, len(self.seeds), self.batch):
             seeds = np.array(self.seeds[first : first + self.batch])
             lineups, observers = match.lineups(seeds), held[seeds % len(held)]
-            # In a duel a policy predicts its own side; the opponent only shapes the battle.
-            targets = observers if self.league.duel else contested & ~observers
+            # In a duel a policy predicts its own side, and perhaps the enemy too.
+            targets = np.ones_like(observers) if self.league.duel else contested & ~observers
             with context.env(self.game) as env:
                 steps = rollout(env, policies, lineups, seeds, WANTED)
                 checked_tally(meter.watch(steps, observers, targets), seeds)

@@ -116,7 +116,7 @@ class League(Record):
                 seats[rows] = station[0]
                 if self.sides[station[0]] != 0:
                     outcomes[rows] = 1 - outcomes[rows]
-            scores = outcomes if self.duel else returns
+            scores = outcomes if self.duel and self.has_outcome else returns
             found.append(Boards(match, totals, seats, scores, returns, outcomes))
         return found
 

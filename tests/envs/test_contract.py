@@ -12,7 +12,8 @@ from tests.envs.games import game, race, random_steps
 SEEDS = np.array([5, 0, 2**40 + 1, 17])
 EVERYTHING = {"state", "slots", "scenes"}
 
-LAID_OUT = {name: load_scenario(name) for name in builtin_files()} | {
+BUILT_IN = {name: load_scenario(name) for name in builtin_files()}
+LAID_OUT = {name: each for name, each in BUILT_IN.items() if each.spec.seats[0].layout} | {
     "spread, continuous": game("spread", agents=4, continuous=True),
     "tag, two runners": game("tag", chasers=2, runners=2, obstacles=0),
     "navigation, discrete": game("navigation", agents=2, landmarks=3, continuous=False),
@@ -23,6 +24,7 @@ LAID_OUT = {name: load_scenario(name) for name in builtin_files()} | {
     "foraging, reference": game("foraging", "reference", rows=5, columns=6, sight=2),
 }
 SCENARIOS = LAID_OUT | {
+    "roshambo": BUILT_IN["roshambo"],
     "speaker and listener": game(
         "pettingzoo", env="mpe2.simple_speaker_listener_v4", kwargs={"max_cycles": 3}
     ),

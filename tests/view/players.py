@@ -18,12 +18,14 @@ class Explainer(Policy):
         self.spec, self.script = scenario.spec, scripted_policy(scenario)
         self.card = self.script.card
         self.memory_size += self.script.memory_size
-        self.width = max(len(seat.layout.slots) for seat in self.spec.seats)
+        self.width = max(len(seat.layout.slots) if seat.layout else 1 for seat in self.spec.seats)
         slots = np.zeros((len(self.spec.seats), self.width), np.int64)
-        self.others = len(self.spec.modelled_seats(0, slots))
+        self.others = len(self.spec.modelled_seats(0, slots)) or 1
 
     def attend(self, obs, seat):
         layout = self.spec.seats[seat].layout
+        if layout is None:
+            return np.ones(1)
         distance = np.linalg.norm(layout.offsets(obs), axis=-1)
         weights = np.nan_to_num(np.exp(-3 * distance / (np.nanmean(distance) + 1e-6)))
         weights[0] = 0.02

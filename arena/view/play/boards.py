@@ -115,7 +115,8 @@ class BoardHistory:
     def _result(self, returns: np.ndarray, outcome: float | None) -> dict[str, Any]:
         """The fields of a `BoardResult`."""
         own = own_outcome(self.scenario.spec, self.seat, outcome)
-        return {"score": own if self.scenario.spec.mirrored else returns[self.seat], "outcome": own}
+        by_outcome = self.scenario.spec.mirrored and own is not None
+        return {"score": own if by_outcome else returns[self.seat], "outcome": own}
 
     def compare(self, episode: Episode, holders: Sequence[Policy]) -> Board:
         """Put each rival in the person's seat, on the same board."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from arena.accuracy import count_given
 from arena.envs.base import BatchEnv
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
@@ -100,6 +101,12 @@ class Episode:
         seen = {seat, *self.slots[moment, seat].tolist()}
         return set(range(len(self.scenes[moment].entities))) - seen
 
+    def modelled_seats(self, seat: int) -> np.ndarray:
+        """int64 [T + 1, K]: whom the predictions of `seat` are about."""
+        given = (self.outputs[name][:, seat] for name in PREDICTIONS & self.outputs.keys())
+        count = max((count_given(values) for values in given if values.ndim > 1), default=0)
+        return self.spec.modelled_seats(seat, self.slots, count)
+
     def output(self, name: str, seat: int) -> np.ndarray | None:
         """One seat's output [T, ...] less its padding. None unless it gave one of its shape."""
         if (name, seat) not in self._trimmed:
@@ -117,7 +124,7 @@ class Episode:
         values = np.where(np.isfinite(values), values, np.nan)
         given = ~np.isnan(values)
         slots = len(own.layout.slots) if own.layout else 0
-        others = len(spec.modelled_seats(seat, self.slots[0]))
+        others = len(self.modelled_seats(seat)[0])
         shape = {
             "attention": (slots,),
             "beliefs": (slots, slots),

@@ -35,7 +35,7 @@ class Predictions(NamedTuple):
 
 def modelled(episode: Episode, seat: int) -> np.ndarray:
     """int64 [T, K]: whom `seat` predicts in each step. -1 unless both of them act in it."""
-    seats, active = episode.spec.modelled_seats(seat, episode.slots[:-1]), episode.active[:-1]
+    seats, active = episode.modelled_seats(seat)[:-1], episode.active[:-1]
     seats = np.where(seats < active.shape[1], seats, -1)
     return np.where(np.take_along_axis(active, seats, axis=1) & active[:, [seat]], seats, -1)
 

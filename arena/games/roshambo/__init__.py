@@ -1,0 +1,1 @@
+"""Repeated rock, paper, scissors, in which reading the opponent is the whole game."""
