@@ -91,7 +91,9 @@ def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> 
     return state
 
 
-def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path: Path) -> Path:
+def export_agent(
+    agent: Agent, scenario: Scenario, plan: Plan, steps: int, path: Path, overwrite: bool = True
+) -> Path:
     config = plan.config
     return export(
         agent.split(),
@@ -99,6 +101,8 @@ def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path:
         path,
         memory_size=agent.memory_size,
         roles=agent.team.roles,
+        playtest=False,
+        overwrite=overwrite,
         algorithm=plan.algorithm,
         hyperparameters=config.model_dump(mode="json"),
         seed=plan.seed,
@@ -107,11 +111,15 @@ def export_agent(agent: Agent, scenario: Scenario, plan: Plan, steps: int, path:
     )
 
 
-def export_run(run: Path | str, out: Path | str, trust_code: bool = False) -> Path:
+def export_run(
+    run: Path | str, out: Path | str, trust_code: bool = False, overwrite: bool = False
+) -> Path:
     """Write the latest weights of a run, finished or not, as a policy file."""
     folder = at_home(run)
     plan = read_plan(folder)
     scenario = load_scenario(stored_scenario(folder, plan), trust_code=trust_code)
     agent = Agent(Team(scenario.spec, plan.config.trained_roles(scenario.spec)), plan.config)
     state = load_checkpoint(folder, agent, prefix="learner.agent.")
-    return export_agent(agent, scenario, plan, state["_extra_state"]["steps"], at_home(out))
+    return export_agent(
+        agent, scenario, plan, state["_extra_state"]["steps"], at_home(out), overwrite
+    )

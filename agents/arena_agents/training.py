@@ -14,7 +14,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists, safe_name, validate
-from arena.policies.onnx.graph import write_policy
+from arena.policies.onnx.writing import write_policy
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
@@ -171,7 +171,7 @@ def _run(
                 runs.save_checkpoint(folder, trainer)
                 saved_at = time.monotonic()
     policy = runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
-    write_policy(policy.read_bytes(), snapshot_path())
+    write_policy(policy.read_bytes(), snapshot_path(), overwrite=True)
     return policy
 
 

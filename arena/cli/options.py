@@ -21,3 +21,6 @@ TrustOption = Annotated[
     bool,
     typer.Option("--trust-code", help="Let the scenario run the Python code that it names."),
 ]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an unrelated policy that has the same name.")
+]

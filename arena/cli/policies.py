@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from arena.cli.console import require_torch
-from arena.cli.options import JsonOption, TrustOption
+from arena.cli.options import JsonOption, OverwriteOption, TrustOption
 from arena.errors import ArenaError
 from arena.terminal import make_console, printable
 
@@ -161,6 +161,7 @@ def import_onnx(
         bool, typer.Option("--rescale", help="Stretch actions from -1..1 to the bounds.")
     ] = False,
     trust_code: TrustOption = False,
+    overwrite: OverwriteOption = False,
     obs: Annotated[str | None, _tensor_option("The observation.")] = None,
     seat: Annotated[str | None, _tensor_option("The seat, as an index or one-hot.")] = None,
     last_action: Annotated[
@@ -195,6 +196,7 @@ def import_onnx(
         agent_id=agent_id,
         actions=actions.split(",") if actions else None,
         rescale=rescale,
+        overwrite=overwrite,
     )
     _report(converted.notes, [converted.file], scenario, out)
 

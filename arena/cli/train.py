@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from arena.cli.console import require_torch
-from arena.cli.options import EngineOption, ScenarioArgument, TrustOption
+from arena.cli.options import EngineOption, OverwriteOption, ScenarioArgument, TrustOption
 from arena.errors import ArenaError
 from arena.terminal import printable
 
@@ -67,9 +67,10 @@ def export(
     run: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A folder from `arena train`.")],
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
     trust_code: TrustOption = False,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Write a run's latest weights as a policy file, checked against torch."""
     require_torch()
     from arena_agents.runs import export_run
 
-    typer.echo(printable(export_run(run, out, trust_code)))
+    typer.echo(printable(export_run(run, out, trust_code, overwrite)))

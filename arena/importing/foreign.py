@@ -12,12 +12,14 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import exists
 from arena.importing.batching import Row, batched, random_rows, single_row
+from arena.importing.playtest import playtest
 from arena.importing.tensor_map import TensorMap
 from arena.policies.card import Card
 from arena.policies.onnx import graph, runtime
 from arena.policies.onnx.builder import Builder, element_type
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.onnx.signature import Tensor, describe
+from arena.policies.onnx.writing import write_policy
 from arena.policies.roles import seats_of
 from arena.policies.validation import FirstStep, are_probabilities
 from arena.scenario import Scenario, load_scenario
@@ -50,6 +52,7 @@ def import_onnx(
     agent_id: bool = False,
     actions: Sequence[str | int] | None = None,
     rescale: bool = False,
+    overwrite: bool = False,
 ) -> Converted:
     """Write the graph at `path` as a policy file. `arena import onnx --help` explains the rest."""
     path, out, game = Path(path), Path(out), load_scenario(scenario)
@@ -110,9 +113,10 @@ def import_onnx(
     card = Card.for_scenario(game, list(played), greedy=greedy is not False)
     policy = OnnxPolicy(graph.with_card(wrapped, card), out.stem, path)
     FirstStep(game).check(policy)
-    graph.write_policy(policy.data, out)
+    tested = playtest(policy, game)
+    write_policy(policy.data, out, overwrite)
     mode = "takes the best action" if card.greedy else "samples its actions"
-    return Converted(out, [*notes, f"It plays {', '.join(played)}, and {mode}."])
+    return Converted(out, [*notes, f"It plays {', '.join(played)}, and {mode}.", *tested.notes])
 
 
 def _modernised(model: ModelProto, path: Path) -> ModelProto:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -51,7 +52,7 @@ def test_the_package_loads_without_torch():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-def test_a_sequential_exports_quietly_and_is_left_as_it_was(path, capfd):
+def test_a_sequential_is_played_and_left_as_it_was(path, capfd):
     network = nn.Sequential(nn.Linear(18, 8), nn.Dropout(), nn.Tanh(), nn.Linear(8, 5))
     random_state = torch.get_rng_state()
     settings = {"device": torch.device("cpu"), "width": np.int64(8)}
@@ -59,7 +60,9 @@ def test_a_sequential_exports_quietly_and_is_left_as_it_was(path, capfd):
         network, "spread", path, algorithm="mine", steps=7, greedy=True, hyperparameters=settings
     )
     assert load_policy(path).card.hyperparameters == {"device": "cpu", "width": 8}
-    assert capfd.readouterr() == ("", "")
+    shown, errors = capfd.readouterr()
+    assert re.fullmatch(r"Return over .*random .*scripted .*\nThat is no better .*\n", shown)
+    assert not errors
     assert network[1].training and torch.equal(torch.get_rng_state(), random_state)
     assert list(path.parent.iterdir()) == [path] and b".py" not in path.read_bytes()
     policy, obs = load_policy(path, "spread"), noise(3, 18)
@@ -69,7 +72,7 @@ def test_a_sequential_exports_quietly_and_is_left_as_it_was(path, capfd):
 
 def test_each_row_runs_its_own_seats_network(path, monkeypatch):
     networks = {(0, 2): Recurrent(), (1,): Recurrent()}
-    export(Recurrent(), "spread", path, memory_size=16)
+    export(Recurrent(), "spread", path.with_stem("other"), memory_size=16, playtest=False)
     monkeypatch.delattr(torch.onnx, "export")  # the architecture has been traced already
     policy = load_policy(export(networks, "spread", path, memory_size=16))
     onnx.checker.check_model(path, full_check=True)
@@ -94,13 +97,13 @@ def test_networks_of_unequal_width_are_padded(path):
     expected = runner(torch.tensor(obs[:, :14]), torch.tensor([3]), torch.zeros(1, 16))["latent"]
     close(latent, nn.functional.pad(expected, (0, 2)))
 
-    export({(3,): runner}, "tag", path, memory_size=16)
+    export({(3,): runner}, "tag", path, memory_size=16, overwrite=True)
     assert load_policy(path).roles(load_scenario("tag").spec) == ["agent"]
 
 
 def test_modules_that_differ_in_a_plain_attribute_do_not_share_a_trace(path):
     for network in (Scaled(1.0), Scaled(2.0)):
-        policy, obs = load_policy(export(network, "spread", path)), noise(2, 18)
+        policy, obs = load_policy(export(network, "spread", path, overwrite=True)), noise(2, 18)
         close(act(policy, rows(obs))["logits"], network(torch.tensor(obs)))
 
 
@@ -136,6 +139,16 @@ def test_hidden_memory_is_caught_and_the_old_file_kept(path):
     with pytest.raises(ArenaError, match="'logits' differs between torch and ONNX by 1,"):
         export(Counting(18, 5), "spread", path)
     assert path.read_bytes() == b"precious"
+
+
+def test_a_module_renews_its_own_file_and_spares_anothers(path, capsys):
+    network = Scaled(1.0)
+    first = export(network, "spread", path, playtest=False).read_bytes()
+    nn.init.normal_(network.weight)
+    second = export(network, "spread", path, playtest=False).read_bytes()
+    with pytest.raises(ArenaError, match="already holds another policy"):
+        export(Scaled(1.0), "spread", path)
+    assert first != second == path.read_bytes() and not capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

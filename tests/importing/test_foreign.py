@@ -24,7 +24,7 @@ def convert(tmp_path):
     def convert(nodes, inputs, outputs, weights=(), scenario="spread", **options):
         model = graphs.build(nodes, inputs, outputs, {"weights": WEIGHTS} | dict(weights))
         source = graphs.save(tmp_path / "theirs.onnx", model)
-        converted = import_onnx(source, tmp_path / "ours.onnx", scenario, **options)
+        converted = import_onnx(source, tmp_path / "ours.onnx", scenario, overwrite=True, **options)
         return load_policy(converted.file, scenario), "one row at a time" not in str(converted)
 
     return convert
@@ -191,6 +191,16 @@ def test_the_source_is_never_overwritten(tmp_path):
     path = graphs.linear(tmp_path / "only.onnx", WEIGHTS)
     with pytest.raises(ArenaError, match="that is the graph itself"):
         import_onnx(path, path, "spread", greedy=True)
+
+
+def test_an_import_may_be_corrected_but_spares_another(tmp_path):
+    first, second = (graphs.linear(tmp_path / f"{k}.onnx", noise(18, 5, seed=k)) for k in (0, 1))
+    out = import_onnx(first, tmp_path / "out.onnx", "spread", greedy=True).file
+    import_onnx(first, out, "spread", greedy=False, actions=[0, 2, 1, 4, 3])
+    kept = out.read_bytes()
+    with pytest.raises(ArenaError, match=r"already holds another policy.*--overwrite"):
+        import_onnx(second, out, "spread", greedy=True)
+    assert out.read_bytes() == kept and not load_policy(out).card.greedy
 
 
 class Recurrent(nn.Module):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -14,17 +15,20 @@ from torch import nn
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
-from arena.files import validate
+from arena.files import at_home, exists, read_bytes, validate
+from arena.importing import playtest as playtesting
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.card import Card
 from arena.policies.onnx import graph
 from arena.policies.onnx.policy import OnnxPolicy, resize, seat_teams
 from arena.policies.onnx.routing import join
+from arena.policies.onnx.writing import write_policy
 from arena.policies.random import RandomPolicy
 from arena.policies.roles import seats_of
 from arena.policies.validation import FirstStep
 from arena.rollout import rollout
 from arena.scenario import Scenario, load_scenario
+from arena.terminal import printable
 from arena_agents.exporting.trace import NamedModule, Tensors, trace
 
 CHECKED_EPISODES = 4
@@ -36,6 +40,9 @@ _EXAMPLE_ROWS = 13  # unlike any usual width, so that the tracer cannot confuse 
 _MASKED = 1e6  # values this large stand for "never", and say nothing about an output's scale
 
 Networks = nn.Module | Mapping[tuple[int, ...], nn.Module]
+
+_exported = WeakKeyDictionary[nn.Module, set[int]]()
+"""Hashes of the files made from each module, so that a training loop can renew its own."""
 
 
 class _Part(NamedTuple):
@@ -53,18 +60,47 @@ def export(
     *,
     memory_size: int = 0,
     roles: Sequence[str] | None = None,
+    playtest: bool = True,
+    overwrite: bool = False,
     **card_facts: Any,
 ) -> Path:
-    """Write `network` as a policy file for `roles` of `scenario`, by default its open ones.
+    """Write a torch module as a policy file, after checking the file against the module.
 
-    `forward` takes any of `obs`, `seat`, `last_action`, `state` [B, memory_size] and `held`. It
-    returns logits or a continuous action, a pair of that and the next state, or a dict of
-    outputs. `network` may also map tuples of seats to a module each. `card_facts` are fields of
-    `Card`, such as `algorithm`, `seed`, `steps` and `greedy`.
+    Args:
+        network: A module for all seats, or modules by tuple of seats. Its `forward` takes any of
+            `obs`, `seat`, `last_action`, `state` and `held`. It returns logits or a continuous
+            action, a pair of that and the next state, or a dict of named outputs.
+        scenario: The scenario that it plays: a name, a file or a `Scenario`.
+        path: The `.onnx` file to write.
+        memory_size: The width of `state`.
+        roles: The roles that it plays. By default, all that no script plays.
+        playtest: Whether to end by playing the policy, and printing its return beside those of
+            `random` and the script.
+        overwrite: Whether to replace an unrelated policy at `path`. An earlier export of the same
+            module, or of the same training run, is always replaced.
+        **card_facts: What the file's card records: `greedy`, `algorithm`, `hyperparameters`,
+            `seed` and `steps`.
+
+    Returns:
+        `path`.
+
+    Raises:
+        ArenaError: If the module does not fit the scenario or cannot be exported, if the file
+            would not give the module's outputs, or if `path` holds an unrelated policy. Nothing
+            is written then.
     """
-    path = Path(path)
-    policy = convert(network, load_scenario(scenario), path.stem, memory_size, roles, card_facts)
-    graph.write_policy(policy.data, path)
+    path, game = at_home(path), load_scenario(scenario)
+    policy = convert(network, game, path.stem, memory_size, roles, card_facts)
+    notes = playtesting.playtest(policy, game).notes if playtest else []
+
+    module = network if isinstance(network, nn.Module) else next(iter(network.values()))
+    earlier = _exported.setdefault(module, set())
+    if earlier and not overwrite and exists(path):
+        overwrite = hash(read_bytes(path, graph.MAX_FILE_BYTES)) in earlier
+    write_policy(policy.data, path, overwrite)
+    earlier.add(hash(policy.data))
+    for note in notes:
+        print(printable(note))
     return path
 
 

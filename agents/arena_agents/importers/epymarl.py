@@ -17,7 +17,8 @@ from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import exists
 from arena.policies.entrants import load_policy
-from arena.policies.onnx.graph import MAX_FILE_BYTES, read_checkpoint, write_policy
+from arena.policies.onnx.graph import MAX_FILE_BYTES, read_checkpoint
+from arena.policies.onnx.writing import write_policy
 from arena.policies.roles import seats_of
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress

@@ -1,4 +1,4 @@
-"""ONNX models as data: reading them safely, trimming them, hashing them and writing them."""
+"""ONNX models as data: reading them safely, trimming them, and hashing them."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError, Message
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto, ValueInfoProto
 
 from arena.errors import ArenaError
-from arena.files import atomic_path, exists, read_bytes, validate
+from arena.files import exists, read_bytes, validate
 from arena.policies.card import METADATA_KEY, Card
 
 MAX_FILE_BYTES = 512 << 20
@@ -191,10 +191,3 @@ def with_card(model: ModelProto, card: Card) -> bytes:
     strip(model)
     model.metadata_props.add(key=METADATA_KEY, value=card.model_dump_json())
     return model.SerializeToString()
-
-
-def write_policy(data: bytes, path: Path) -> None:
-    if path.suffix.lower() != ".onnx":
-        raise ArenaError(f"{path}: the name of a policy file must end in .onnx.")
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(data)
