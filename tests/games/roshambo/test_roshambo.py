@@ -48,4 +48,4 @@ def test_a_tournament_scores_the_sum_of_the_throws():
     rock, paper = FunctionPolicy(lambda obs: ROCK, "rock"), FunctionPolicy(lambda obs: 1, "paper")
     results = arena.run_tournament(game("roshambo", horizon=7), [rock, paper], workers=1, seeds=4)
     first, second = results.leaderboard
-    assert first.name == "paper" and first.mean - second.mean >= 7
+    assert first.name == "paper" and first.mean_score - second.mean_score >= 7

@@ -1,0 +1,1 @@
+"""Co-players whose habits are generated at random, for any game."""
