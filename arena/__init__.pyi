@@ -1,0 +1,13 @@
+from .envs.rules import Rules as Rules
+from .errors import ArenaError as ArenaError
+from .importing.foreign import import_onnx as import_onnx
+from .parallel_env import make_env as make_env
+from .policies.base import Policy as Policy
+from .policies.entrants import load_policy as load_policy
+from .policies.function import FunctionPolicy as FunctionPolicy
+from .policies.inspection import inspect_policy as inspect_policy
+from .scenario import load_scenario as load_scenario
+from .scenario import register_game as register_game
+from .tournament import evaluate as evaluate
+from .tournament import open_results as open_results
+from .tournament import run_tournament as run_tournament
