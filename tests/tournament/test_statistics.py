@@ -114,3 +114,16 @@ def test_intervals_widen_with_the_spread_between_training_seeds():
     )
     assert steady.iqm.high - steady.iqm.low < 0.01
     assert erratic.iqm.low < 0.3 < 0.7 < erratic.iqm.high
+
+
+def test_scores_equal_but_for_rounding_get_equal_ratings():
+    wins = 20 + np.array([[0, 0], [2e-15, 4e-15], [-4e-15, 2e-6], [1e-6, 0]])
+    mu, sigma = rating.rate(np.vstack([wins, [3, 5]]))
+    assert len(set(mu[:4])) == len(set(sigma[:4])) == 1
+    assert mu[0] > mu[4]
+
+
+def test_a_player_without_a_score_sits_the_match_out():
+    mu, sigma = rating.rate(np.array([[2, 2], [1, np.nan], [np.nan, np.nan]]))
+    assert mu[0] > mu[2] == 25 > mu[1]
+    assert sigma[0] == sigma[1] < sigma[2]

@@ -9,6 +9,8 @@ ROUNDS = 32
 FEWEST_ROUNDS = 4
 PLACES = 2048
 """A match costs the square of its players, so a large field gets fewer and longer rounds."""
+ROUNDING = 1e-6
+"""As a share of the largest score. Rewards are often summed in float32."""
 LEAST_SPREAD = 0.1
 """As a share of the variance over all seeds. If the seeds that a player saw were far more alike
 than the later ones, a slope fitted to them says nothing about those, and is shrunk."""
@@ -59,27 +61,38 @@ def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
     return lucks, rounds
 
 
+def places(scores: np.ndarray) -> np.ndarray:
+    """int [M]: 0 for the best of `scores` [M]. Those equal but for rounding share a place."""
+    order = np.argsort(-scores, kind="stable")
+    steps = -np.diff(scores[order]) > ROUNDING * np.abs(scores).max()
+    found = np.zeros(len(scores), np.int64)
+    found[order[1:]] = steps.cumsum()
+    return found
+
+
 def rate(rounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """OpenSkill's mu and sigma [M], with each column of `rounds` [M, R] as one match.
 
-    Its defaults suit people, whose skill drifts: they weigh the last matches most, and let one
-    match among many players decide everything. So there is no drift (tau), sigma shrinks by all
+    Scores that are equal but for rounding tie, and a player whose score is NaN sits a match out.
+
+    OpenSkill's defaults suit people, whose skill drifts: they weigh the last matches most, and let
+    one match among many players decide everything. So there is no drift (tau), sigma shrinks by all
     that a match tells (gamma), and a larger match is taken as noisier (beta). What little then
     depends on the order cancels between playing the rounds forwards and backwards.
     """
-    default = BradleyTerryFull()
-    if len(rounds) == 1:
-        return np.array([default.mu]), np.array([default.sigma])
-    model = BradleyTerryFull(
-        tau=0, gamma=lambda *_: 1.0, beta=default.beta * (len(rounds) - 1) ** 0.5
-    )
+    beta = BradleyTerryFull().beta * max(len(rounds) - 1, 1) ** 0.5
+    model = BradleyTerryFull(tau=0, gamma=lambda *_: 1.0, beta=beta)
     passes = []
     for order in (rounds.T, rounds.T[::-1]):
-        teams = [[model.rating()] for _ in rounds]
+        ratings = [model.rating() for _ in rounds]
         for scores in order:
-            teams = model.rate(teams, ranks=(-scores).tolist())
-        passes.append([(rating.mu, rating.sigma) for (rating,) in teams])
-    mu, sigma = np.mean(passes, axis=0).T
+            if len(present := np.flatnonzero(~np.isnan(scores))) > 1:
+                teams = [[ratings[player]] for player in present]
+                rated = model.rate(teams, ranks=places(scores[present]).tolist())
+                for player, (rating,) in zip(present, rated, strict=True):
+                    ratings[player] = rating
+        passes.append([(rating.mu, rating.sigma) for rating in ratings])
+    mu, sigma = np.mean(passes, axis=0).round(9).T
     return mu, sigma
 
 
