@@ -15,8 +15,13 @@ def scripted_policy(scenario: Scenario, name: str = "scripted") -> Policy:
             f"Scenario {scenario.name!r} has no {name} player. Use 'random' or a policy file."
         )
     policy = (resolve_name(script) if isinstance(script, str) else script)(scenario)
-    policy.name = name
+    vars(policy).update(name=name, _script=name)
     return policy
+
+
+def script_name(policy: Policy) -> str | None:
+    """Which of its game's scripts `policy` is, whatever it has been renamed to."""
+    return vars(policy).get("_script")
 
 
 def script_or_random(scenario: Scenario) -> Policy:

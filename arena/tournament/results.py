@@ -188,7 +188,7 @@ class Results:
         if field := self._fields.get(self.contest.name):
             return field.policies[player.key]
         if player.kind in ("random", "scripted"):
-            policy = load_policy(f"zoo:{player.kind}", self.scenario)
+            policy = load_policy(f"zoo:{player.script or player.kind}", self.scenario)
             policy.name = name
             return policy
         if (model := self._store.model(player.key)) is None:

@@ -14,7 +14,7 @@ from arena.policies.base import Policy
 from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
-from arena.policies.scripted import script_or_random
+from arena.policies.scripted import script_name, script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
 from arena.tournament.pairings import League
@@ -35,7 +35,7 @@ def _kind(policy: Policy) -> PlayerKind:
         return "file"
     if type(policy) is RandomPolicy:
         return "random"
-    return "scripted" if type(policy).__module__.startswith("arena.policies.scripted") else "object"
+    return "scripted" if script_name(policy) else "object"
 
 
 def _digest(policy: Policy) -> str | None:
@@ -51,9 +51,12 @@ def _draw(policy: Policy) -> tuple[str, str]:
 
 def _key(policy: Policy) -> str:
     """What results are stored under. Equal keys must mean equal play."""
-    if _kind(policy) == "scripted":
-        return f"scripted-{version('marl-arena')}"  # a later release may play better
-    return _digest(policy) or f"object-{secrets.token_hex(16)}"
+    script = script_name(policy)
+    if script and type(policy).__module__.startswith("arena."):
+        return f"{script}-{version('marl-arena')}"  # a later release may play better
+    if digest := _digest(policy):
+        return f"{script}-{digest}" if script else digest  # a game's scripts may share a class
+    return f"object-{secrets.token_hex(16)}"
 
 
 def _game(scenario: Scenario) -> str:
@@ -117,6 +120,7 @@ def _admit(field: Field, policy: Policy, entered: bool = False) -> str:
         name=name,
         key=key,
         kind=_kind(policy),
+        script=script_name(policy),
         entered=entered,
         roles=tuple(policy.roles(field.scenario.spec)),
         other_rules=other_rules(policy, field.scenario),

@@ -22,6 +22,8 @@ class Player(Record):
     key: str
     """What its results are stored under: for a file, the hash of its graph and weights."""
     kind: PlayerKind
+    script: str | None = None
+    """Which of the game's scripts it is."""
     entered: bool
     """False if it only serves on the panel, or in scripted seats."""
     roles: tuple[str, ...]
