@@ -8,7 +8,7 @@ from pathlib import Path
 from arena.errors import ArenaError
 from arena.files import at_home, safe_name
 from arena.report import exports, figures, page, tables
-from arena.report.tables import BoardText
+from arena.report.tables import LeaderboardText
 from arena.report.videos import Video, make_videos
 from arena.tournament.results import Results
 
@@ -30,7 +30,7 @@ def write_report(
         raise ArenaError("These results have no folder, so say where to write the report.")
     folder = at_home(out) if out else Path(results.folder or "", "report")
     _remove_earlier(folder)
-    summary, texts = results.summary, tables.board_texts(results.summary)
+    summary, texts = results.summary, tables.leaderboard_texts(results.summary)
     notes = [f"> {exports.markdown_text(note)}\n" for note in tables.all_notes(summary)]
     sections, markdown = [], []
 
@@ -85,7 +85,7 @@ def _slug(number: int, title: str) -> str:
     return safe_name(f"{number}-{title.lower()}")
 
 
-def _write_board(text: BoardText, folder: Path) -> list[str]:
+def _write_board(text: LeaderboardText, folder: Path) -> list[str]:
     """Write one leaderboard's files, and return its Markdown."""
     lead = exports.markdown_text(f"{text.meaning} {text.verdict}")
     markdown = [f"## {exports.markdown_text(text.title)}\n\n{lead}\n"]

@@ -9,7 +9,7 @@ from typing import Any
 from arena.files import atomic_path
 from arena.report.tables import Table
 from arena.tournament.results import Results
-from arena.tournament.summary import Contest, Leaderboard
+from arena.tournament.summary import Leaderboard, ScenarioSummary
 
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
@@ -117,7 +117,7 @@ def write_episodes(path: Path, results: Results) -> None:
     _write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
 
 
-def records(contest: Contest, board: Leaderboard) -> dict[str, list[dict[str, Any]]]:
+def records(contest: ScenarioSummary, board: Leaderboard) -> dict[str, list[dict[str, Any]]]:
     """A leaderboard's figures in long form, by the name of their file."""
     standings, lows = board.standings, board.lead_low
     marked = {player.name: player.other_rules for player in contest.players}

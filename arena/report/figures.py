@@ -12,7 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from arena.files import atomic_path
-from arena.report.tables import MARKS, BoardText, group_label
+from arena.report.tables import MARKS, LeaderboardText, group_label
 from arena.tournament.summary import Summary
 
 MOST_ROWS = 30
@@ -58,11 +58,11 @@ def _rows(title: str, labels: Sequence[str], width: float = 4.5) -> tuple[Figure
     return figure, axes, count
 
 
-def _entrants(text: BoardText, width: float = 4.5) -> tuple[Figure, Axes, int]:
+def _entrants(text: LeaderboardText, width: float = 4.5) -> tuple[Figure, Axes, int]:
     return _rows(text.title, [text.label(row.name) for row in text.board.standings], width)
 
 
-def leaderboard(text: BoardText) -> Figure:
+def leaderboard(text: LeaderboardText) -> Figure:
     figure, axes, count = _entrants(text)
     rows = text.board.standings[:count]
     axes.errorbar(
@@ -85,7 +85,7 @@ def leaderboard(text: BoardText) -> Figure:
     return figure
 
 
-def cross_play(text: BoardText) -> Figure:
+def cross_play(text: LeaderboardText) -> Figure:
     panel = text.board.panel[:MOST_ROWS]
     figure, axes, count = _entrants(text, width=0.2 + 0.55 * len(panel))
     means = np.array(text.board.cross_play)[:count, : len(panel)]
@@ -100,7 +100,7 @@ def cross_play(text: BoardText) -> Figure:
     return figure
 
 
-def distributions(text: BoardText) -> Figure:
+def distributions(text: LeaderboardText) -> Figure:
     figure, axes, count = _entrants(text)
     for row, counts in enumerate(np.array(text.board.histograms[:count])):
         base = row + 0.42

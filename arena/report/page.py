@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from arena.report import tables
 from arena.report.figures import HEAT
-from arena.report.tables import BoardText
+from arena.report.tables import LeaderboardText
 from arena.report.videos import Video
 from arena.tournament.summary import Summary
 
@@ -42,7 +42,7 @@ class Scale:
 
 
 class Section(NamedTuple):
-    text: BoardText
+    text: LeaderboardText
     videos: list[Video]
     video_problem: str
 

@@ -10,7 +10,7 @@ from statistics import median
 from typing import NamedTuple
 
 from arena.terminal import printable
-from arena.tournament.summary import Contest, Interval, Leaderboard, Standing, Summary
+from arena.tournament.summary import Interval, Leaderboard, LeaderboardRow, ScenarioSummary, Summary
 
 ABSENT = "–"  # noqa: RUF001
 MARKS = {
@@ -51,24 +51,24 @@ def table_of(title: str, caption: str, rows: list[dict[str, str]], text: set[str
 
 
 @dataclass(frozen=True)
-class BoardText:
+class LeaderboardText:
     """One leaderboard in words and tables."""
 
-    contest: Contest
+    contest: ScenarioSummary
     board: Leaderboard
 
     @property
     def title(self) -> str:
-        role = f", as {self.board.league.role}" if len(self.contest.leaderboards) > 1 else ""
+        role = f", as {self.board.seating.role}" if len(self.contest.leaderboards) > 1 else ""
         return one_line(self.contest.name + role)
 
     @property
     def other(self) -> str:
-        return "opponent" if self.board.league.adversarial else "partner"
+        return "opponent" if self.board.seating.adversarial else "partner"
 
     @property
     def preposition(self) -> str:
-        return "against" if self.board.league.adversarial else "with"
+        return "against" if self.board.seating.adversarial else "with"
 
     @cached_property
     def _decimals(self) -> int:
@@ -96,13 +96,13 @@ class BoardText:
 
     @property
     def meaning(self) -> str:
-        league, size = self.board.league, len(self.board.panel)
-        if league.duel and league.has_outcome:
+        seating, size = self.board.seating, len(self.board.panel)
+        if seating.duel and seating.has_outcome:
             score = "the share of battles won, from both sides, with a draw as one half"
-        elif league.adversarial:
+        elif seating.adversarial:
             score = "the return of its side"
         else:
-            whose = "the team's return" if league.common_reward else "the return of its own seat"
+            whose = "the team's return" if seating.common_reward else "the return of its own seat"
             score = f"{whose}, when the panel member holds the other seats"
         panel = f"each of a panel of {size}" if size > 1 else self.label(self.board.panel[0])
         return f"The rank measures play {self.preposition} {panel}. An entrant's score is {score}."
@@ -110,7 +110,7 @@ class BoardText:
     @property
     def verdict(self) -> str:
         board = self.board
-        if len(board.league.players) == 1:
+        if len(board.seating.players) == 1:
             return f"Played {board.standings[0].seeds:,} seeds. There is nobody to compare with."
         close = f"shown to be within {board.tolerance:g}"
         if not board.open_pairs:
@@ -125,16 +125,16 @@ class BoardText:
         }[board.stop]
 
     @staticmethod
-    def rank_range(row: Standing) -> str:
+    def rank_range(row: LeaderboardRow) -> str:
         alone = row.rank_low == row.rank_high
         return str(row.rank_low) if alone else f"{row.rank_low}{ABSENT}{row.rank_high}"
 
-    def score(self, row: Standing) -> str:
+    def score(self, row: LeaderboardRow) -> str:
         spread = "" if row.margin is None else f" ± {self.number(row.margin)}"
         return self.number(row.mean_score) + spread
 
     def leaderboard(self) -> Table:
-        duel = self.board.league.duel
+        duel = self.board.seating.duel
         rows = [
             {
                 "Rank": str(row.rank),
@@ -230,7 +230,7 @@ class BoardText:
             for each in measured
         ]
         metric, guess = ("Accuracy", "most frequent") if discrete else ("R²", "mean")
-        subject = "its own side's" if self.board.league.duel else "each co-player's"
+        subject = "its own side's" if self.board.seating.duel else "each co-player's"
         caption = (
             f"How well an entrant predicts {subject} actions. "
             f"The baseline always names the {guess} action."
@@ -239,9 +239,11 @@ class BoardText:
         return Table("Prediction", caption, header, rows, (0, 1))
 
 
-def board_texts(summary: Summary) -> list[BoardText]:
+def leaderboard_texts(summary: Summary) -> list[LeaderboardText]:
     return [
-        BoardText(contest, board) for contest in summary.contests for board in contest.leaderboards
+        LeaderboardText(contest, board)
+        for contest in summary.contests
+        for board in contest.leaderboards
     ]
 
 

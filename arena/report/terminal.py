@@ -7,7 +7,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 
-from arena.report.tables import BoardText, Table, all_notes, board_texts, overall
+from arena.report.tables import LeaderboardText, Table, all_notes, leaderboard_texts, overall
 from arena.tournament.summary import Summary
 
 MATRIX_ROWS = 20
@@ -18,7 +18,7 @@ DISPENSABLE = ("Seeds", "Drawn", "sigma")
 
 
 def print_summary(summary: Summary, console: Console) -> None:
-    for text in board_texts(summary):
+    for text in leaderboard_texts(summary):
         console.print(f"\n{text.title}", style="bold underline")
         console.print(text.meaning)
         print_table(_narrowed(text.leaderboard(), console.width), console)
@@ -71,7 +71,7 @@ def print_table(table: Table, console: Console) -> None:
         console.print(table.caption, style="dim")
 
 
-def _matrix_parts(text: BoardText, width: int) -> Iterator[Table]:
+def _matrix_parts(text: LeaderboardText, width: int) -> Iterator[Table]:
     """The cross-play matrix, with numbers for column names and in parts if it is too wide."""
     table = text.cross_play(margins=False)
     if len(table.rows) > MATRIX_ROWS:

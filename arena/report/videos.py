@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.report.tables import BoardText
+from arena.report.tables import LeaderboardText
 from arena.tournament.results import Results
 
 
@@ -19,8 +19,8 @@ class Video(NamedTuple):
     """A data URI."""
 
 
-def _choose(results: Results, text: BoardText) -> Iterator[tuple[str, np.void]]:
-    role, (leader, *others) = text.board.league.role, text.board.standings
+def _choose(results: Results, text: LeaderboardText) -> Iterator[tuple[str, np.void]]:
+    role, (leader, *others) = text.board.seating.role, text.board.standings
     strangers = [name for name in text.board.panel if name not in (leader.name, *leader.copies)]
     typical = results.find("median", leader.name, (strangers or text.board.panel)[0], role)
     yield "The leader's typical episode", typical
@@ -32,7 +32,7 @@ def _choose(results: Results, text: BoardText) -> Iterator[tuple[str, np.void]]:
     yield "The leader's worst episode", results.find("worst", leader.name, role=role)
 
 
-def make_videos(results: Results, text: BoardText) -> Iterator[Video]:
+def make_videos(results: Results, text: LeaderboardText) -> Iterator[Video]:
     """Raises `ArenaError` if an entrant was not kept, or the scenario's code is not trusted."""
     from arena import view  # starts pygame
 

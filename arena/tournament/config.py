@@ -36,7 +36,7 @@ class TournamentFile(Settings):
     engine: Engine | None = None
 
 
-class Fixture(NamedTuple):
+class ScenarioEntries(NamedTuple):
     """What to play in one scenario."""
 
     scenario: Scenario
@@ -47,44 +47,48 @@ class Fixture(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
-    fixtures: list[Fixture]
+class TournamentSetup:
+    entries: list[ScenarioEntries]
     settings: Settings
 
 
-def make_plan(
+def read_setup(
     source: Scenario | Path | str | Mapping[str, Any],
     entrants: Sequence[Source],
     panel: Sequence[Source],
     overrides: Mapping[str, Any],
     engine: Engine | None,
     trust_code: bool,
-) -> Plan:
+) -> TournamentSetup:
     """From a scenario, or a tournament file or its content. The other arguments add or override."""
     data, label, folder = _tournament_data(source)
     if data is None:
         assert not isinstance(source, Mapping)
-        fixture = Fixture(load_scenario(source, engine, trust_code), [*entrants], [*panel], {})
-        return Plan([fixture], validate(Settings, overrides, "tournament"))
+        entered = ScenarioEntries(
+            load_scenario(source, engine, trust_code), [*entrants], [*panel], {}
+        )
+        return TournamentSetup([entered], validate(Settings, overrides, "tournament"))
 
     file = validate(TournamentFile, data, label)
     settings = file.model_dump(include=set(Settings.model_fields))
     if {"seeds", "budget"} & overrides.keys():
         settings |= {"seeds": None, "budget": None}
-    fixtures: dict[str, Fixture] = {}
+    entries: dict[str, ScenarioEntries] = {}
     for text in file.scenarios:
         place = folder / at_home(text) if text.lower().endswith(SUFFIXES) else text
         scenario = load_scenario(place, engine or file.engine, trust_code)
-        if scenario.name in fixtures:
+        if scenario.name in entries:
             raise ArenaError(f"{label}: two scenarios are named {scenario.name!r}. Rename one.")
         try:
             listed, groups, members = _resolve(file, folder, scenario.name)
         except ArenaError as error:
             raise ArenaError(f"{label}: {error}") from None
-        fixtures[scenario.name] = Fixture(
+        entries[scenario.name] = ScenarioEntries(
             scenario, [*listed, *entrants], [*panel] or members, groups
         )
-    return Plan(list(fixtures.values()), validate(Settings, settings | dict(overrides), label))
+    return TournamentSetup(
+        list(entries.values()), validate(Settings, settings | dict(overrides), label)
+    )
 
 
 def find_entrants(texts: Sequence[str], folder: Path, scenario: str) -> list[Source]:

@@ -18,7 +18,7 @@ from arena.policies.onnx.policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally
-from arena.tournament.pairings import League, Match
+from arena.tournament.pairings import Match, Seating
 from arena.tournament.store import Block
 
 OPEN_FILES = 48
@@ -128,7 +128,7 @@ class Predict:
     """Test what `player` predicts of `partner`, in the first seats that it takes beside it."""
 
     game: str
-    league: League
+    seating: Seating
     player: str
     partner: str
     seeds: range
@@ -136,18 +136,18 @@ class Predict:
 
     def __call__(self, context: JobContext) -> tuple[str, str, Accuracy | None]:
         scenario, everyone = context.games[self.game]
-        (match, stations), *_ = self.league.pairings(self.player, self.partner)
+        (match, stations), *_ = self.seating.pairings(self.player, self.partner)
         policies = context.policies(self.game, match.players)
         player = everyone[self.player]
         meter = AccuracyMeter(scenario.spec, player.name, player.card.predictions)
         seats = np.arange(len(scenario.spec.seats))
         held = np.array([np.isin(seats, station) for station in stations])
-        contested = ~np.isin(seats, list(self.league.scripted))
+        contested = ~np.isin(seats, list(self.seating.scripted))
         for first in range(0, len(self.seeds), self.batch):
             seeds = np.array(self.seeds[first : first + self.batch])
             lineups, observers = match.lineups(seeds), held[seeds % len(held)]
             # In a duel a policy predicts its own side, and perhaps the enemy too.
-            targets = np.ones_like(observers) if self.league.duel else contested & ~observers
+            targets = np.ones_like(observers) if self.seating.duel else contested & ~observers
             with context.env(self.game) as env:
                 steps = rollout(env, policies, lineups, seeds, WANTED)
                 checked_tally(meter.watch(steps, observers, targets), seeds)

@@ -62,7 +62,7 @@ class Boards(NamedTuple):
     """1 if its side won, 0.5 for a draw, otherwise 0."""
 
 
-class League(Record):
+class Seating(Record):
     """The contest for one leaderboard. Players go by key, in an order that their content fixes."""
 
     role: str

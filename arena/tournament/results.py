@@ -19,11 +19,11 @@ from arena.policies.entrants import load_policy
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario, scenario_from_dict
 from arena.tournament.batches import joint_return
-from arena.tournament.pairings import Boards, League, chunked
-from arena.tournament.roster import Field
+from arena.tournament.pairings import Boards, Seating, chunked
+from arena.tournament.roster import Roster
 from arena.tournament.stats.leaderboard import names_by_key
 from arena.tournament.store import Store
-from arena.tournament.summary import Contest, Standing, Summary
+from arena.tournament.summary import LeaderboardRow, ScenarioSummary, Summary
 
 
 class Results:
@@ -33,20 +33,20 @@ class Results:
         self,
         store: Store,
         summary: Summary,
-        fields: Mapping[str, Field] | None = None,
+        rosters: Mapping[str, Roster] | None = None,
         trust_code: bool = False,
     ) -> None:
-        """`fields` are the scenarios and policies, by name, if they are still at hand."""
+        """`rosters` are the scenarios and policies, by name, if they are still at hand."""
         self.summary = summary
         self.folder = store.path.parent if store.path else None
-        self._store, self._fields, self._trust_code = store, fields or {}, trust_code
+        self._store, self._rosters, self._trust_code = store, rosters or {}, trust_code
 
     def __repr__(self) -> str:
         leaders = ", ".join(f"{row.rank}. {row.name}" for row in self.leaderboard[:5])
         return f"<Results of {', '.join(self.scenario_names)}: {leaders}>"
 
     @property
-    def leaderboard(self) -> list[Standing]:
+    def leaderboard(self) -> list[LeaderboardRow]:
         """Best first, one scenario and role after another."""
         boards = (board for contest in self.summary.contests for board in contest.leaderboards)
         return [standing for board in boards for standing in board.standings]
@@ -63,10 +63,10 @@ class Results:
                 f"{scenario!r} was not played. {suggest(scenario, self.scenario_names)}"
             )
         summary = self.summary.model_copy(update={"contests": contests, "groups": []})
-        return Results(self._store, summary, self._fields, self._trust_code)
+        return Results(self._store, summary, self._rosters, self._trust_code)
 
     @property
-    def contest(self) -> Contest:
+    def contest(self) -> ScenarioSummary:
         if len(self.summary.contests) > 1:
             raise ArenaError(f"This is a suite. Pick a scenario: {', '.join(self.scenario_names)}.")
         return self.summary.contests[0]
@@ -74,8 +74,8 @@ class Results:
     @cached_property
     def scenario(self) -> Scenario:
         """Any code that it names runs only if the results were opened with `trust_code`."""
-        if field := self._fields.get(self.contest.name):
-            return field.scenario
+        if roster := self._rosters.get(self.contest.name):
+            return roster.scenario
         scenario = scenario_from_dict(self.contest.scenario, self.folder or "results")
         return replace(scenario, engine=self.contest.engine, trusted=self._trust_code)
 
@@ -95,29 +95,29 @@ class Results:
         """`episodes`, or those that match, in parts small enough for any tournament."""
         contest, first = self.contest, self.summary.settings.seed
         players = {player.name: player for player in contest.players}
-        roles = [board.league.role for board in contest.leaderboards]
+        roles = [board.seating.role for board in contest.leaderboards]
         for name, known in ((entrant, players), (partner, players), (role, roles)):
             if name is not None and name not in known:
                 raise ArenaError(f"{name!r} is not in these results. {suggest(name, known)}")
         called, fetch = names_by_key(players), partial(self._store.read, contest.game)
         for board in contest.leaderboards:
-            league = board.league
-            counts = {league.entrants[row.name]: row.seeds for row in board.standings}
+            seating = board.seating
+            counts = {seating.entrants[row.name]: row.seeds for row in board.standings}
             for key, count in counts.items():
-                if role not in (None, league.role) or (entrant and players[entrant].key != key):
+                if role not in (None, seating.role) or (entrant and players[entrant].key != key):
                     continue
                 parts = chunked(range(first, first + count))
-                for other, seeds in product(league.partners(key), parts):
+                for other, seeds in product(seating.partners(key), parts):
                     if partner is None or players[partner].key == other:
-                        for boards in league.boards(fetch, key, other, seeds):
-                            yield self._table(league, boards, called[key], called[other], seeds)
+                        for boards in seating.boards(fetch, key, other, seeds):
+                            yield self._table(seating, boards, called[key], called[other], seeds)
 
     def _table(
-        self, league: League, boards: Boards, entrant: str, partner: str, seeds: range
+        self, seating: Seating, boards: Boards, entrant: str, partner: str, seeds: range
     ) -> np.ndarray:
         returns = boards.totals.returns
         columns: dict[str, tuple[Any, Any]] = {
-            "role": (object, league.role),
+            "role": (object, seating.role),
             "entrant": (object, entrant),
             "partner": (object, partner),
             "seed": (np.int64, np.arange(seeds.start, seeds.stop)),
@@ -127,7 +127,7 @@ class Results:
             "length": (np.int32, boards.totals.lengths),
             "team_return": (
                 np.float64,
-                joint_return(returns, self.contest.team_seats, league.common_reward),
+                joint_return(returns, self.contest.team_seats, seating.common_reward),
             ),
         }
         columns |= {f"return_{seat}": (np.float64, own) for seat, own in enumerate(returns.T)}
@@ -166,8 +166,8 @@ class Results:
     def lineup(self, episode: np.void) -> list[Policy]:
         """The policy in each seat of a row of `episodes`. With its `seed`, they replay it."""
         keys = {player.name: player.key for player in self.contest.players}
-        leagues = {board.league.role: board.league for board in self.contest.leaderboards}
-        pairings = leagues[episode["role"]].pairings(
+        seatings = {board.seating.role: board.seating for board in self.contest.leaderboards}
+        pairings = seatings[episode["role"]].pairings(
             keys[episode["entrant"]], keys[episode["partner"]]
         )
         match = next(
@@ -185,8 +185,8 @@ class Results:
         if name not in players:
             raise ArenaError(f"{name!r} is not in these results. {suggest(name, players)}")
         player = players[name]
-        if field := self._fields.get(self.contest.name):
-            return field.policies[player.key]
+        if roster := self._rosters.get(self.contest.name):
+            return roster.policies[player.key]
         if player.kind in ("random", "scripted"):
             policy = load_policy(f"zoo:{player.script or player.kind}", self.scenario)
             policy.name = name
@@ -205,7 +205,7 @@ class Results:
         for contest in contests:
             for board in contest["leaderboards"]:
                 standings = board.pop("standings")
-                board["role"] = board.pop("league")["role"]
+                board["role"] = board.pop("seating")["role"]
                 board["entrants"] = [row["name"] for row in standings]
                 leaderboard += [row | {"scenario": contest["name"]} for row in standings]
         totals = {

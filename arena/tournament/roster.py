@@ -1,4 +1,4 @@
-"""From a scenario and its entrants to leagues: identities, roles and the panel."""
+"""From a scenario and its entrants to seatings: identities, roles and the panel."""
 
 import copy
 import hashlib
@@ -17,7 +17,7 @@ from arena.policies.random import RandomPolicy
 from arena.policies.scripted import script_name, script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
-from arena.tournament.pairings import League
+from arena.tournament.pairings import Seating
 from arena.tournament.summary import Player, PlayerKind
 
 PANEL_SIZE = 16
@@ -71,7 +71,7 @@ def _game(scenario: Scenario) -> str:
 
 
 @dataclass
-class Field:
+class Roster:
     """Everyone who plays in one scenario, checked against it."""
 
     scenario: Scenario
@@ -81,54 +81,54 @@ class Field:
     """By name."""
     policies: dict[str, Policy]
     """By key."""
-    leagues: list[League]
+    seatings: list[Seating]
 
 
-def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source]) -> Field:
+def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source]) -> Roster:
     """Load the entrants and the `panel`, which may name entrants, and seat them."""
     entrants = sorted(load_entrants(scenario, sources), key=_draw)
     if len(entrants) > MAX_ENTRANTS:
         raise ArenaError(f"{len(entrants):,} entrants are past the limit of {MAX_ENTRANTS:,}.")
-    field = Field(scenario, _game(scenario), {}, {}, [])
-    names = [_admit(field, policy, entered=True) for policy in entrants]
+    roster = Roster(scenario, _game(scenario), {}, {}, [])
+    names = [_admit(roster, policy, entered=True) for policy in entrants]
 
     known, outsiders = [], []
     for source in panel:
         entered = not isinstance(source, str) and any(source is each for each in sources)
         name = load_policy(source, scenario).name if entered else source
         if isinstance(name, str) and name in names:
-            known.append(field.players[name])
+            known.append(roster.players[name])
         else:
             outsiders.append(source)
     for policy in load_entrants(scenario, outsiders) if outsiders else ():
-        known.append(field.players[_admit(field, policy)])
-    known.sort(key=lambda player: _draw(field.policies[player.key]))
-    field.leagues = list(_leagues(field, [field.players[name] for name in names], known))
-    return field
+        known.append(roster.players[_admit(roster, policy)])
+    known.sort(key=lambda player: _draw(roster.policies[player.key]))
+    roster.seatings = list(_seatings(roster, [roster.players[name] for name in names], known))
+    return roster
 
 
-def _admit(field: Field, policy: Policy, entered: bool = False) -> str:
+def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:
     """Add a player, and return its name. One that shares an entrant's name is told apart."""
     key, name = _key(policy), storable(policy.name)
-    while name in field.players and field.players[name].key != key:
+    while name in roster.players and roster.players[name].key != key:
         name += " (panel)"
     if name != policy.name:
         policy = copy.copy(policy)
         policy.name = name
-    field.policies.setdefault(key, policy)
+    roster.policies.setdefault(key, policy)
     player = Player(
         name=name,
         key=key,
         kind=_kind(policy),
         script=script_name(policy),
         entered=entered,
-        roles=tuple(policy.roles(field.scenario.spec)),
-        other_rules=other_rules(policy, field.scenario),
+        roles=tuple(policy.roles(roster.scenario.spec)),
+        other_rules=other_rules(policy, roster.scenario),
         team_shaped=policy.team_shaped,
         predicts=predicts(policy),
         **policy.card.model_dump(include={"algorithm", "seed", "steps", "greedy"}),
     )
-    return field.players.setdefault(name, player).name
+    return roster.players.setdefault(name, player).name
 
 
 def _stations(spec: Spec, seats: Sequence[int], whole_side: bool) -> tuple[tuple[int, ...], ...]:
@@ -138,8 +138,8 @@ def _stations(spec: Spec, seats: Sequence[int], whole_side: bool) -> tuple[tuple
     return tuple(tuple(seat for seat in seats if spec.seats[seat].side == side) for side in sides)
 
 
-def _leagues(field: Field, entrants: list[Player], panel: list[Player]) -> Iterator[League]:
-    spec = field.scenario.spec
+def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> Iterator[Seating]:
+    spec = roster.scenario.spec
     roles = set(spec.open_roles)
     for entrant in entrants:  # one that fits only a scripted role opens it to all
         if spec.open_roles.keys().isdisjoint(entrant.roles):
@@ -155,7 +155,7 @@ def _leagues(field: Field, entrants: list[Player], panel: list[Player]) -> Itera
         return [player for player in players if needed.issubset(player.roles)]
 
     def substitute() -> str:
-        return field.players[_admit(field, script_or_random(field.scenario))].key
+        return roster.players[_admit(roster, script_or_random(roster.scenario))].key
 
     unplaced = {entrant.name for entrant in entrants}
     for role, seats in posts.items():
@@ -171,7 +171,7 @@ def _leagues(field: Field, entrants: list[Player], panel: list[Player]) -> Itera
                 "Add one that can, such as `random`."
             )
         size = 1 if not rest else len(members) if panel else PANEL_SIZE
-        yield League(
+        yield Seating(
             role=role,
             stations=stations,
             sides=tuple(spec.sides.tolist()),

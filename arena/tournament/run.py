@@ -18,11 +18,11 @@ from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
-from arena.tournament.config import Plan, make_plan
-from arena.tournament.contest import Referee, check_budget
+from arena.tournament.config import TournamentSetup, read_setup
 from arena.tournament.jobs import JobContext, Participants
 from arena.tournament.results import Results
-from arena.tournament.roster import Field, gather, storable
+from arena.tournament.roster import Roster, gather, storable
+from arena.tournament.runner import ScenarioRunner, check_budget
 from arena.tournament.stats.groups import compare_groups
 from arena.tournament.store import Store
 from arena.tournament.summary import Summary
@@ -67,56 +67,56 @@ def run_tournament(
     }
     overrides = {key: value for key, value in given.items() if value is not None}
     entrants, panel = _listed(entrants), _listed(panel)
-    plan = make_plan(scenario, entrants, panel, overrides, engine, trust_code)
-    fields = _gather_all(plan)
+    setup = read_setup(scenario, entrants, panel, overrides, engine, trust_code)
+    rosters = _gather_all(setup)
     options = {"entrants": entrants or None, "panel": panel or None, "engine": engine}
-    options |= plan.settings.model_dump(include=set(overrides))
+    options |= setup.settings.model_dump(include=set(overrides))
     command = storable(command or _call(scenario, options))
 
     games: dict[str, Participants] = {}
-    for field in fields:  # two scenarios of a suite may be one game
-        game = games.setdefault(field.game, Participants(field.scenario, {}))
-        game.policies.update(field.policies)
+    for roster in rosters:  # two scenarios of a suite may be one game
+        game = games.setdefault(roster.game, Participants(roster.scenario, {}))
+        game.policies.update(roster.policies)
     files = [
         (key, policy.name, policy.data)
         for game in games.values()
         for key, policy in game.policies.items()
         if isinstance(policy, OnnxPolicy)
     ]
-    contests, referees = [], []
+    contests, runners = [], []
     with (
         closing(Scheduler(JobContext(games), workers, cluster)) as scheduler,
         make_progress(progress) as bar,
     ):
         store = Store(None if out is None else at_home(out), create=True)
         run = store.begin_run(command, files)
-        for field in fields:
-            size = batch or batch_size(field.scenario.make_env(), field.policies.values())
-            referees.append(Referee(field, plan.settings, store, scheduler, bar, size))
-            contests.append(referees[-1].conduct())
+        for roster in rosters:
+            size = batch or batch_size(roster.scenario.make_env(), roster.policies.values())
+            runners.append(ScenarioRunner(roster, setup.settings, store, scheduler, bar, size))
+            contests.append(runners[-1].run())
 
     tasks = [
-        (board, fixture.groups)
-        for contest, fixture in zip(contests, plan.fixtures, strict=True)
+        (board, entered.groups)
+        for contest, entered in zip(contests, setup.entries, strict=True)
         for board in contest.leaderboards
     ]
-    overall = len(contests) > 1 or plan.fixtures[0].groups
+    overall = len(contests) > 1 or setup.entries[0].groups
     groups, notes = compare_groups(tasks) if overall else ([], [])
     summary = Summary(
         command=command,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={name: version(name) for name in PACKAGES} | {"python": python_version()},
-        settings=plan.settings,
+        settings=setup.settings,
         contests=contests,
         groups=groups,
         notes=notes,
-        new_episodes=sum(referee.new_episodes for referee in referees),
-        new_env_steps=sum(referee.new_env_steps for referee in referees),
-        play_seconds=sum(referee.play_seconds for referee in referees),
-        rating_seconds=sum(referee.rating_seconds for referee in referees),
+        new_episodes=sum(runner.new_episodes for runner in runners),
+        new_env_steps=sum(runner.new_env_steps for runner in runners),
+        play_seconds=sum(runner.play_seconds for runner in runners),
+        rating_seconds=sum(runner.rating_seconds for runner in runners),
     )
     store.finish_run(run, summary.model_dump_json())
-    return Results(store, summary, {field.scenario.name: field for field in fields})
+    return Results(store, summary, {roster.scenario.name: roster for roster in rosters})
 
 
 def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
@@ -127,18 +127,18 @@ def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
     return [] if sources is None else [sources]
 
 
-def _gather_all(plan: Plan) -> list[Field]:
+def _gather_all(setup: TournamentSetup) -> list[Roster]:
     """Check every scenario's entrants before any is played, and report all problems together."""
-    fields, problems = [], []
-    for scenario, entrants, panel, _ in plan.fixtures:
+    rosters, problems = [], []
+    for scenario, entrants, panel, _ in setup.entries:
         try:
-            fields.append(gather(scenario, entrants, panel))
-            check_budget(fields[-1], plan.settings)
+            rosters.append(gather(scenario, entrants, panel))
+            check_budget(rosters[-1], setup.settings)
         except ArenaError as error:
-            problems.append(f"In {scenario.name!r}: {error}" if plan.fixtures[1:] else str(error))
+            problems.append(f"In {scenario.name!r}: {error}" if setup.entries[1:] else str(error))
     if problems:
         raise ArenaError("\n".join(problems))
-    return fields
+    return rosters
 
 
 def _call(scenario: object, options: Mapping[str, Any]) -> str:

@@ -5,10 +5,12 @@ Fields may be added, with defaults. None may be removed or change its meaning.
 
 from typing import Any, Literal
 
+from pydantic import AliasChoices, Field
+
 from arena.accuracy import Accuracy
 from arena.envs.rules import Engine
 from arena.files import Record
-from arena.tournament.pairings import League
+from arena.tournament.pairings import Seating
 from arena.tournament.settings import Settings
 
 PlayerKind = Literal["file", "random", "scripted", "object"]
@@ -37,7 +39,7 @@ class Player(Record):
     steps: int | None
 
 
-class Standing(Record):
+class LeaderboardRow(Record):
     """One row of a leaderboard."""
 
     name: str
@@ -83,8 +85,8 @@ class Prediction(Accuracy):
 class Leaderboard(Record):
     """The rows of every matrix follow `standings`."""
 
-    league: League
-    standings: list[Standing]
+    seating: Seating = Field(validation_alias=AliasChoices("seating", "league"))
+    standings: list[LeaderboardRow]
     stop: Stop
     tolerance: float
     open_pairs: int
@@ -106,7 +108,7 @@ class Leaderboard(Record):
     predictions: list[Prediction] = []  # noqa: RUF012
 
 
-class Contest(Record):
+class ScenarioSummary(Record):
     """One scenario's part of a tournament."""
 
     name: str
@@ -131,7 +133,7 @@ class Interval(Record):
     high: float
 
 
-class GroupStanding(Record):
+class GroupRow(Record):
     name: str
     runs: int
     """The fewest training seeds that it has on any leaderboard."""
@@ -148,8 +150,8 @@ class Summary(Record):
     finished: str
     versions: dict[str, str]
     settings: Settings
-    contests: list[Contest]
-    groups: list[GroupStanding]
+    contests: list[ScenarioSummary]
+    groups: list[GroupRow]
     notes: list[str]
     new_episodes: int
     new_env_steps: int

@@ -6,7 +6,7 @@ from math import hypot
 
 import numpy as np
 
-from arena.report.tables import BoardText
+from arena.report.tables import LeaderboardText
 from arena.tournament.stats.intervals import margin
 from arena_agents.studies.findings import CrossPlay, Estimate, estimate
 from arena_agents.studies.grid import StudyRun
@@ -35,7 +35,7 @@ class _Scores:
     """Mean scores by pair of runs, and by episode."""
 
     def __init__(
-        self, text: BoardText, chunks: Iterable[np.ndarray], runs: Sequence[StudyRun]
+        self, text: LeaderboardText, chunks: Iterable[np.ndarray], runs: Sequence[StudyRun]
     ) -> None:
         self._seeds = np.array([run.plan.seed for run in runs])
         self._conditions = names = np.array([run.condition for run in runs])
@@ -85,7 +85,7 @@ class _Scores:
 
 
 def cross_play(
-    text: BoardText,
+    text: LeaderboardText,
     chunks: Iterable[np.ndarray],
     runs: Sequence[StudyRun],
     baselines: Mapping[str, str],
@@ -99,7 +99,7 @@ def cross_play(
         baseline = baselines[name]
         row = CrossPlay(
             scenario=text.contest.name,
-            role=text.board.league.role,
+            role=text.board.seating.role,
             condition=name,
             baseline=baseline,
             mute=run.name in muted,

@@ -8,7 +8,7 @@ from typing import Any
 from arena.errors import ArenaError
 from arena.files import atomic_path, safe_name
 from arena.report.build import write_report
-from arena.report.tables import board_texts
+from arena.report.tables import leaderboard_texts
 from arena.terminal import make_progress
 from arena.tournament import run_tournament
 from arena_agents.studies.cross_play import cross_play
@@ -123,6 +123,6 @@ def _compete(
     )
     write_report(results, videos=False)
     rows = []
-    for text in board_texts(results.summary):
-        rows += cross_play(text, results.chunks(role=text.board.league.role), runs, grid.baselines)
+    for text in leaderboard_texts(results.summary):
+        rows += cross_play(text, results.chunks(role=text.board.seating.role), runs, grid.baselines)
     return rows

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from arena.tournament.stats.intervals import RISK
-from arena.tournament.summary import GroupStanding, Interval, Leaderboard
+from arena.tournament.summary import GroupRow, Interval, Leaderboard
 
 RESAMPLES = 2000
 FEW_RUNS = 5
@@ -53,14 +53,14 @@ def _interval(values: np.ndarray) -> Interval:
     return Interval(value=values[0], low=low, high=high)
 
 
-def compare(groups: Mapping[str, Runs]) -> list[GroupStanding]:
+def compare(groups: Mapping[str, Runs]) -> list[GroupRow]:
     """The groups by interquartile mean, best first."""
     random = np.random.default_rng(0)
     drawn = {name: _resample(groups[name], random) for name in sorted(groups)}
     iqms = {name: _interval(interquartile_mean(tasks)) for name, tasks in drawn.items()}
     ranked = sorted(drawn, key=lambda name: -iqms[name].value)
     return [
-        GroupStanding(
+        GroupRow(
             name=name,
             runs=min(task.shape[1] for task in drawn[name]),
             iqm=iqms[name],
@@ -77,7 +77,7 @@ def compare(groups: Mapping[str, Runs]) -> list[GroupStanding]:
 
 def compare_groups(
     tasks: Sequence[tuple[Leaderboard, Mapping[str, str]]],
-) -> tuple[list[GroupStanding], list[str]]:
+) -> tuple[list[GroupRow], list[str]]:
     """Standings and notes, from each leaderboard and its entrants' groups. Others stand alone."""
     groups: dict[str, Runs] = {}
     marked = set()
@@ -91,7 +91,7 @@ def compare_groups(
             if row.other_rules:
                 marked.add(group)
             # By key, since a copy of a run is not another run.
-            runs[board.league.entrants[row.name]] = (row.mean_score - floor, row.paired_error)
+            runs[board.seating.entrants[row.name]] = (row.mean_score - floor, row.paired_error)
         for group, runs in members.items():
             means, errors = np.array(list(runs.values())).T / span
             groups.setdefault(group, []).append((means, errors))

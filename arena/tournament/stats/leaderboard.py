@@ -1,4 +1,4 @@
-"""From a league's stored episodes to its leaderboard, and everything that explains it."""
+"""From a seating's stored episodes to its leaderboard, and everything that explains it."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.tournament.pairings import Fetch, League
+from arena.tournament.pairings import Fetch, Seating
 from arena.tournament.stats import rating
 from arena.tournament.stats.intervals import RISK, Evidence, margin
-from arena.tournament.summary import Leaderboard, Matrix, Player, Standing
+from arena.tournament.summary import Leaderboard, LeaderboardRow, Matrix, Player
 
 SAMPLE_SEEDS = 512
 """Histograms and board-by-board comparisons use this many seeds with each member of the panel."""
@@ -41,22 +41,22 @@ def names_by_key(players: Mapping[str, Player]) -> dict[str, str]:
     return {player.key: player.name for player in reversed(ordered)}
 
 
-def _read_row(league: League, fetch: Fetch, player: str, seeds: range, luck: rating.Luck) -> _Row:
+def _read_row(seating: Seating, fetch: Fetch, player: str, seeds: range, luck: rating.Luck) -> _Row:
     row, sample = _Row({}, {}, {}, {}, {}, np.empty(0)), []
     fetch = lru_cache(maxsize=2)(fetch)  # most cells are one chunk for each side, read just once
-    for partner in league.partners(player):
-        cell = partial(league.cell, fetch, player, partner, seeds)
+    for partner in seating.partners(player):
+        cell = partial(seating.cell, fetch, player, partner, seeds)
         row.returns[partner] = luck.mean(cell(lambda boards: boards.returns))
-        if league.has_outcome:
+        if seating.has_outcome:
             wins = luck.mean(cell(lambda boards: boards.outcomes == 1))
             draws = luck.mean(cell(lambda boards: boards.outcomes == 0.5))
             row.wins[partner], row.draws[partner] = min(max(wins, 0), 1), min(max(draws, 0), 1)
         scores = cell()
         row.scores[partner], row.margins[partner] = luck.mean(scores), _margin(scores)
-        if partner in league.panel:
-            sides = league.boards(fetch, player, partner, seeds[:SAMPLE_SEEDS])
+        if partner in seating.panel:
+            sides = seating.boards(fetch, player, partner, seeds[:SAMPLE_SEEDS])
             sample += [boards.scores.astype(np.float32) for boards in sides]
-    met = [row.scores[partner] for partner in league.panel if partner != player]
+    met = [row.scores[partner] for partner in seating.panel if partner != player]
     return row._replace(
         sample=np.stack(sample, axis=1), strangers=len(met), with_strangers=sum(met)
     )
@@ -101,13 +101,13 @@ def _beats(rows: list[_Row]) -> np.ndarray:
     return beats
 
 
-def _partnership(league: League, player: str, rows: dict[str, _Row]) -> dict[str, Any]:
+def _partnership(seating: Seating, player: str, rows: dict[str, _Row]) -> dict[str, Any]:
     """The fields of a standing that compare its partners."""
     scores = rows[player].scores
-    others = [partner for partner in league.panel if partner != player]
-    alone = scores[player] if player in league.soloists else None
+    others = [partner for partner in seating.panel if partner != player]
+    alone = scores[player] if player in seating.soloists else None
     together = fmean(scores[partner] for partner in others) if others else None
-    on_panel = player in league.panel
+    on_panel = player in seating.panel
     effects = [
         row.scores[player] - (row.with_strangers - row.scores[player]) / (row.strangers - 1)
         for key, row in rows.items()
@@ -124,47 +124,51 @@ def _partnership(league: League, player: str, rows: dict[str, _Row]) -> dict[str
     }
 
 
-def _head_to_head(league: League, fetch: Fetch, seeds: dict[str, range]) -> list[tuple[str, ...]]:
+def _head_to_head(seating: Seating, fetch: Fetch, seeds: dict[str, range]) -> list[tuple[str, ...]]:
     """The cycles among the panel. A beats B if it scores more against B than B does against it."""
     from arena.tournament.stats.nash import cycles
 
-    members = [key for key in league.panel if key in seeds]
+    members = [key for key in seating.panel if key in seeds]
     pairs = list(combinations(range(len(members)), 2))
     wins = np.zeros((len(members), len(members)), bool)
     for first, second in pairs:
         one, other = members[first], members[second]
         shared = min(seeds[one], seeds[other], key=len)
-        lead = league.cell(fetch, one, other, shared) - league.cell(fetch, other, one, shared)
+        lead = seating.cell(fetch, one, other, shared) - seating.cell(fetch, other, one, shared)
         doubt = _margin(lead, RISK / len(pairs))
         wins[first, second], wins[second, first] = lead.mean() > doubt, lead.mean() < -doubt
     return [tuple(members[index] for index in cycle) for cycle in cycles(wins)]
 
 
 def analyse(
-    league: League, evidence: Evidence, fetch: Fetch, first_seed: int, players: Mapping[str, Player]
+    seating: Seating,
+    evidence: Evidence,
+    fetch: Fetch,
+    first_seed: int,
+    players: Mapping[str, Player],
 ) -> Leaderboard:
-    keys, called = league.players, names_by_key(players)
+    keys, called = seating.players, names_by_key(players)
     seeds = {
         key: range(first_seed, first_seed + len(scores))
         for key, scores in zip(keys, evidence.scores, strict=True)
     }
     lucks, rounds = rating.level(evidence.scores)
     rows = {
-        key: _read_row(league, fetch, key, seeds[key], luck)
+        key: _read_row(seating, fetch, key, seeds[key], luck)
         for key, luck in zip(keys, lucks, strict=True)
     }
-    means = np.array([fmean(row.scores[key] for key in league.panel) for row in rows.values()])
+    means = np.array([fmean(row.scores[key] for key in seating.panel) for row in rows.values()])
     mu, sigma = rating.rate(rounds)
     better, errors = evidence.better, _paired_errors(evidence.scores)
     ranked = rating.order(mu, means, better)
     places = {keys[index]: place for place, index in enumerate(ranked)}
-    panel = sorted(league.panel, key=lambda key: (places.get(key, len(keys)), called[key]))
+    panel = sorted(seating.panel, key=lambda key: (places.get(key, len(keys)), called[key]))
     matrix = np.array([[row.scores[key] for key in panel] for row in rows.values()])
-    copies = np.array(list(Counter(league.entrants.values()).values()))
+    copies = np.array(list(Counter(seating.entrants.values()).values()))
 
     nash: list[dict[str, Any]] = [{} for _ in keys]
     sided: dict[str, Any] = {}
-    if league.adversarial:
+    if seating.adversarial:
         from arena.tournament.stats.nash import hardest_mixture, nash_ranks  # loads scipy.optimize
 
         weights = hardest_mixture(matrix)
@@ -174,29 +178,29 @@ def analyse(
             {"nash_score": score, "nash_rank": int(rank)}
             for score, rank in zip(nash_scores, ranks, strict=True)
         ]
-        loops = _head_to_head(league, fetch, seeds)
+        loops = _head_to_head(seating, fetch, seeds)
         sided = {
             "nash_weights": weights.tolist(),
             "cycles": [[called[key] for key in loop] for loop in loops],
         }
 
-    standings: list[Standing] = []
+    standings: list[LeaderboardRow] = []
     listed: list[int] = []
-    has_allies = league.sides.count(league.sides[league.stations[0][0]]) > 1
+    has_allies = seating.sides.count(seating.sides[seating.stations[0][0]]) > 1
     for index in ranked:
         key, row, rank = keys[index], rows[keys[index]], len(standings) + 1
-        names = sorted(name for name, own in league.entrants.items() if own == key)
-        partnership = _partnership(league, key, rows)
+        names = sorted(name for name, own in seating.entrants.items() if own == key)
+        partnership = _partnership(seating, key, rows)
         partnership["worst_partner"] = called.get(partnership["worst_partner"])
         wins, draws = (
-            fmean(values[partner] for partner in league.panel) if values else None
+            fmean(values[partner] for partner in seating.panel) if values else None
             for values in (row.wins, row.draws)
         )
         for name in names:
             listed.append(index)
-            standing = Standing(
+            standing = LeaderboardRow(
                 name=name,
-                role=league.role,
+                role=seating.role,
                 rank=rank,
                 rank_low=1 + int(copies[better[:, index]].sum()),
                 rank_high=int(copies[~better[index]].sum()),
@@ -206,13 +210,13 @@ def analyse(
                 margin=_bound(_margin(evidence.scores[index])),
                 paired_error=errors[index],
                 seeds=len(seeds[key]),
-                mean_return=fmean(row.returns[partner] for partner in league.panel),
+                mean_return=fmean(row.returns[partner] for partner in seating.panel),
                 win_rate=wins,
                 draw_rate=draws,
-                on_panel=key in league.panel,
+                on_panel=key in seating.panel,
                 copies=tuple(other for other in names if other != name),
                 other_rules=players[name].other_rules,
-                mute=players[name].team_shaped and has_allies and len(league.stations[0]) == 1,
+                mute=players[name].team_shaped and has_allies and len(seating.stations[0]) == 1,
                 **partnership,
                 **nash[index],
             )
@@ -222,7 +226,7 @@ def analyse(
     extremes = [bound(row.sample) for row in in_order for bound in (np.min, np.max)]
     edges = np.histogram_bin_edges(np.array(extremes, np.float64), BINS)
     return Leaderboard(
-        league=league,
+        seating=seating,
         standings=standings,
         stop=evidence.stop,
         tolerance=evidence.tolerance,

@@ -64,7 +64,7 @@ def played(conditions, seeds, score, episodes=2):
         scores = np.broadcast_to(score(own, other), episodes)
         chunks.append(np.array([(own.name, other.name, *e) for e in enumerate(scores)], columns))
     standings = [Plain(name=run.name, seeds=episodes, mute=False) for run in runs]
-    board = Plain(standings=standings, league=Plain(role="agent"))
+    board = Plain(standings=standings, seating=Plain(role="agent"))
     contest = Plain(name="game", players=[Plain(name=run.name, key=run.name) for run in runs])
     text = Plain(board=board, contest=contest)
     return cross_play(text, chunks, runs, dict.fromkeys(conditions, "a"))

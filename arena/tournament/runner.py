@@ -1,4 +1,4 @@
-"""Playing one scenario's leagues to the end, and summing them up."""
+"""Playing one scenario's seatings to the end, and summing them up."""
 
 import time
 from collections.abc import Iterable
@@ -14,8 +14,8 @@ from arena.execution.scheduler import Scheduler
 from arena.terminal import printable
 from arena.tournament import notes
 from arena.tournament.jobs import Predict, pack
-from arena.tournament.pairings import League, Match, chunked
-from arena.tournament.roster import PANEL_SIZE, Field
+from arena.tournament.pairings import Match, Seating, chunked
+from arena.tournament.roster import PANEL_SIZE, Roster
 from arena.tournament.settings import Settings
 from arena.tournament.stats.intervals import (
     DEFAULT_BUDGET_SEEDS,
@@ -26,7 +26,7 @@ from arena.tournament.stats.intervals import (
 )
 from arena.tournament.stats.leaderboard import analyse, names_by_key
 from arena.tournament.store import Block, Store
-from arena.tournament.summary import Contest, Leaderboard, Prediction
+from arena.tournament.summary import Leaderboard, Prediction, ScenarioSummary
 
 ACCURACY_SEEDS = 128
 
@@ -39,50 +39,50 @@ def _needs(matches: Iterable[list[Match]], seeds: Iterable[int]) -> dict[Match, 
     return needs
 
 
-def check_budget(field: Field, settings: Settings) -> None:
+def check_budget(roster: Roster, settings: Settings) -> None:
     if settings.budget is None:
         return
     counts = [
-        len({match for player in league.players for match in league.matches(player)})
-        for league in field.leagues
+        len({match for player in seating.players for match in seating.matches(player)})
+        for seating in roster.seatings
     ]
     if settings.budget < (least := FIRST_LOOK * max(counts) * len(counts)):
         raise ArenaError(
-            f"A budget of {settings.budget:,} episodes is too small for {field.scenario.name!r}: "
+            f"A budget of {settings.budget:,} episodes is too small for {roster.scenario.name!r}: "
             f"the first {FIRST_LOOK} seeds need {least:,}. Raise it, or fix the number of seeds."
         )
 
 
-class Referee:
-    """Sees to it that each episode that a league needs is in the store."""
+class ScenarioRunner:
+    """Sees to it that each episode that a seating needs is in the store."""
 
     def __init__(
         self,
-        field: Field,
+        roster: Roster,
         settings: Settings,
         store: Store,
         scheduler: Scheduler,
         bar: Progress,
         batch: int,
     ) -> None:
-        self._field, self._settings, self._store, self._scheduler = (
-            field,
+        self._roster, self._settings, self._store, self._scheduler = (
+            roster,
             settings,
             store,
             scheduler,
         )
         self._bar, self._batch = bar, batch
-        self._task = bar.add_task(printable(field.scenario.name), total=None)
-        self._game = field.game
+        self._task = bar.add_task(printable(roster.scenario.name), total=None)
+        self._game = roster.game
         self._fetch = partial(store.read, self._game)
         self._used: dict[Match, int] = {}
         self._planned = 0
         self.new_episodes = self.new_env_steps = 0
         self.play_seconds = self.rating_seconds = 0.0
 
-    def conduct(self) -> Contest:
-        boards = [self._leaderboard(league) for league in self._field.leagues]
-        scenario, steps, platforms = self._field.scenario, 0, set[str]()
+    def run(self) -> ScenarioSummary:
+        boards = [self._leaderboard(seating) for seating in self._roster.seatings]
+        scenario, steps, platforms = self._roster.scenario, 0, set[str]()
         for match, count in self._used.items():
             seeds = self._seeds(0, count)
             steps += sum(int(self._fetch(match, part).lengths.sum()) for part in chunked(seeds))
@@ -90,14 +90,14 @@ class Referee:
         self._show(f"{self.new_episodes:,} episodes played")
         self._bar.update(self._task, total=1, completed=1)
         seats = scenario.spec.seats
-        return Contest(
+        return ScenarioSummary(
             name=scenario.name,
             scenario=scenario.to_dict(),
             engine=scenario.engine,
             fingerprint=scenario.fingerprint,
             game=self._game,
             team_seats=tuple(np.flatnonzero([not seat.scripted for seat in seats]).tolist()),
-            players=sorted(self._field.players.values(), key=lambda player: player.name),
+            players=sorted(self._roster.players.values(), key=lambda player: player.name),
             leaderboards=boards,
             episodes=sum(self._used.values()),
             env_steps=steps,
@@ -109,15 +109,15 @@ class Referee:
         return range(self._settings.seed + start, self._settings.seed + stop)
 
     def _show(self, text: str) -> None:
-        self._bar.update(self._task, description=printable(f"{self._field.scenario.name}: {text}"))
+        self._bar.update(self._task, description=printable(f"{self._roster.scenario.name}: {text}"))
 
-    def _leaderboard(self, league: League) -> Leaderboard:
-        keys, settings = league.players, self._settings
-        matches = [league.matches(key) for key in keys]
+    def _leaderboard(self, seating: Seating) -> Leaderboard:
+        keys, settings = seating.players, self._settings
+        matches = [seating.matches(key) for key in keys]
         if settings.budget is None:
             budget = DEFAULT_BUDGET_SEEDS * len({match for own in matches for match in own})
         else:
-            budget = settings.budget // len(self._field.leagues)
+            budget = settings.budget // len(self._roster.seatings)
 
         def ensure(players: np.ndarray, start: int, stop: int) -> None:
             waiting = "" if self._scheduler.capacity() else ", waiting for workers"
@@ -128,7 +128,7 @@ class Referee:
         def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
             ensure(players, start, stop)
             return [
-                league.scores(self._fetch, keys[player], self._seeds(start, stop))
+                seating.scores(self._fetch, keys[player], self._seeds(start, stop))
                 for player in players
             ]
 
@@ -138,8 +138,8 @@ class Referee:
             first = self._seeds(0, min(settings.seeds or FIRST_LOOK, FIRST_LOOK))
             tolerance = default_tolerance(
                 boards.scores
-                for key, partner in product(keys[:PANEL_SIZE], league.panel)
-                for boards in league.boards(self._fetch, key, partner, first)
+                for key, partner in product(keys[:PANEL_SIZE], seating.panel)
+                for boards in seating.boards(self._fetch, key, partner, first)
             )
         evidence = race(
             len(keys),
@@ -147,14 +147,14 @@ class Referee:
             tolerance,
             seeds=settings.seeds,
             affordable=lambda seeds: sum(_needs(matches, seeds).values()) <= budget,
-            risk=RISK / len(self._field.leagues),
+            risk=RISK / len(self._roster.seatings),
         )
         for match, count in _needs(matches, map(len, evidence.scores)).items():
             self._used[match] = max(self._used.get(match, 0), count)
-        board = analyse(league, evidence, self._fetch, settings.seed, self._field.players)
+        board = analyse(seating, evidence, self._fetch, settings.seed, self._roster.players)
         self.rating_seconds += time.perf_counter() - started - (self.play_seconds - played_before)
         if settings.accuracy:
-            return board.model_copy(update={"predictions": self._predictions(league)})
+            return board.model_copy(update={"predictions": self._predictions(seating)})
         return board
 
     def _play(self, matches: Iterable[Match], seeds: range) -> None:
@@ -179,19 +179,19 @@ class Referee:
         self.new_env_steps += sum(int(block.totals.lengths.sum()) for block in blocks)
         self._bar.update(self._task, completed=self.new_episodes)
 
-    def _predictions(self, league: League) -> list[Prediction]:
+    def _predictions(self, seating: Seating) -> list[Prediction]:
         """Replay the first seeds with the explanatory outputs that ranking does not pay for."""
         self._show("testing predictions")
         seeds = self._seeds(0, min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
         jobs = [
-            Predict(self._game, league, key, partner, seeds, self._batch)
-            for key in league.players
-            if predicts(self._field.policies[key])
-            for partner in league.partners(key)
+            Predict(self._game, seating, key, partner, seeds, self._batch)
+            for key in seating.players
+            if predicts(self._roster.policies[key])
+            for partner in seating.partners(key)
         ]
         measured: list[tuple[str, str, Accuracy | None]] = []
         self._scheduler.run(jobs, measured.append)
-        called = names_by_key(self._field.players)
+        called = names_by_key(self._roster.players)
         predictions = [
             Prediction(entrant=called[key], partner=called[partner], **dict(accuracy))
             for key, partner, accuracy in measured
@@ -200,14 +200,14 @@ class Referee:
         return sorted(predictions, key=lambda each: (each.entrant, each.partner))
 
     def _notes(self, boards: list[Leaderboard], platforms: set[str]) -> list[str]:
-        players, repeating = self._field.players, set()
+        players, repeating = self._roster.players, set()
         for board in boards:
             for row in board.standings:
-                if (key := players[row.name].key) in board.league.soloists:
-                    ((match, _), *_) = board.league.pairings(key, key)
+                if (key := players[row.name].key) in board.seating.soloists:
+                    ((match, _), *_) = board.seating.pairings(key, key)
                     alone = self._fetch(match, self._seeds(0, min(row.seeds, FIRST_LOOK)))
                     if notes.repeats_one_battle(
-                        self._field.scenario, players[row.name].greedy, alone
+                        self._roster.scenario, players[row.name].greedy, alone
                     ):
                         repeating.add(row.name)
         concerned = {
