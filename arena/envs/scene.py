@@ -31,9 +31,12 @@ class Entity:
 class Effect:
     """Something that one entity did to another during the last step."""
 
-    kind: Literal["shot", "heal"]
+    kind: Literal["shot", "heal", "event"]
+    """An event, such as a catch, is marked at its target for a moment afterwards."""
     source: int
     target: int
+    label: str = ""
+    """A word or two for an event."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Scene:
     grid: bool = False
     """Whether the world is made of unit cells, with entities at their centres."""
     walls: tuple[Rectangle, ...] = ()
+    boundary: Rectangle | None = None
+    """A line that can be crossed, at a price."""
     effects: tuple[Effect, ...] = ()
     image: np.ndarray | None = None
     """uint8 [H, W, 3]: an outside environment's own picture, in place of entities."""

@@ -41,12 +41,6 @@ class Options(TypedDict, total=False):
     """Whether to show only what the agent observes."""
 
 
-def pace(episode: Episode) -> float:
-    """Steps a second at normal speed. Aiming takes a person longer than steering."""
-    aims = any(action.target is not None for seat in episode.spec.seats for action in seat.actions)
-    return 2.5 if aims else 10 if episode.pictures and episode.spec.horizon > 100 else 4
-
-
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
     if not all(
         low <= side <= high for low, side, high in zip(SMALLEST, size, LARGEST, strict=True)
@@ -124,7 +118,7 @@ def save_picture(pixels: np.ndarray, path: Path) -> None:
 
 def _save_video(episodes: list[Episode], path: Path, speed: float, options: Options) -> None:
     length, rate = max(episode.length for episode in episodes), FRAME_RATES[path.suffix.lower()]
-    moving = np.linspace(0, length, round(length / (pace(episodes[0]) * speed) * rate) + 1)
+    moving = np.linspace(0, length, round(length / (episodes[0].pace * speed) * rate) + 1)
     times = [*moving.tolist(), *[length] * rate]  # rest for a second on the end
     if path.suffix.lower() == ".gif":
         # A few frames are sent ahead to choose the colours, so that none has to wait in memory.

@@ -16,7 +16,7 @@ from arena.view.overlays import OVERLAYS
 from arena.view.overlays.base import Lens
 from arena.view.recording.episode import Episode
 from arena.view.recording.replay import SUFFIX, save_replay
-from arena.view.saving import MOST_ZOOM, NO_FOG, SPEEDS, check_range, pace, save_picture
+from arena.view.saving import MOST_ZOOM, NO_FOG, SPEEDS, check_range, save_picture
 from arena.view.screen import notices
 from arena.view.screen.frame import (
     DEFAULT_SIZE,
@@ -214,7 +214,7 @@ class Viewer:
     def run(self, seconds: float) -> bool:
         if not self.playing:
             return False
-        steps = seconds * self.speed * pace(self.episodes[0])
+        steps = seconds * self.speed * self.episodes[0].pace
         self.view.time = min(self.view.time + steps, self.length)
         self.playing = self.view.time < self.length
         return True

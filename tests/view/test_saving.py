@@ -46,7 +46,7 @@ def test_a_png_is_the_frame_of_its_step(episode):
         assert np.array_equal(picture, next(frames(episode, [3], size=SIZE, seat=2)))
 
 
-@pytest.mark.parametrize(("name", "count"), [("-a: b.gif", 5 + 1 + 20), ("%d.mp4", 8 + 1 + 30)])
+@pytest.mark.parametrize(("name", "count"), [("-a: b.gif", 4 + 1 + 20), ("%d.mp4", 6 + 1 + 30)])
 def test_a_video_runs_from_the_first_moment_to_the_last(episode, name, count):
     save(episode, name, speed=4, size=SIZE)
     reader = imageio_ffmpeg.read_frames(str(Path(name).absolute()))

@@ -28,11 +28,11 @@ def test_playing_pausing_stepping_and_scrubbing(drive, viewer):
 
     def script(hands):
         yield from [0.1] * 4
-        assert view.time == pytest.approx(1.6)  # four steps a second
+        assert view.time == pytest.approx(2)  # five steps a second
         hands.tap("space")
         yield from [0.1] * 2
-        assert view.time == pytest.approx(1.6)
-        for key, time in [("right", 2), ("right", 3), ("left", 2), ("end", 25), ("right", 25)]:
+        assert view.time == pytest.approx(2)
+        for key, time in [("right", 3), ("right", 4), ("left", 3), ("end", 25), ("right", 25)]:
             hands.tap(key)
             yield 0.1
             assert view.time == time
@@ -46,7 +46,7 @@ def test_playing_pausing_stepping_and_scrubbing(drive, viewer):
         for key in ("=", "=", "space"):
             hands.tap(key)
         yield 0.1
-        assert view.time == pytest.approx(10.8)
+        assert view.time == pytest.approx(11)
         while viewer.playing:
             yield 0.1
         assert view.time == 25

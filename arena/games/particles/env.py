@@ -1,16 +1,17 @@
 """What all particle games share: bodies, observations and actions behind the batched interface."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import combinations, count
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
 from arena.envs.layout import Layout, Slot, SlotKind
-from arena.envs.scene import Entity, Scene
+from arena.envs.scene import Effect, Entity, Rectangle, Scene
 from arena.envs.spec import Action, Seat, Spec
 from arena.games.particles.parameters import ParticleParameters
 from arena.games.particles.physics import Bodies, World, advance, spawn
@@ -70,6 +71,7 @@ class ParticleEnv(BatchEnv):
 
     anonymous: ClassVar[bool] = False
     common_reward: ClassVar[bool] = False
+    boundary: ClassVar[Rectangle | None] = None
     velocity_first = False
 
     def __init__(self, rules: ParticleParameters, bodies: Sequence[Body], padding: int = 0) -> None:
@@ -103,6 +105,10 @@ class ParticleEnv(BatchEnv):
 
     @abstractmethod
     def _rewards(self) -> np.ndarray: ...
+
+    def _touch(self, one: Body, other: Body) -> str:
+        """What to call it when two agents touch, if the rewards count it."""
+        return "bump" if one.solid and one.side == other.side == 0 else ""
 
     def _action_space(
         self, continuous: bool
@@ -151,8 +157,15 @@ class ParticleEnv(BatchEnv):
         return self._slots
 
     def scene(self, row: int) -> Scene:
+        bodies, places = self._cast, self.world.position[row].tolist()
         entities = (
             Entity(body.kind, x, y, body.radius, body.side)
-            for body, (x, y) in zip(self._cast, self.world.position[row].tolist(), strict=True)
+            for body, (x, y) in zip(bodies, places, strict=True)
         )
-        return Scene(CAMERA, tuple(entities))
+        events = (
+            Effect("event", one, other, label)
+            for one, other in combinations(range(len(self.spec.seats)), 2)
+            if math.dist(places[one], places[other]) < bodies[one].radius + bodies[other].radius
+            and (label := self._touch(bodies[one], bodies[other]))
+        )
+        return Scene(CAMERA, tuple(entities), boundary=self.boundary, effects=tuple(events))

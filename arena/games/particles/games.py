@@ -53,6 +53,8 @@ class SpreadEnv(ParticleEnv):
 
 
 class TagEnv(ParticleEnv):
+    boundary = (-0.9, -0.9, 0.9, 0.9)  # where the runner begins to pay
+
     def __init__(self, rules: TagParameters) -> None:
         self.rules, self.velocity_first = rules, rules.physics != "mpe2"
         self._agents = rules.chasers + rules.runners
@@ -75,6 +77,9 @@ class TagEnv(ParticleEnv):
                 kind: SlotKind = "ally" if (other < chasers) == (agent < chasers) else "enemy"
                 view.append(_only(kind, other, velocity=other >= chasers))
         return view
+
+    def _touch(self, one: Body, other: Body) -> str:
+        return "caught" if one.side != other.side else ""
 
     def _rewards(self) -> np.ndarray:
         return rewards.tag(

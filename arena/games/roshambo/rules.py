@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from arena.envs.guide import Guide
 from arena.envs.rules import Engine, Horizon, Rules, Scripts
 from arena.errors import ArenaError
+from arena.games.roshambo.guide import GUIDE
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
@@ -24,6 +26,10 @@ class Roshambo(Rules):
         from arena.games.roshambo.env import RoshamboEnv
 
         return RoshamboEnv(self.horizon)
+
+    @property
+    def guide(self) -> Guide:
+        return GUIDE
 
     @property
     def base_game(self) -> Roshambo:

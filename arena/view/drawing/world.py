@@ -14,7 +14,7 @@ from pygame import FRect, Vector2
 from arena.envs.scene import Entity, Scene
 from arena.view.drawing import theme
 from arena.view.drawing.camera import POINTER, Camera, open_bounds
-from arena.view.drawing.canvas import Canvas, Point, arc, regular_polygon
+from arena.view.drawing.canvas import Canvas, Point, arc, regular_polygon, rounded
 from arena.view.drawing.pixels import PixelCanvas
 from arena.view.drawing.theme import Colour
 
@@ -100,6 +100,8 @@ def draw_ground(
             canvas.fill(FRect(floor.left, y, floor.width, hair), ink)
     if scene.grid:
         canvas.border(floor, ink, 0)
+    if scene.boundary:
+        canvas.line(rounded(camera.rectangle(scene.boundary), 0), theme.MUTED, 1.5, 0.8, True)
     walls = [camera.rectangle(wall) for wall in scene.walls]
     for wall in walls:  # all rims first, so that none shows where two walls meet
         canvas.fill(wall.inflate(3, 3).clip(floor), theme.mix(colour, theme.STONE, 0.8))
@@ -189,7 +191,7 @@ def draw_effects(
     """Shots and healing, `phase` of the way from their source to their target."""
     shots = defaultdict[int, list[tuple[Vector2, Vector2, Vector2, Vector2]]](list)
     for effect in scene.effects:
-        if effect.source in hidden or effect.target in hidden:
+        if effect.kind == "event" or effect.source in hidden or effect.target in hidden:
             continue
         source, target = scene.entities[effect.source], scene.entities[effect.target]
         start, end = camera.place(source), camera.place(target)
@@ -244,10 +246,8 @@ def draw_entities(
     for appearance, at, radius in landmarks:  # they show through the agents that cover them
         if any(size > 2 * radius and at.distance_to(centre) < size for centre, size in agents):
             canvas.shape(at, radius * 1.45, theme.BACKDROP, 0.45, width=1.5)
-        corner = _free_corner(at, radius + 5, [other for _, other, _ in landmarks])
-        # The letter gives way to an agent whose own number it would hide.
-        if all(corner.distance_to(centre) > 11 for centre, _ in agents):
-            _draw_badge(canvas, appearance, corner, 7)
+        others = [other for _, other, _ in landmarks] + [centre for centre, _ in agents]
+        _draw_badge(canvas, appearance, _free_corner(at, radius + 5, others), 7)
 
 
 def _free_corner(at: Vector2, offset: float, others: list[Vector2]) -> Vector2:

@@ -19,7 +19,7 @@ from arena.view.play.boards import BoardHistory, PlayerRating
 from arena.view.play.person import WAYS, Intent, Person
 from arena.view.recording.episode import Recording
 from arena.view.recording.lineup import Lineup, fill_seats, find_seat
-from arena.view.saving import opening_view, pace
+from arena.view.saving import opening_view
 from arena.view.screen import notices
 from arena.view.screen.frame import (
     Regions,
@@ -225,9 +225,7 @@ class PlaySession(Viewer):
         if self.countdown > 0 and self._acting:
             shown, self.countdown = math.ceil(self.countdown), self.countdown - seconds
             return math.ceil(self.countdown) != shown
-        time = view.time + seconds * self.speed * pace(self.episodes[0]) * (
-            1 if self._acting else 2
-        )
+        time = view.time + seconds * self.speed * self.episodes[0].pace * (1 if self._acting else 2)
         if time > self.length:
             if "mouse" in self.person.held:
                 self.person.held["mouse"] = self._aim()

@@ -11,6 +11,7 @@ from PIL import Image
 
 from arena.accuracy import count_given
 from arena.envs.base import BatchEnv
+from arena.envs.guide import Guide
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
 from arena.policies.base import EXPLANATIONS, PREDICTIONS, Policy
@@ -57,10 +58,17 @@ class Episode:
     """1 if side 0 won, 0.5 for a draw, otherwise 0. None if the game has no winner."""
     person: int | None = None
     """The seat that a person played."""
+    guide: Guide = field(default_factory=Guide, repr=False)
 
     @property
     def length(self) -> int:
         return len(self.actions)
+
+    @property
+    def pace(self) -> float:
+        """Steps a second at normal speed."""
+        lengthy = self.pictures and self.spec.horizon > 100
+        return self.guide.pace or (1.5 if self.spec.turn_based else 10 if lengthy else 4)
 
     @property
     def attention(self) -> np.ndarray | None:
@@ -218,6 +226,11 @@ class Recording:
         if self.finished and outcome is not None and not np.isnan(outcome[0]):
             self._outcome = float(outcome[0])
 
+    def waiting(self, seat: int) -> bool:
+        """Whether the seat is in the game, but not to move."""
+        waiting = self._moments[-1].waiting
+        return waiting is not None and bool(waiting[0, seat])
+
     def episode(self) -> Episode:
         """All that has happened so far."""
         spec, seats = self._spec, len(self._spec.seats)
@@ -247,6 +260,7 @@ class Recording:
             },
             outcome=self._outcome,
             person=self._person,
+            guide=self._scenario.rules.guide,
         )
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from arena.envs.guide import Guide
 from arena.envs.scene import Scene
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
@@ -59,6 +60,7 @@ class _Facts(_Stored):
     scenes: tuple[Scene, ...]
     outcome: Annotated[float, Field(ge=0, le=1)] | None
     person: int | None
+    guide: Guide = Guide()
 
 
 class _Version(BaseModel):
@@ -184,7 +186,8 @@ def _check_scenes(episode: Episode) -> None:
             (e.x, e.y, e.radius, e.health or 0, e.shield or 0, e.sight or 0) for e in scene.entities
         ]
         ends = [end for effect in scene.effects for end in (effect.source, effect.target)]
-        _require(_sensible([scene.bounds, *scene.walls]) and _sensible(bodies), "a place is absurd")
+        boxes = [scene.bounds, scene.boundary or scene.bounds, *scene.walls]
+        _require(_sensible(boxes) and _sensible(bodies), "a place is absurd")
         _require(min(east - west, north - south) > 1e-6, "a scene has no area")
         _require(len(bodies) == count, "its scenes differ in their entities")
         _require(all(0 <= end < count for end in ends), "an effect is on no entity")
