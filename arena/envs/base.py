@@ -79,6 +79,13 @@ class BatchEnv(ABC):
     def scene(self, row: int) -> Scene:
         """One episode as it stands, for drawing."""
 
+    def events(self) -> np.ndarray:
+        """float32 [B, N, K]: how often each seat did each of `spec.events` in the last step.
+
+        Only a game that names events has to provide this.
+        """
+        raise NotImplementedError
+
     def close(self) -> None:  # noqa: B027 - a kernel holds only arrays
         """Release what it holds now, not when it is dropped. `reset` still works afterwards."""
 

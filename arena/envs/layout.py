@@ -14,11 +14,30 @@ class Slot:
 
     kind: SlotKind
     columns: tuple[int, ...]
-    """Slots of one kind list columns of the same meaning in the same order."""
+    """Slots of one kind and label list columns of the same meaning in the same order."""
     position: tuple[int, int] | None = None
     """The two columns that say where the entity is."""
     presence: int | None = None
     """The slot is empty unless this column is above zero. None: it is never empty."""
+    label: str = ""
+    """What tells sorts of one kind apart, such as a door from a key."""
+    cells: tuple[tuple[int, float, float], ...] = ()
+    """In place of `position`, on a grid: each column that is 1 when the entity is on some cell,
+    with that cell's two coordinates."""
+    place: tuple[float, float] | None = None
+    """In place of `position`: the coordinates of an entity that never moves."""
+
+    @property
+    def located(self) -> bool:
+        return bool(self.position or self.cells or self.place)
+
+    def readout(self) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """C columns, a weight [C, 2] and a bias [2] that give the entity's coordinates."""
+        terms = (
+            ((self.position[0], 1, 0), (self.position[1], 0, 1)) if self.position else self.cells
+        )
+        weight = np.array([term[1:] for term in terms], np.float64).reshape(-1, 2)
+        return [term[0] for term in terms], weight, np.array(self.place or (0, 0), np.float64)
 
 
 @dataclass(frozen=True)
@@ -29,7 +48,7 @@ class Layout:
     relative: bool = True
     """Whether others' positions are already offsets from the observer."""
     axes: tuple[tuple[float, float], tuple[float, float]] = ((1, 0), (0, 1))
-    """The distance in the scene, as (x, y), of one unit of each position column."""
+    """The distance in the scene, as (x, y), of one unit of each coordinate."""
     anonymous: bool = False
     """Whether other agents appear only as nearest neighbours, with no way to tell who is who."""
     closes_up: bool = False
@@ -51,12 +70,28 @@ class Layout:
             axis=-1,
         )
 
+    def readout(self, obs_size: int) -> tuple[np.ndarray, np.ndarray]:
+        """A weight [M, 2, O] and a bias [M, 2] that give each entity's offset from the observer.
+
+        Offsets are in the observation's own coordinates, and zero for an entity with no place.
+        """
+        weight, bias = np.zeros((len(self.slots), 2, obs_size)), np.zeros((len(self.slots), 2))
+        for index, slot in enumerate(self.slots):
+            columns, part, bias[index] = slot.readout()
+            weight[index][:, columns] = part.T
+        if not self.relative:
+            weight, bias = weight - weight[0], bias - bias[0]
+        blank = [index == 0 or not slot.located for index, slot in enumerate(self.slots)]
+        weight[blank], bias[blank] = 0, 0
+        return weight, bias
+
     def offsets(self, obs: np.ndarray) -> np.ndarray:
         """[..., M, 2]: each entity's place in the scene less the observer's; NaN if unknown."""
         places = np.full((*obs.shape[:-1], len(self.slots), 2), np.nan)
         for index, slot in enumerate(self.slots):
-            if slot.position is not None:
-                places[..., index, :] = obs[..., slot.position]
+            if slot.located:
+                columns, weight, bias = slot.readout()
+                places[..., index, :] = obs[..., columns] @ weight + bias
         if not self.relative:
             places = places - places[..., :1, :]
         places[..., 0, :] = 0

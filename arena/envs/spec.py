@@ -37,6 +37,9 @@ class Seat:
     """The observation's shape before it was flattened, with channels last. None: a vector."""
     shown_action: int | None = None
     """In a game for two: the column at which the other's last action begins, if shown one-hot."""
+    varying: tuple[int, ...] | None = None
+    """The ascending columns that tell everything: the rest are constant, or repeat one of these.
+    None: all of them."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Spec:
     """Whether episodes are won and lost."""
     mirrored: bool = False
     """Whether this is a duel: two equal sides, each of which sees itself as the first."""
+    events: tuple[str, ...] = ()
+    """The names of the deeds that `BatchEnv.events` counts."""
 
     @property
     def continuous(self) -> bool:

@@ -1,0 +1,56 @@
+"""Overcooked, as the arena finds it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Literal
+
+from arena.envs.rules import Engine, Fields, Rules
+from arena.errors import ArenaError
+from arena.files import read_yaml
+from arena.games.overcooked.parameters import OvercookedParameters
+from arena.scenario import builtin_files
+
+if TYPE_CHECKING:
+    from arena.envs.base import BatchEnv
+
+_KITCHENS = {
+    "cramped": ("cramped_room", "simple"),
+    "asymmetric": ("asymmetric_advantages", "unident_s"),
+    "ring": ("coordination_ring", "random1"),
+    "forced": ("forced_coordination", "random0"),
+    "circuit": ("counter_circuit_o_1order", "random3"),
+}
+"""Each kitchen's name in overcooked_ai, today and in 2019."""
+_PREFIX = re.compile(r"^overcooked(?:[-_]ai)?[-_:/]")
+
+
+class Overcooked(OvercookedParameters, Rules):
+    family: Literal["overcooked"] = "overcooked"
+
+    def make_env(self, engine: Engine) -> BatchEnv:
+        if engine == "reference":
+            raise ArenaError(
+                "Overcooked has no reference engine, as the released overcooked-ai package plays "
+                "by later rules. Use --engine kernel."
+            )
+        from arena.games.overcooked.env import OvercookedEnv
+
+        return OvercookedEnv(self)
+
+    @classmethod
+    def from_id(cls, source: str) -> Fields | None:
+        """The reference's name of a kitchen, bare or after `overcooked:`."""
+        if source.lower() == "simple":  # alone, it is one of the particle environments
+            return None
+        theirs = _PREFIX.sub("", source.lower())
+        if theirs == "counter_circuit":
+            raise ArenaError(
+                f"{source}: overcooked_ai gives this name to a kitchen with tomatoes, which the "
+                "arena does not play. For the classic one, which JaxMARL calls so, use "
+                "'overcooked-circuit'."
+            )
+        for ours, names in _KITCHENS.items():
+            if theirs in names:
+                return {"name": (name := f"overcooked-{ours}")} | read_yaml(builtin_files()[name])
+        return None
