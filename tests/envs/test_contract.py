@@ -127,7 +127,13 @@ def test_layouts_agree_with_slots_and_scenes(scenario):
     assert compared
 
 
-@over(LAID_OUT)
+# In the built-in kitchens a counter or the other cook is nearly always in the way.
+ROOMY = {name: each for name, each in LAID_OUT.items() if each.rules.family != "overcooked"} | {
+    "overcooked": game("overcooked", kitchen=["XPODSX", "X    X", "X 12 X", "X    X", "XXXXXX"])
+}
+
+
+@over(ROOMY)
 def test_actions_move_the_way_their_direction_says(scenario):
     """One side acts while the other rests, against an episode in which all rest."""
     env = scenario.make_env()
@@ -140,7 +146,8 @@ def test_actions_move_the_way_their_direction_says(scenario):
             if spec.continuous:
                 actions = np.zeros((len(seeds), len(spec.seats), spec.action_size), np.float32)
             elif legal is None:
-                actions = np.zeros((len(seeds), len(spec.seats)), np.int64)
+                still = [action.direction for action in spec.seats[0].actions].index(None)
+                actions = np.full((len(seeds), len(spec.seats)), still)
             else:
                 actions = legal.argmax(axis=-1)
             for seat in seats:
