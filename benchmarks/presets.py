@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.scenario import load_scenario
-from arena_agents.config import Config
+from arena_agents.config import make_config
 from arena_agents.presets import PRESETS
 from benchmarks import entrants
 from benchmarks.setting import Setting
@@ -19,7 +19,7 @@ def _games(scratch: Path) -> dict[str, Path | str]:
     continuous, spec = scratch / "continuous.yaml", load_scenario("spread").spec
     continuous.write_text("family: spread\ncontinuous: true\n")
     return {
-        algo: continuous if Config(**preset.settings).conflicts(spec) else "spread"
+        algo: continuous if make_config(preset.settings).conflicts(spec) else "spread"
         for algo, preset in PRESETS.items()
     }
 

@@ -1,15 +1,28 @@
-"""Every setting of a training run. Importing this does not import torch."""
+"""The settings of a training run, and the parts that it is made of. This does not import torch."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from arena.envs.spec import Spec
-from arena.files import Record
+from arena.errors import ArenaError, suggest
+from arena.extensions import MissingExtension, Registry
+from arena.files import Record, validate
+from arena_agents.team import Team
+
+SettingsT = TypeVar("SettingsT", bound=Record)
 
 
-def _split_commas(value: Any) -> Any:
+def split_commas(value: Any) -> Any:
     """YAML reads a name like `1` as a number, and nothing at all as None."""
     if value is None or isinstance(value, str | int | float):
         value = [] if value is None else str(value).split(",")
@@ -20,17 +33,49 @@ def _split_commas(value: Any) -> Any:
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
-Target = Literal["actions", "obs", "rewards"]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_commas)]
+
+
+class Part:
+    """What actors, encoders, agent models and learners say about themselves before they exist."""
+
+    Settings: ClassVar[type[Record]] = Record
+    """Its own settings, each with a default and a docstring. `Config.read` gives their values."""
+
+    @classmethod
+    def conflicts(cls, team: Team, config: "Config") -> Iterable[str]:
+        """The reasons why it cannot train `team` with these settings, each with its remedy."""
+        return ()
+
+    @classmethod
+    def unused(cls, team: Team, config: "Config") -> Iterable[str]:
+        """Those of its settings that have no effect beside the rest."""
+        return ()
+
+
+# Each holds subclasses of the base class that it is named after, which need torch.
+ACTORS = Registry[Any]("actor", "marl_arena.actors")
+ENCODERS = Registry[Any]("encoder", "marl_arena.encoders")
+MODELS = Registry[Any]("model", "marl_arena.models")
+LEARNERS = Registry[Any]("learner", "marl_arena.learners")
+REGISTRIES = (ACTORS, ENCODERS, MODELS, LEARNERS)
+
+_LATENT_SETTINGS = ("latent_size", "latent_scale", "condition_actor", "condition_critic")
 
 
 class Config(Record):
-    # The three parts
-    actor: Literal["mlp", "gru", "atom", "acml", "atoc"] = "mlp"
+    """The settings that every run has, followed by those of its parts. See `make_config`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    # The parts
+    actor: str = "mlp"
     """What turns observations into actions."""
-    model: Literal["none", "autoencoder", "vae", "liam"] = "none"
+    encoder: str = "flat"
+    """What each network does to an observation first."""
+    model: str = "none"
     """The model of the other agents."""
-    learner: Literal["ppo", "iql", "maddpg", "pr2"] = "ppo"
+    learner: str = "ppo"
     """What trains the actor."""
 
     # The run
@@ -60,16 +105,8 @@ class Config(Record):
     """Whether the seats of a role share one actor."""
     geometry: bool = True
     """Whether to add each observed entity's heading and closeness to the inputs."""
-    critic: Literal["pooled", "joint", "state", "local"] = "pooled"
-    """Its input: all seats, pooled or side by side; the global state; or its own seat alone."""
-    entity_size: Width = 32
-    """ATOM: the size of an entity's embedding."""
-    scorer_size: Width = 8
-    """ATOM: hidden units of the network that scores pairs of entities."""
-    message_size: Annotated[Width, Field(multiple_of=2)] = 16
-    """ACML and ATOC: the size of a message."""
 
-    # All learners
+    # Learning
     learning_rate: PositiveFloat = 3e-3
     """Adam's step size."""
     anneal: bool = True
@@ -83,156 +120,89 @@ class Config(Record):
     max_grad_norm: PositiveFloat = 1.0
     """Longer gradients are scaled down to this."""
 
-    # PPO
-    epochs: PositiveInt = 2
-    """Passes over each batch of episodes."""
-    minibatches: PositiveInt = 4
-    """Gradient steps per pass."""
-    clip: Annotated[float, Field(gt=0, le=100)] = 0.2
-    """How far a probability ratio may move from 1."""
-    entropy: NonNegativeFloat = 0.01
-    """The weight of the entropy bonus."""
-    gae_lambda: Fraction = 0.8
-    """From one-step returns (0) to whole episodes (1)."""
-    standardise_rewards: bool = False
-    """Whether to shift and scale rewards by their running moments."""
-
-    # IQL, MADDPG and PR2
-    replay_size: PositiveInt = 100_000
-    """Environment steps kept for replay."""
-    batch_size: PositiveInt = 256
-    """Environment steps per gradient step."""
-    updates: PositiveInt = 16
-    """Gradient steps after each batch of episodes."""
-    exploration: Fraction = 0.05
-    """IQL's final epsilon, or MADDPG's noise as a share of half the action range."""
-
-    # The agent model
-    targets: Annotated[tuple[Target, ...], BeforeValidator(_split_commas)] = ("actions",)
-    """What it predicts about the others: any of `actions`, `obs` and `rewards`."""
-    action_loss: Literal["kl", "cross-entropy"] = "kl"
-    """Against the others' distributions, or against the actions that they took."""
-    action_weight: NonNegativeFloat = 1.0
-    """The weight of the action loss."""
-    obs_weight: NonNegativeFloat = 1.0
-    """The weight of the observation loss."""
-    reward_weight: NonNegativeFloat = 1.0
-    """The weight of the reward loss."""
-    prior_weight: NonNegativeFloat = 0.01
-    """The weight of the variational encoder's KL from a standard normal."""
+    # How an agent model is connected
     latent_size: Annotated[int, Field(ge=0, le=4096)] = 16
     """The size of z. 0 turns the model off."""
     latent_scale: PositiveFloat = 0.125
     """A factor on z as the actor and critic take it. At 1, it slows their learning."""
-    model_width: Width = 64
-    """Hidden units per layer of the encoder and the decoder."""
-    model_depth: Annotated[int, Field(ge=1, le=8)] = 1
-    """Hidden layers of a feed-forward encoder."""
-    share_model: bool = False
-    """Whether the seats of a role share one model."""
     condition_actor: bool = True
     """Whether the actor takes z."""
     condition_critic: bool = False
     """Whether the critic takes z."""
-    model_learning_rate: PositiveFloat = 5e-4
-    """The step size of the model's own Adam."""
-    model_steps: PositiveInt = 10
-    """Its gradient steps before each update, on the newest episodes only."""
-    model_batch_size: PositiveInt = 64
-    """Environment steps per gradient step of the model."""
+
+    def read(self, settings: type[SettingsT]) -> SettingsT:
+        """The values of the `Settings` of one of this run's parts."""
+        return settings.model_construct(
+            **{name: getattr(self, name) for name in settings.model_fields}
+        )
 
     @property
     def has_model(self) -> bool:
         return self.model != "none" and self.latent_size > 0
 
-    @property
-    def deterministic(self) -> bool:
-        """Whether the actor learns from a critic's gradient, as in MADDPG."""
-        return self.learner in ("maddpg", "pr2")
-
-    @property
-    def talks(self) -> bool:
-        return self.actor in ("acml", "atoc")
-
-    @property
-    def uses_state(self) -> bool:
-        return self.learner != "iql" and self.critic in ("pooled", "state")
+    def parts(self) -> list[type[Part]]:
+        """Its actor, encoder and learner, and then its agent model if it names one."""
+        named = [(ACTORS, self.actor), (ENCODERS, self.encoder), (LEARNERS, self.learner)]
+        named += [(MODELS, self.model)] if self.model != "none" else []
+        return [registry.require(name) for registry, name in named]
 
     def trained_roles(self, spec: Spec) -> list[str]:
         return [role for role in spec.roles if role in (self.roles or spec.open_roles)]
 
+    def team(self, spec: Spec) -> Team:
+        return Team(spec, self.trained_roles(spec))
+
     def unused(self, spec: Spec, names: Iterable[str]) -> list[str]:
         """Those of the settings `names` that have no effect beside the rest."""
-        ppo, iql, modelling = self.learner == "ppo", self.learner == "iql", self.model != "none"
-        used = {
-            "pool_share": self.pool,
-            "critic": not iql,
-            "entity_size scorer_size": self.actor == "atom",
-            "message_size": self.talks,
-            "epochs minibatches clip entropy standardise_rewards": ppo,
-            "gae_lambda": ppo and self.n_step is None,
-            "replay_size batch_size updates": not ppo,
-            "exploration": iql or (self.deterministic and spec.continuous),
-            "targets latent_size latent_scale": modelling,
-            "share_model condition_actor condition_critic": modelling,
-            "model_width model_learning_rate model_steps model_batch_size": modelling,
-            "action_loss action_weight": modelling and "actions" in self.targets,
-            "obs_weight": modelling and "obs" in self.targets,
-            "reward_weight": modelling and "rewards" in self.targets,
-            "prior_weight": self.model == "vae",
-            "model_depth": self.model in ("autoencoder", "vae"),
-        }
-        idle = {name for group, in_use in used.items() if not in_use for name in group.split()}
-        return [name for name in names if name in idle]
+        idle = {name for part in self.parts() for name in part.unused(self.team(spec), self)}
+        idle.update(() if self.pool else ["pool_share"])
+        idle.update(_LATENT_SETTINGS if self.model == "none" else ())
+        used = dict(self).keys() - idle
+        return [name for name in names if name not in used]
 
     def conflicts(self, spec: Spec) -> list[str]:
         """Why these settings make no sense for a game, if they do not."""
-        roles = self.trained_roles(spec)
-        seats = [seat for seat in spec.seats if seat.role in roles]
-        reasons = {
-            f"the roles are {', '.join(spec.roles)}, not {', '.join(self.roles)}": (
-                not set(self.roles) <= set(spec.roles)
-            ),
-            "IQL picks the best of a list of actions, but these are continuous; try ippo": (
-                self.learner == "iql" and spec.continuous
-            ),
-            "ATOM attends to entities, but this environment gives no entity layout; try mappo": (
-                self.actor == "atom" and any(seat.layout is None for seat in seats)
-            ),
-            "MADDPG replays single steps, so it cannot train the gru actor or the liam model": (
-                self.deterministic and (self.actor == "gru" or self.model == "liam")
-            ),
-            "PR2 needs continuous actions, several seats and critic=local": (
-                self.learner == "pr2"
-                and not (spec.continuous and seats[1:] and self.critic == "local")
-            ),
-            "actors that talk are trained by the maddpg learner": (
-                self.talks and self.learner != "maddpg"
-            ),
-            "actors that talk need a team of one role, in the first seats; choose it with roles": (
-                self.talks
-                and not (
-                    len(seats) > 1
-                    and roles == [spec.seats[0].role]
-                    and tuple(seats) == spec.seats[: len(seats)]
-                )
-            ),
-            "ATOC finds its neighbours by geometry, which needs an entity layout": (
-                self.actor == "atoc" and not (self.geometry and all(seat.layout for seat in seats))
-            ),
-            "under a common reward the others' rewards are the agent's own; "
-            "leave rewards out of targets": (
-                self.has_model and "rewards" in self.targets and spec.common_reward
-            ),
-            "an agent model needs at least one of targets": self.has_model and not self.targets,
-            "an agent model needs other agents to model": (
-                self.has_model and len(set(spec.seat_inputs)) == 1
-            ),
-            "both sides of a duel get one global state, so it cannot tell who is winning; "
-            "set critic=pooled": self.critic == "state" and self.uses_state and spec.mirrored,
-            "IQL has no critic to condition": self.learner == "iql" and self.condition_critic,
-            "there are more minibatches than episodes": (
-                self.learner == "ppo" and self.minibatches > self.episodes
-            ),
-        }
-        return [reason for reason, applies in reasons.items() if applies]
+        if not set(self.roles) <= set(spec.roles):
+            return [f"the roles are {', '.join(spec.roles)}, not {', '.join(self.roles)}"]
+        return [why for part in self.parts() for why in part.conflicts(self.team(spec), self)]
+
+
+def make_config(settings: Mapping[str, Any], source: object = "Settings") -> Config:
+    """Check `settings`, and fill in the defaults of the run and of the parts that it names.
+
+    Settings of other parts are left out, so that one scenario can hold those of several learners.
+
+    Raises:
+        ArenaError: With a line for each bad value and unknown key, which begins with `source`.
+    """
+
+    def checked(model: type[SettingsT]) -> SettingsT:
+        own = {name: settings[name] for name in model.model_fields if name in settings}
+        try:
+            return validate(model, own, source)
+        except ArenaError as error:
+            problems.append(str(error))
+            return model()
+
+    problems: list[str] = []
+    config = checked(Config)
+    try:
+        parts = config.parts()
+    except MissingExtension as error:
+        raise MissingExtension(f"{source}: {error}") from None
+    for part in parts:
+        config = config.model_copy(update=dict(checked(part.Settings)))
+    if others := settings.keys() - dict(config).keys():
+        known = {*Config.model_fields, *_settings_of_all_parts()}
+        for key in sorted(map(str, others - known)):
+            problems.append(f"{source}: unknown key {key!r}. {suggest(key, known)}")
+    if problems:
+        raise ArenaError("\n".join(problems))
+    return config
+
+
+def _settings_of_all_parts() -> Iterator[str]:
+    for registry in REGISTRIES:
+        for name in registry:
+            with suppress(ArenaError):  # a broken package must not stop runs that do not use it
+                yield from registry[name].Settings.model_fields

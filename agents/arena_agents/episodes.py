@@ -9,9 +9,8 @@ from torch import Tensor
 
 from arena.envs.spec import Spec
 from arena.rollout import Step, Totals
-from arena_agents.networks.atom import MASKED
-from arena_agents.networks.layers import Packing, round_size
-from arena_agents.networks.team import Team
+from arena_agents.networks.layers import MASKED, Packing, round_size
+from arena_agents.team import Team
 
 
 class Episodes(NamedTuple):

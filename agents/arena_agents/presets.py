@@ -3,14 +3,20 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from arena.extensions import Registry
+
 
 class Preset(NamedTuple):
+    """An algorithm, as `arena train --algo` names it."""
+
     description: str
     settings: Mapping[str, Any]
     """Those that differ from the defaults of `arena_agents.config.Config`."""
     published: bool = False
     """Whether it stands for a paper's method, and so takes no settings from a scenario."""
 
+
+PRESETS = Registry[Preset]("algorithm", "marl_arena.presets")
 
 _IPPO = {"critic": "local"}
 _IQL = {
@@ -55,39 +61,34 @@ _THESIS = {
 }
 _AUTOENCODER = {"model": "autoencoder"}
 
-PRESETS = {
-    "mappo": Preset("PPO with a central critic", {}),
-    "mappo-thesis": Preset(
-        "MAPPO with a GRU and the agent-modelling thesis's settings", _THESIS, published=True
-    ),
-    "mappo-am": Preset("MAPPO with an autoencoder model of the other agents", _AUTOENCODER),
-    "mappo-vae": Preset("MAPPO with a variational model of the other agents", {"model": "vae"}),
-    "mappo-liam": Preset(
-        "MAPPO with LIAM, a recurrent model of the other agents",
-        {"model": "liam", "targets": ("actions", "obs"), "action_loss": "cross-entropy"},
-    ),
-    "ippo": Preset("PPO with a critic that sees only its own seat", _IPPO),
-    "ippo-am": Preset("IPPO with an autoencoder model of the other agents", _IPPO | _AUTOENCODER),
-    "iql": Preset("Independent double Q-learning", _IQL),
-    "iql-am": Preset("IQL with an autoencoder model of the other agents", _IQL | _AUTOENCODER),
-    "maddpg": Preset(
-        "Deterministic policy gradient through a central critic", _MADDPG, published=True
-    ),
-    "atom": Preset(
-        "MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}, published=True
-    ),
-    "pr2": Preset(
-        "Best responses to a model of the others' responses",
-        _MADDPG | {"learner": "pr2", "critic": "local"},
-        published=True,
-    ),
-    "acml": Preset(
-        "MADDPG with messages through a coordinator", _MADDPG | {"actor": "acml"}, published=True
-    ),
-    "atoc": Preset(
-        "MADDPG with messages in groups that a gate opens",
-        _MADDPG | {"actor": "atoc"},
-        published=True,
-    ),
-    "atom-ppo": Preset("ATOM's actor trained by MAPPO", {"actor": "atom"}),
-}
+
+MAPPO = Preset("PPO with a central critic", {})
+MAPPO_THESIS = Preset(
+    "MAPPO with a GRU and the agent-modelling thesis's settings", _THESIS, published=True
+)
+MAPPO_AM = Preset("MAPPO with an autoencoder model of the other agents", _AUTOENCODER)
+MAPPO_VAE = Preset("MAPPO with a variational model of the other agents", {"model": "vae"})
+MAPPO_LIAM = Preset(
+    "MAPPO with LIAM, a recurrent model of the other agents",
+    {"model": "liam", "targets": ("actions", "obs"), "action_loss": "cross-entropy"},
+)
+IPPO = Preset("PPO with a critic that sees only its own seat", _IPPO)
+IPPO_AM = Preset("IPPO with an autoencoder model of the other agents", _IPPO | _AUTOENCODER)
+IQL = Preset("Independent double Q-learning", _IQL)
+IQL_AM = Preset("IQL with an autoencoder model of the other agents", _IQL | _AUTOENCODER)
+MADDPG = Preset("Deterministic policy gradient through a central critic", _MADDPG, published=True)
+ATOM = Preset(
+    "MADDPG with ATOM's attention over entities", _MADDPG | {"actor": "atom"}, published=True
+)
+PR2 = Preset(
+    "Best responses to a model of the others' responses",
+    _MADDPG | {"learner": "pr2", "critic": "local"},
+    published=True,
+)
+ACML = Preset(
+    "MADDPG with messages through a coordinator", _MADDPG | {"actor": "acml"}, published=True
+)
+ATOC = Preset(
+    "MADDPG with messages in groups that a gate opens", _MADDPG | {"actor": "atoc"}, published=True
+)
+ATOM_PPO = Preset("ATOM's actor trained by MAPPO", {"actor": "atom"})

@@ -10,16 +10,15 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from arena.errors import ArenaError
 from arena.files import Record, at_home, atomic_path, read_yaml, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
-from arena_agents.config import Config
+from arena_agents.config import LEARNERS, Config, make_config
 from arena_agents.exporting.export import export
-from arena_agents.networks.agent import Agent
-from arena_agents.networks.team import Team
+from arena_agents.networks.agent import AgentNetwork
 
 PLAN_FILE = "run.json"
 CHECKPOINT_FILE = "checkpoint.pt"
 
 
-class Plan(Record):
+class TrainingPlan(Record):
     """Everything that decides a run's result."""
 
     format: Literal[1] = 1
@@ -37,17 +36,19 @@ class Plan(Record):
     """The digest of each co-player, by name."""
 
 
-def read_plan(folder: Path) -> Plan:
+def read_plan(folder: Path) -> TrainingPlan:
     path = folder / PLAN_FILE
     if not path.is_file():
         raise ArenaError(f"{folder}: not a training run, as it holds no {PLAN_FILE}.")
     data = read_yaml(path)
     if data.get("format") != 1:
         raise ArenaError(f"{path}: format {data.get('format')!r} is unknown. Upgrade marl-arena.")
-    return validate(Plan, data, path)
+    if isinstance(data.get("config"), dict):
+        data["config"] = make_config(data["config"], path)
+    return validate(TrainingPlan, data, path)
 
 
-def stored_scenario(folder: Path, plan: Plan) -> Scenario:
+def stored_scenario(folder: Path, plan: TrainingPlan) -> Scenario:
     """The game that a run was trained on, unless its rules have changed since."""
     scenario = scenario_from_dict(plan.scenario, folder / PLAN_FILE)
     if plan.rules_version != scenario.rules.version:
@@ -60,7 +61,7 @@ def stored_scenario(folder: Path, plan: Plan) -> Scenario:
     return scenario
 
 
-def write_plan(folder: Path, plan: Plan) -> None:
+def write_plan(folder: Path, plan: TrainingPlan) -> None:
     with atomic_path(folder / PLAN_FILE) as scratch:
         scratch.write_text(json.dumps(plan.model_dump(mode="json"), indent=2) + "\n")
 
@@ -92,7 +93,12 @@ def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> 
 
 
 def export_agent(
-    agent: Agent, scenario: Scenario, plan: Plan, steps: int, path: Path, overwrite: bool = True
+    agent: AgentNetwork,
+    scenario: Scenario,
+    plan: TrainingPlan,
+    steps: int,
+    path: Path,
+    overwrite: bool = True,
 ) -> Path:
     config = plan.config
     return export(
@@ -107,7 +113,7 @@ def export_agent(
         hyperparameters=config.model_dump(mode="json"),
         seed=plan.seed,
         steps=steps,
-        greedy=config.learner == "iql" or (config.deterministic and scenario.spec.continuous),
+        greedy=LEARNERS[config.learner].greedy(scenario.spec),
     )
 
 
@@ -118,7 +124,7 @@ def export_run(
     folder = at_home(run)
     plan = read_plan(folder)
     scenario = load_scenario(stored_scenario(folder, plan), trust_code=trust_code)
-    agent = Agent(Team(scenario.spec, plan.config.trained_roles(scenario.spec)), plan.config)
+    agent = AgentNetwork(plan.config.team(scenario.spec), plan.config)
     state = load_checkpoint(folder, agent, prefix="learner.agent.")
     return export_agent(
         agent, scenario, plan, state["_extra_state"]["steps"], at_home(out), overwrite

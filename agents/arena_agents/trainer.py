@@ -12,20 +12,13 @@ from arena.files import validate
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
-from arena_agents.config import Config
+from arena_agents.config import LEARNERS, Config
 from arena_agents.episodes import Episodes, gather_episodes
 from arena_agents.learners.base import Learner
-from arena_agents.learners.baselines import ATOC, PR2
-from arena_agents.learners.iql import IQL
-from arena_agents.learners.maddpg import MADDPG
 from arena_agents.learners.modelling import Modelling
-from arena_agents.learners.ppo import PPO
-from arena_agents.networks.agent import Agent
+from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import round_size
-from arena_agents.networks.team import Team
 from arena_agents.populations.lineups import LEARNER, Lineups
-
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "iql": IQL, "maddpg": MADDPG, "pr2": PR2}
 
 # Far from the small seeds that people evaluate on, so that those are always fresh.
 TRAINING_SEEDS = (2**40, 2**62)
@@ -60,7 +53,7 @@ class LearningPolicy(Policy):
         # Rows go into a grid [R, N], with a new line wherever the seat index starts again.
         # Seats that talk must also not share a line with those of another episode.
         breaks = inputs.seat[1:] <= inputs.seat[:-1]
-        if learner.config.talks:
+        if learner.agent.actor.talks:
             breaks |= inputs.team[1:] != inputs.team[:-1]
         line = np.concatenate([[0], breaks.cumsum()])
         cells = line * seats + np.searchsorted(self._seats, inputs.seat)
@@ -95,19 +88,18 @@ class Trainer(nn.Module):
         super().__init__()
         self.config, self.seed, self.device = config, seed, device
         self.env = training_scenario(scenario, config).make_env()
-        self.team = team = Team(scenario.spec, config.trained_roles(scenario.spec))
+        self.team = team = config.team(scenario.spec)
         self.lineups = Lineups(scenario, config)
         self.iteration = self.steps = 0
 
         torch.manual_seed(seed)
-        agent = Agent(team, config).to(device)
-        learner = ATOC if config.actor == "atoc" else LEARNERS[config.learner]
-        self.learner = learner(agent, config, device)
-        self.modelling = Modelling(agent, config) if config.has_model else None
+        agent = AgentNetwork(team, config).to(device)
+        self.learner: Learner = LEARNERS[config.learner](agent, config, device)
+        self.modelling = Modelling(agent) if config.has_model else None
         self.to(device)
 
         anonymous = any(layout and layout.anonymous for layout in team.layouts)
-        needs = {"state": config.uses_state, "slots": config.has_model and anonymous}
+        needs = {"state": self.learner.needs_state, "slots": config.has_model and anonymous}
         self.wanted = {name for name, needed in needs.items() if needed}
 
     def iterate(self) -> dict[str, float]:

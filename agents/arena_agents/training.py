@@ -18,7 +18,7 @@ from arena.policies.onnx.writing import write_policy
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
-from arena_agents.config import Config
+from arena_agents.config import make_config
 from arena_agents.populations.lineups import Lineups
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer, training_scenario
@@ -66,7 +66,7 @@ def train(
 
 def make_plan(
     scenario: Scenario, algo: str, seed: int, settings: Mapping[str, Any], tuned: bool = True
-) -> runs.Plan:
+) -> runs.TrainingPlan:
     """Check everything that can be checked before training starts.
 
     `settings` win over the preset's, which win over the scenario's. Those apply only if `tuned`.
@@ -76,8 +76,8 @@ def make_plan(
     preset, suited = PRESETS[algo], {}
     if tuned and not preset.published:
         suited = {**scenario.rules.training_settings(scenario.engine), **scenario.training}
-        validate(Config, suited, f"{scenario.name}: training")
-    config = validate(Config, {**suited, **preset.settings, **settings}, "Settings")
+        make_config(suited, f"{scenario.name}: training")
+    config = make_config({**suited, **preset.settings, **settings})
     training_scenario(scenario, config)
     if conflicts := config.conflicts(scenario.spec):
         raise ArenaError(
@@ -87,10 +87,10 @@ def make_plan(
     facts = game | {"engine": scenario.engine, "algorithm": algo}
     pool = {member.name: member.digest for member in Lineups(scenario, config).pool}
     choices = {"seed": seed, "config": config, "given": tuple(settings), "pool": pool}
-    return validate(runs.Plan, facts | choices, "Settings")
+    return validate(runs.TrainingPlan, facts | choices, "Settings")
 
 
-def _continued(folder: Path, plan: runs.Plan, scenario: Scenario) -> runs.Plan:
+def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> runs.TrainingPlan:
     """The stored plan, perhaps with more steps or with the pool's files in another place.
 
     It must agree with all that either plan asked for.
@@ -123,7 +123,7 @@ def _continued(folder: Path, plan: runs.Plan, scenario: Scenario) -> runs.Plan:
 def _run(
     trainer: Trainer,
     scenario: Scenario,
-    plan: runs.Plan,
+    plan: runs.TrainingPlan,
     folder: Path,
     visible: bool,
     pause: Callable[[int], bool],

@@ -19,7 +19,7 @@ from arena.errors import ArenaError
 from arena.games.particles.rules import Spread
 from arena.policies.zoo import zoo
 from arena_agents import export_run, runs, train, training
-from arena_agents.config import Config
+from arena_agents.config import REGISTRIES, Config
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer
 
@@ -275,7 +275,8 @@ def test_the_commands_train_and_export(tmp_path):
 
 def test_the_manual_lists_every_setting_and_preset():
     manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
-    for name, field in Config.model_fields.items():
+    records = [Config, *(part.Settings for registry in REGISTRIES for part in registry.values())]
+    for name, field in (item for record in records for item in record.model_fields.items()):
         assert re.search(rf"\| `{name}` \|.*\| {re.escape(field.description)} \|", manual), name
     assert [name for name in PRESETS if f"`{name}`" not in manual] == []
 

@@ -1,1 +1,1 @@
-"""Learners: each turns played episodes into a better `Agent`, whatever its actor and model."""
+"""Learners: each turns played episodes into a better network, whatever its actor and model."""

@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
-from arena_agents.config import Config
+from arena.envs.spec import Spec
+from arena_agents.config import Config, Part
 from arena_agents.episodes import Episodes
 from arena_agents.learners.returns import bequeath
-from arena_agents.networks.agent import Agent
+from arena_agents.networks.agent import AgentNetwork
 
 Metrics = dict[str, Tensor]
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
@@ -42,10 +44,29 @@ class Optimiser(nn.Module):
         self.adam.load_state_dict(state)
 
 
-class Learner(nn.Module, ABC):
-    """`progress` runs from 0 to 1 over a run."""
+class Learner(nn.Module, Part, ABC):
+    """The base of all learners. A subclass builds what it needs in `__init__`, and writes `update`.
 
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+    Whatever is a module, parameter or buffer of it is saved, and restored when a run resumes.
+    `progress` runs from 0 to 1 over a run.
+
+    Args:
+        agent: The network that plays. The learner trains `agent.actor`.
+        config: The run's settings.
+        device: Where its networks and the episodes are.
+    """
+
+    deterministic: ClassVar[bool] = False
+    """Whether a continuous action is squashed into its bounds, and has no spread to learn."""
+    needs_state: bool = False
+    """Whether `Episodes.state` must be recorded."""
+
+    @classmethod
+    def greedy(cls, spec: Spec) -> bool:
+        """Whether the exported policy takes its best action instead of sampling."""
+        return cls.deterministic and spec.continuous
+
+    def __init__(self, agent: AgentNetwork, config: Config, device: torch.device) -> None:
         super().__init__()
         self.agent, self.config, self.device = agent, config, device
         self.team, self.spec = agent.team, agent.team.spec
@@ -100,7 +121,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 is far slower than float32, so ask for the instructions themselves."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
 def frozen_copy(module: ModuleT) -> ModuleT:
@@ -110,7 +131,8 @@ def frozen_copy(module: ModuleT) -> ModuleT:
 @torch.no_grad()
 def track(target: nn.Module, source: nn.Module, rate: float) -> None:
     """Move a target network part of the way to its source."""
-    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), rate)
+    for follower, leader in zip(target.parameters(), source.parameters(), strict=True):
+        follower.lerp_(leader, rate)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

@@ -1,29 +1,47 @@
 """Independent Q-learning, with double targets and n-step returns. The actor's logits are Q."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from arena.envs.spec import Spec
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
-from arena_agents.learners.replay import Replay, draw_episodes
+from arena_agents.learners.replay import Replay, ReplaySettings, draw_episodes
 from arena_agents.learners.returns import look_ahead
-from arena_agents.networks.agent import Agent
+from arena_agents.networks.agent import AgentNetwork
+from arena_agents.team import Team
 
 EXPLORING_SHARE = 0.2  # of the run, over which epsilon falls from 1
 
 
 class IQL(Learner):
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+    Settings = ReplaySettings
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        if team.spec.continuous:
+            yield "IQL picks the best of a list of actions, but these are continuous; try ippo"
+        if config.condition_critic:
+            yield "IQL has no critic to condition"
+
+    @classmethod
+    def greedy(cls, spec: Spec) -> bool:
+        return True
+
+    def __init__(self, agent: AgentNetwork, config: Config, device: torch.device) -> None:
         super().__init__(agent, config, device)
+        self.settings = config.read(ReplaySettings)
         self.target_actor = frozen_copy(agent.actor)
         self.optimiser = self.make_optimiser(agent.actor)
-        self.replay = Replay(config.replay_size, device)
+        self.replay = Replay(self.settings.replay_size, device)
 
     def explore(self, outputs: dict[str, Tensor], legal: Tensor, progress: float) -> None:
         """Epsilon-greedy, as log-probabilities for the arena to sample from."""
-        epsilon = max(self.config.exploration, 1 - progress / EXPLORING_SHARE)
+        epsilon = max(self.settings.exploration, 1 - progress / EXPLORING_SHARE)
         best = functional.one_hot(_best(outputs["logits"], legal), legal.shape[-1])
         uniform = 1 / legal.sum(dim=-1, keepdim=True).clamp(min=1)
         outputs["logits"] = ((1 - epsilon) * best + epsilon * uniform).clamp(min=1e-30).log()
@@ -32,8 +50,8 @@ class IQL(Learner):
         self.replay.add(self.credit_the_dead(episodes))
         stored = self.replay.episodes
         starts = stored.starts()
-        for _ in range(self.config.updates):
-            batch = stored.whole(draw_episodes(stored, starts, self.config.batch_size))
+        for _ in range(self.settings.updates):
+            batch = stored.whole(draw_episodes(stored, starts, self.settings.batch_size))
             metrics = self._train(batch, self.annealed(progress))
         return metrics
 

@@ -1,35 +1,65 @@
 """MADDPG: actors climb the gradient of a central critic of all observations and actions."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from arena_agents.config import Config
+from arena_agents.config import ACTORS, MODELS, Config
 from arena_agents.episodes import Episodes, masked_log_softmax
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
-from arena_agents.learners.replay import Replay, draw
+from arena_agents.learners.critic import Critic, CriticSettings
+from arena_agents.learners.replay import Replay, ReplaySettings, draw
 from arena_agents.learners.returns import look_ahead
 from arena_agents.networks.actor import Actor
-from arena_agents.networks.agent import Agent
-from arena_agents.networks.critic import Critic
+from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import Moments
+from arena_agents.networks.messages import AtocActor
+from arena_agents.team import Team
 
 # Keeps the actor's outputs from saturating tanh or softmax, where no gradient is left.
 OUTPUT_PENALTY = 1e-3
 
 
+class MADDPGSettings(ReplaySettings, CriticSettings):
+    pass
+
+
 class MADDPG(Learner):
+    Settings = MADDPGSettings
+    deterministic = True
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        yield from config.read(MADDPGSettings).conflicts(team)
+        if ACTORS[config.actor].remembers or (config.has_model and MODELS[config.model].remembers):
+            yield "MADDPG replays single steps, so it cannot train an actor or a model with memory"
+
+    @classmethod
+    def unused(cls, team: Team, config: Config) -> list[str]:
+        return [] if team.spec.continuous else ["exploration"]
+
     def __init__(
-        self, agent: Agent, config: Config, device: torch.device, critic_actions: int | None = None
+        self,
+        agent: AgentNetwork,
+        config: Config,
+        device: torch.device,
+        critic_actions: int | None = None,
     ) -> None:
         super().__init__(agent, config, device)
+        self.settings = config.read(MADDPGSettings)
         actions = critic_actions or self.spec.action_size
-        self.critic = Critic(self.team, agent.features.size, actions, config).to(device)
+        self.critic = Critic(self.team, agent.features, actions, config).to(device)
+        self.needs_state = self.critic.needs_state
         self.target_actor, self.target_critic = frozen_copy(agent.actor), frozen_copy(self.critic)
         self.value_moments = Moments()
         self.actor_optimiser = self.make_optimiser(agent.actor)
         self.critic_optimiser = self.make_optimiser(self.critic)
-        self.replay = Replay(config.replay_size, device)
+        self.replay = Replay(self.settings.replay_size, device)
+        self.gate = agent.actor.messages.gate if isinstance(agent.actor, AtocActor) else None
+        if self.gate is not None:
+            self.gate_optimiser = self.make_optimiser(self.gate)
 
     def calibrate(self, episodes: Episodes) -> None:
         super().calibrate(episodes)
@@ -39,7 +69,7 @@ class MADDPG(Learner):
 
     def explore(self, outputs: dict[str, Tensor], legal: Tensor, progress: float) -> None:
         if self.spec.continuous:
-            noise = self.config.exploration * self.agent.actor.half_range
+            noise = self.settings.exploration * self.agent.actor.half_range
             outputs["action_std"] = noise.expand_as(outputs["action"])
 
     def update(self, episodes: Episodes, progress: float) -> Metrics:
@@ -47,8 +77,8 @@ class MADDPG(Learner):
         stored, annealed = self.replay.episodes, self.annealed(progress)
         rewards, has_future, valued = self.critic.columns(stored)
         transitions = stored.steps_left.nonzero().squeeze(1)
-        for _ in range(self.config.updates):
-            rows = draw(transitions, self.config.batch_size)
+        for _ in range(self.settings.updates):
+            rows = draw(transitions, self.settings.batch_size)
             sums, later, discount = look_ahead(
                 rewards, stored.steps_left, rows, self.config.n_step or 1, self.config.gamma
             )
@@ -89,8 +119,25 @@ class MADDPG(Learner):
     def train_extras(
         self, batch: Episodes, features: Tensor, latent: Tensor, annealed: float
     ) -> Metrics:
-        """One gradient step of whatever a variant adds."""
-        return {}
+        """One gradient step of whatever else learns. ATOC's gates learn if opening raises Q."""
+        if self.gate is None:
+            return {}
+        rows, seats = batch.own.shape
+        tried = functional.one_hot(torch.randint(seats, (rows,)), seats).to(batch.own)
+        with self.autocast():
+            logits = self.gate(features).squeeze(-1)
+        with self.autocast(), torch.no_grad():
+            values = []
+            for opened in ((logits > 0) | tried, (logits > 0) & ~tried):
+                actions, _ = self.choose(self.agent.actor, batch, features, latent, opened)
+                values.append(self.critic(features, latent, batch.state, actions).mean(dim=1))
+        gain = (values[0] - values[1])[:, None].expand_as(logits)
+        errors = functional.binary_cross_entropy_with_logits(
+            logits, (gain > 0).float(), reduction="none"
+        )
+        loss = masked_mean(errors, tried & batch.own & (gain != 0))
+        self.gate_optimiser.minimise(loss, annealed)
+        return {"gate/loss": loss.detach(), "gate/open": masked_mean(logits > 0, batch.own)}
 
     def _inputs(self, batch: Episodes) -> tuple[Tensor, Tensor]:
         features = self.perceive(batch.obs)

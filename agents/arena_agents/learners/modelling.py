@@ -4,12 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from arena_agents.config import Config
 from arena_agents.episodes import Episodes
 from arena_agents.learners import losses
 from arena_agents.learners.base import Metrics, Optimiser, masked_mean
 from arena_agents.learners.replay import draw, draw_episodes
-from arena_agents.networks.agent import Agent
+from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import Packing
 
 # A Gaussian could otherwise earn any likelihood by narrowing on actions that sit at a bound.
@@ -17,24 +16,25 @@ MIN_LOG_STD = -1.5
 
 
 class Modelling(nn.Module):
-    def __init__(self, agent: Agent, config: Config) -> None:
+    def __init__(self, agent: AgentNetwork) -> None:
         super().__init__()
         assert agent.model is not None
-        self.config, self.spec, self.seats = config, agent.team.spec, agent.team.seats
+        self.settings = settings = agent.model.settings
+        self.spec, self.seats = agent.team.spec, agent.team.seats
         self.agent, self.model = agent, agent.model
         self.weights = {
-            "actions": config.action_weight,
-            "obs": config.obs_weight,
-            "rewards": config.reward_weight,
-            "prior": config.prior_weight,
+            "actions": settings.action_weight,
+            "obs": settings.obs_weight,
+            "rewards": settings.reward_weight,
+            "prior": settings.prior_weight,
         }
-        self.optimiser = Optimiser(agent.model.parameters(), config.model_learning_rate, None)
+        self.optimiser = Optimiser(agent.model.parameters(), settings.model_learning_rate, None)
         if self.spec.bounds is not None:
             self.bounds = nn.Buffer(torch.tensor(self.spec.bounds), persistent=False)
 
     def update(self, episodes: Episodes, annealed: float) -> Metrics:
         """A few steps on the newest episodes: older ones describe policies that no longer exist."""
-        config, packs = self.config, self._draw(episodes)
+        packs = self._draw(episodes)
         # Inputs and targets are made for all the steps at once, as each step is tiny.
         batch = episodes.take(torch.cat([rows for rows, _ in packs]))
         own = batch.of_seats(self.seats)
@@ -45,7 +45,7 @@ class Modelling(nn.Module):
             truth = {name: value[part] for name, value in truths.items()}
             latent, log_std, _ = self.model(features[part], own.last_actions[part], packing=packing)
             terms, shares = {}, truth["known"] / truth["known"].sum().clamp(min=1)
-            if config.model == "vae":
+            if self.model.variational:
                 prior = losses.kl_from_standard_normal(latent, log_std)
                 terms["prior"] = masked_mean(prior, own.own[part])
                 latent = latent + log_std.exp() * torch.randn_like(latent)
@@ -58,7 +58,7 @@ class Modelling(nn.Module):
         metrics = {f"model/{name}_loss": term.detach() for name, term in terms.items()}
         if "actions" in decoded:
             metrics |= self._action_metrics(decoded["actions"].detach(), truth)
-            if config.action_loss == "kl":
+            if self.settings.action_loss == "kl":
                 metrics["model/actions_loss"] = (
                     terms["actions"].detach() - metrics["model/true_entropy"]
                 )
@@ -66,7 +66,7 @@ class Modelling(nn.Module):
 
     def _draw(self, episodes: Episodes) -> list[tuple[Tensor, Packing | None]]:
         """The rows for each gradient step. A recurrent encoder needs whole episodes."""
-        size, steps = self.config.model_batch_size, range(self.config.model_steps)
+        size, steps = self.settings.model_batch_size, range(self.settings.model_steps)
         if not self.agent.model_memory:
             transitions = episodes.steps_left.nonzero().squeeze(1)
             return [(draw(transitions, size), None) for _ in steps]
@@ -83,7 +83,7 @@ class Modelling(nn.Module):
             "rewards": batch.rewards[whose],
         }
         taken, behaviour = batch.actions[whose], batch.behaviour[whose]
-        use_distribution = self.config.action_loss == "kl"
+        use_distribution = self.settings.action_loss == "kl"
         if self.spec.continuous:
             mean, std = behaviour.chunk(2, dim=-1)
             truths["unpadded"] = unpadded = batch.legal[whose]

@@ -1,18 +1,36 @@
 """PPO: MAPPO with a central critic, IPPO with a local one."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
-from arena_agents.config import Config
+from arena_agents.config import Config, Fraction
 from arena_agents.episodes import Episodes, masked_log_softmax
 from arena_agents.learners import losses
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
+from arena_agents.learners.critic import Critic, CriticSettings
 from arena_agents.learners.returns import lambda_returns, look_ahead
-from arena_agents.networks.agent import Agent
-from arena_agents.networks.critic import Critic
+from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import Moments, Packing
+from arena_agents.team import Team
+
+
+class PPOSettings(CriticSettings):
+    epochs: PositiveInt = 2
+    """Passes over each batch of episodes."""
+    minibatches: PositiveInt = 4
+    """Gradient steps per pass."""
+    clip: Annotated[float, Field(gt=0, le=100)] = 0.2
+    """How far a probability ratio may move from 1."""
+    entropy: NonNegativeFloat = 0.01
+    """The weight of the entropy bonus."""
+    gae_lambda: Fraction = 0.8
+    """From one-step returns (0) to whole episodes (1)."""
+    standardise_rewards: bool = False
+    """Whether to shift and scale rewards by their running moments."""
 
 
 class Samples(NamedTuple):
@@ -31,9 +49,26 @@ class Samples(NamedTuple):
 
 
 class PPO(Learner):
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+    """Proximal policy optimisation, on whole episodes."""
+
+    Settings = PPOSettings
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        settings = config.read(PPOSettings)
+        yield from settings.conflicts(team)
+        if settings.minibatches > config.episodes:
+            yield "there are more minibatches than episodes"
+
+    @classmethod
+    def unused(cls, team: Team, config: Config) -> list[str]:
+        return [] if config.n_step is None else ["gae_lambda"]
+
+    def __init__(self, agent: AgentNetwork, config: Config, device: torch.device) -> None:
         super().__init__(agent, config, device)
-        self.critic = Critic(self.team, agent.features.size, 0, config).to(device)
+        self.settings = config.read(PPOSettings)
+        self.critic = Critic(self.team, agent.features, 0, config).to(device)
+        self.needs_state = self.critic.needs_state
         self.target_critic = frozen_copy(self.critic) if config.target_rate < 1 else None
         self.value_moments, self.reward_moments = Moments(), Moments()
         self.actor_optimiser = self.make_optimiser(agent.actor)
@@ -47,9 +82,9 @@ class PPO(Learner):
     def update(self, episodes: Episodes, progress: float) -> Metrics:
         samples, starts = self._prepare(episodes), episodes.starts()
         annealed = self.annealed(progress)
-        for _ in range(self.config.epochs):
+        for _ in range(self.settings.epochs):
             shuffled = starts[torch.randperm(len(starts))]
-            for chosen in shuffled.tensor_split(self.config.minibatches):
+            for chosen in shuffled.tensor_split(self.settings.minibatches):
                 rows, packing = episodes.pack(chosen, final=False)
                 rows = episodes.padded(rows)
                 batch = Samples._make(part.index_select(0, rows) for part in samples)
@@ -68,7 +103,7 @@ class PPO(Learner):
             values = (self.target_critic or self.critic)(*inputs)[: len(features)]
         paid = episodes if self.critic.single else self.credit_the_dead(episodes)
         rewards, has_future, valued = self.critic.columns(paid)
-        if self.config.standardise_rewards:
+        if self.settings.standardise_rewards:
             self.reward_moments.update(rewards[valued])
             rewards = self.reward_moments.standardise(rewards) * valued
         values = self.value_moments.restore(values) * has_future
@@ -95,7 +130,7 @@ class PPO(Learner):
         gamma = self.config.gamma
         if self.config.n_step is None:
             paid, guessed, left = (part.cpu().numpy() for part in (rewards, values, steps_left))
-            returns = lambda_returns(paid, guessed, left, gamma, self.config.gae_lambda)
+            returns = lambda_returns(paid, guessed, left, gamma, self.settings.gae_lambda)
             return torch.from_numpy(returns).to(self.device)
         rows = torch.arange(len(rewards), device=self.device)
         sums, later, discount = look_ahead(rewards, steps_left, rows, self.config.n_step, gamma)
@@ -120,9 +155,9 @@ class PPO(Learner):
         log_prob, entropies = self._score(choice, batch.actions, batch.legal)
         # Others' actions may be impossible for the learner, and their ratios infinite.
         log_ratio = torch.where(batch.own, log_prob - batch.old_log_prob, 0)
-        surrogate = losses.clipped_surrogate(log_ratio, batch.advantages, self.config.clip)
+        surrogate = losses.clipped_surrogate(log_ratio, batch.advantages, self.settings.clip)
         loss, entropy = masked_mean(surrogate, batch.own), masked_mean(entropies, batch.own)
-        self.actor_optimiser.minimise(loss - self.config.entropy * annealed * entropy, annealed)
+        self.actor_optimiser.minimise(loss - self.settings.entropy * annealed * entropy, annealed)
         kl = masked_mean(log_ratio.detach().square() / 2, batch.own)
         return {"policy/loss": loss.detach(), "policy/entropy": entropy.detach(), "policy/kl": kl}
 

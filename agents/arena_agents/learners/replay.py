@@ -3,9 +3,23 @@
 from typing import Any
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
+from arena.files import Record
+from arena_agents.config import Fraction
 from arena_agents.episodes import Episodes
+
+
+class ReplaySettings(Record):
+    replay_size: PositiveInt = 100_000
+    """Environment steps kept for replay."""
+    batch_size: PositiveInt = 256
+    """Environment steps per gradient step."""
+    updates: PositiveInt = 16
+    """Gradient steps after each batch of episodes."""
+    exploration: Fraction = 0.05
+    """IQL's final epsilon, or MADDPG's noise as a share of half the action range."""
 
 
 class Replay(nn.Module):

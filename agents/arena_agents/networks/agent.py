@@ -7,25 +7,28 @@ import torch
 from torch import Tensor, nn
 
 from arena.policies.base import EXPLANATIONS, PREDICTIONS
-from arena_agents.config import Config
+from arena_agents.config import ACTORS, MODELS, Config
 from arena_agents.networks.actor import Actor
 from arena_agents.networks.agent_model import AgentModel
 from arena_agents.networks.features import Features
-from arena_agents.networks.layers import Bank, Packing
-from arena_agents.networks.team import Team
+from arena_agents.networks.layers import Packing, PerSeat
+from arena_agents.team import Team
 
 
-class Agent(nn.Module):
+class AgentNetwork(nn.Module):
     def __init__(self, team: Team, config: Config) -> None:
         super().__init__()
         self.team = team
         self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
-        self.features = Features(team, config.geometry, planes=config.actor == "atom")
-        self.model = AgentModel(team, self.features.size, config) if config.has_model else None
+        actor = ACTORS[config.actor]
+        self.features = Features(team, config.geometry, planes=actor.needs_slots)
+        self.model: AgentModel | None = None
+        if config.has_model:
+            self.model = MODELS[config.model](team, self.features, config)
         self.latent_scale = config.latent_scale
-        self.actor = Actor(team, self.features, config)
+        self.actor: Actor = actor(team, self.features, config)
         self.model_memory = self.model.encoder.memory_size if self.model else 0
-        self.memory_size = self.model_memory + self.actor.body.memory_size
+        self.memory_size = self.model_memory + self.actor.memory_size
 
     def perceive(self, obs: Tensor) -> Tensor:
         """The features of `obs` [R, N, O], which holds the team's seats in order."""
@@ -58,20 +61,20 @@ class Agent(nn.Module):
                 outputs |= self.model.predict(latent)
             latent = self.latent_scale * latent
         outputs |= self.actor(features, latent, memory[..., self.model_memory :], held=held)
-        memories += [outputs["hidden"]] if self.actor.body.memory_size else []
+        memories += [outputs["next_state"]] if self.actor.memory_size else []
         if memories:
             outputs["next_state"] = torch.cat(memories, dim=-1) if memories[1:] else memories[0]
-        unwanted = {"hidden", "raw"} | (EXPLANATIONS - wanted)
+        unwanted = {"raw"} | (EXPLANATIONS - wanted)
         return {name: value for name, value in outputs.items() if name not in unwanted}
 
     def split(self) -> dict[tuple[int, ...], nn.Module]:
         """For export: a network over rows [B, ...] for each set of seats that share all weights."""
-        if self.actor.messages is not None:
+        if self.actor.talks:
             return {tuple(self.team.seats): _WholeTeam(self)}
-        banks = [bank for bank in self.modules() if isinstance(bank, Bank) and len(bank.copies) > 1]
+        parts = [part for part in self.modules() if isinstance(part, PerSeat) and any(part.owners)]
         groups: dict[tuple[int, ...], list[int]] = {}
         for place in range(len(self.team.seats)):
-            groups.setdefault(tuple(bank.owners[place] for bank in banks), []).append(place)
+            groups.setdefault(tuple(part.owners[place] for part in parts), []).append(place)
         kind = _Remembering if self.memory_size else _Memoryless
         return {
             tuple(self.team.seats[place] for place in places): kind(self, places[0])
@@ -82,7 +85,7 @@ class Agent(nn.Module):
 class _WholeTeam(nn.Module):
     """A copy of an agent whose seats talk, over tensors [B, N, ...]."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: AgentNetwork) -> None:
         super().__init__()
         self.agent = deepcopy(agent).cpu().eval()
 
@@ -93,12 +96,12 @@ class _WholeTeam(nn.Module):
 class _OneSeat(nn.Module):
     """A copy of an agent with the weights of one of its seats alone."""
 
-    def __init__(self, agent: Agent, place: int) -> None:
+    def __init__(self, agent: AgentNetwork, place: int) -> None:
         super().__init__()
         self.agent = deepcopy(agent).cpu().eval()
-        for bank in self.agent.modules():
-            if isinstance(bank, Bank):
-                bank.narrow(place if len(bank.copies) > 1 else 0)
+        for part in list(self.agent.modules()):
+            if isinstance(part, PerSeat):
+                part.narrow(place if any(part.owners) else 0)
 
     def step(
         self, obs: Tensor, seat: Tensor, last_action: Tensor | None, state: Tensor

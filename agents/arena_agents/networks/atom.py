@@ -7,6 +7,7 @@ z    = sum over k of h_k e_k
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,12 +15,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from arena_agents.config import Config
+from arena.files import Record
+from arena_agents.config import Config, Width
+from arena_agents.networks.actor import ActorInputs, MlpActor
 from arena_agents.networks.features import Features
-from arena_agents.networks.layers import Bank, Linear
-from arena_agents.networks.team import Team
+from arena_agents.networks.layers import MASKED, Linear, SeatWeights
+from arena_agents.team import Team
 
-MASKED = -1e9
+
+class AtomSettings(Record):
+    entity_size: Width = 32
+    """ATOM: the size of an entity's embedding."""
+    scorer_size: Width = 8
+    """ATOM: hidden units of the network that scores pairs of entities."""
 
 
 class Attended(NamedTuple):
@@ -61,15 +69,16 @@ class Atom(nn.Module):
 
     def __init__(self, team: Team, features: Features, config: Config) -> None:
         super().__init__()
-        owners, entity, scorer = team.owners(config.share), config.entity_size, config.scorer_size
+        owners, settings = team.owners(config.share), config.read(AtomSettings)
+        entity, scorer = settings.entity_size, settings.scorer_size
         table = piece_table(team, features)
         self.slots, self.first_slot = features.slots, features.obs_size
-        self.table = Bank(table.mT.flatten(1), team.owners(share=True), trained=False)
+        self.table = SeatWeights(table.mT.flatten(1), team.owners(share=True), trained=False)
         self.encoder = Linear(owners, table.shape[-1], entity, gain=2**0.5)
         # W and the scorer's first layer are both linear, so together they are one projection of
         # e_k plus another of e_l. No pair of embeddings is ever built.
         self.halves = Linear(owners, entity, 2 * scorer)
-        self.scorer = Bank(torch.randn(max(owners) + 1, scorer) / scorer**0.5, owners)
+        self.scorer = SeatWeights(torch.randn(max(owners) + 1, scorer) / scorer**0.5, owners)
         self.fold_in = Linear(owners, self.slots**2, entity, gain=2**0.5)
         self.fold_out = Linear(owners, entity, self.slots)
 
@@ -102,3 +111,24 @@ def _apply(layer: Linear, columns: Tensor) -> Tensor:
     """A layer along axis 1 of [G, in, ...]."""
     flat = torch.baddbmm(layer.bias()[..., None], layer.weight(), columns.flatten(2))
     return flat.unflatten(2, columns.shape[2:])
+
+
+class AtomActor(MlpActor):
+    """Two hidden layers over the features and ATOM's summary of the entities."""
+
+    Settings = AtomSettings
+    needs_slots = True
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        if None in team.layouts:
+            yield "ATOM attends to entities, but this environment gives no entity layout; try mappo"
+
+    def build(self, team: Team, features: Features, config: Config) -> None:
+        self.atom = Atom(team, features, config)
+        self.input_size += config.read(AtomSettings).entity_size
+        super().build(team, features, config)
+
+    def decide(self, inputs: ActorInputs) -> dict[str, Tensor]:
+        summary, attention, beliefs = self.atom(inputs.features)
+        return super().decide(inputs.joined(summary)) | {"attention": attention, "beliefs": beliefs}

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from arena.envs.layout import Layout
-from arena_agents.networks.layers import Bank, project
-from arena_agents.networks.team import Team
+from arena_agents.networks.layers import SeatWeights, project
+from arena_agents.team import Team
 
 # An entity counts as close within this share of the typical distance between entities.
 CLOSE = 0.2
@@ -51,8 +51,10 @@ class Features(nn.Module):
 
         owners = team.owners(share=True)
         readouts = [_slot_readout(layout, self.slots, self.obs_size) for layout in team.layouts]
-        self.weight = Bank(torch.stack([weight for weight, _ in readouts]), owners, trained=False)
-        self.bias = Bank(torch.stack([bias for _, bias in readouts]), owners, trained=False)
+        self.weight = SeatWeights(
+            torch.stack([weight for weight, _ in readouts]), owners, trained=False
+        )
+        self.bias = SeatWeights(torch.stack([bias for _, bias in readouts]), owners, trained=False)
         self.obs_scale = nn.Buffer(torch.ones(self.obs_size))
         self.typical_distance = nn.Buffer(torch.ones(()))
         self.one_hot = nn.Buffer(torch.eye(self.seat_count), persistent=False)

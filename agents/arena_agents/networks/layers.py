@@ -1,12 +1,15 @@
 """Layers whose weights are shared by all seats, by the seats of a role, or by none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+MASKED = -1e9
+"""A logit or score that rules its choice out."""
 
 Owners = Sequence[int]
 """For each seat, the index of the copy of the weights that it uses."""
@@ -31,12 +34,25 @@ def round_size(rows: int) -> int:
     return -(-rows // step) * step
 
 
-class Bank(nn.Module):
-    """Copies of a tensor, [copies, ...], each used by one or more seats."""
+class PerSeat(nn.Module):
+    """Copies of something, each used by one or more seats."""
 
-    def __init__(self, copies: Tensor, owners: Owners, trained: bool = True) -> None:
+    copies: Any
+
+    def __init__(self, owners: Owners) -> None:
         super().__init__()
         self.owners = list(owners)
+
+    def narrow(self, seat: int) -> None:
+        """Forget all copies but that of `seat`."""
+        raise NotImplementedError
+
+
+class SeatWeights(PerSeat):
+    """Copies of a tensor, [copies, ...]."""
+
+    def __init__(self, copies: Tensor, owners: Owners, trained: bool = True) -> None:
+        super().__init__(owners)
         self.copies = nn.Parameter(copies) if trained else nn.Buffer(copies)
 
     def forward(self) -> Tensor:
@@ -46,9 +62,39 @@ class Bank(nn.Module):
         return self.copies[self.owners]
 
     def narrow(self, seat: int) -> None:
-        """Forget all copies but that of `seat`."""
         self.copies.data = self.copies.data[self.owners[seat]][None].clone()
         self.owners = [0]
+
+
+class SeatModules(PerSeat):
+    """Copies of a plain module, which takes and gives rows [B, ...] and knows nothing of seats."""
+
+    def __init__(self, make: Callable[[], nn.Module], owners: Owners) -> None:
+        super().__init__(owners)
+        self.copies = nn.ModuleList(make() for _ in range(max(owners) + 1))
+
+    def forward(self, *inputs: Tensor) -> Any:
+        """Tensors [R, N, ...] in, and whatever nest of such tensors the module gives out."""
+        if len(self.copies) == 1:
+            outputs = self.copies[0](*(part.flatten(0, 1) for part in inputs))
+            return _map(lambda rows: rows.unflatten(0, inputs[0].shape[:2]), outputs)
+        by_seat = (
+            self.copies[owner](*(part[:, seat] for part in inputs))
+            for seat, owner in enumerate(self.owners)
+        )
+        return _map(lambda *seats: torch.stack(seats, dim=1), *by_seat)
+
+    def narrow(self, seat: int) -> None:
+        self.copies, self.owners = nn.ModuleList([self.copies[self.owners[seat]]]), [0]
+
+
+def _map(function: Callable[..., Tensor], first: Any, *others: Any) -> Any:
+    """`function` of the tensors at each place of equal tuples or dictionaries."""
+    if isinstance(first, Tensor):
+        return function(first, *others)
+    if isinstance(first, Mapping):
+        return {key: function(first[key], *(each[key] for each in others)) for key in first}
+    return tuple(map(function, first, *others))
 
 
 def project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -66,8 +112,8 @@ class Linear(nn.Module):
         weight = torch.empty(max(owners) + 1, outputs, inputs)
         for copy in weight:
             nn.init.orthogonal_(copy, gain)
-        self.weight = Bank(weight, owners)
-        self.bias = Bank(torch.zeros(weight.shape[:2]), owners)
+        self.weight = SeatWeights(weight, owners)
+        self.bias = SeatWeights(torch.zeros(weight.shape[:2]), owners)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return project(inputs, self.weight(), self.bias())

@@ -1,11 +1,23 @@
 """The baselines whose seats talk while they act. They alone mix seats, and only those `held`."""
 
+from collections.abc import Iterator
+from typing import Annotated
+
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
+from arena.files import Record
+from arena_agents.config import Config, Width
+from arena_agents.networks.actor import ActorInputs, MlpActor
 from arena_agents.networks.features import Features
 from arena_agents.networks.layers import Head, Linear, Owners, hidden_layers
-from arena_agents.networks.team import Team
+from arena_agents.team import Team
+
+
+class MessageSettings(Record):
+    message_size: Annotated[Width, Field(multiple_of=2)] = 16
+    """ACML and ATOC: the size of a message."""
 
 
 class Coordinator(nn.Module):
@@ -106,3 +118,53 @@ class Groups(nn.Module):
         groups = (places @ self.think(features)).unflatten(1, members.shape[1:3])
         mixed = self.mix(groups.flatten(0, 1))[0].reshape(groups.shape).flatten(1, 2)
         return places.mT @ mixed / places.sum(dim=1).clamp(min=1)[..., None]
+
+
+class _TalkingActor(MlpActor):
+    """Two hidden layers over the features and the answer that `messages` gives."""
+
+    Settings = MessageSettings
+    talks = True
+    messages: Coordinator | Groups
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        if config.learner != "maddpg":
+            yield "actors that talk are trained by the maddpg learner"
+        seats = team.spec.roles[team.roles[0]]
+        if team.roles[1:] or len(seats) < 2 or seats != list(range(len(seats))):
+            yield "actors that talk need a team of one role, in the first seats; set roles"
+
+    def build(self, team: Team, features: Features, config: Config) -> None:
+        self.input_size += config.read(MessageSettings).message_size
+        super().build(team, features, config)
+
+    def decide(self, inputs: ActorInputs) -> dict[str, Tensor]:
+        answer = self.messages(inputs.features, inputs.held, inputs.opened)
+        return super().decide(inputs.joined(answer))
+
+
+class AcmlActor(_TalkingActor):
+    """Its seats talk through a `Coordinator`."""
+
+    def build(self, team: Team, features: Features, config: Config) -> None:
+        size = config.read(MessageSettings).message_size
+        self.messages = Coordinator(self.owners, features, size, config.width)
+        super().build(team, features, config)
+
+
+class AtocActor(_TalkingActor):
+    """Its seats talk in `Groups`."""
+
+    messages: Groups
+
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        yield from super().conflicts(team, config)
+        if not config.geometry or None in team.layouts:
+            yield "ATOC finds its neighbours by geometry, which needs an entity layout"
+
+    def build(self, team: Team, features: Features, config: Config) -> None:
+        size = config.read(MessageSettings).message_size
+        self.messages = Groups(team, self.owners, features, size)
+        super().build(team, features, config)

@@ -17,7 +17,7 @@ from arena.tournament.config import find_entrants
 from arena.tournament.roster import MAX_ENTRANTS
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
-from arena_agents.runs import PLAN_FILE, Plan, read_plan
+from arena_agents.runs import PLAN_FILE, TrainingPlan, read_plan
 from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study
 from arena_agents.training import make_plan
 
@@ -28,7 +28,7 @@ DEFAULT_OUT = Path("results", "studies")
 class StudyRun:
     scenario: Scenario
     condition: str
-    plan: Plan
+    plan: TrainingPlan
     folder: Path
     """Shared by every condition and study that asks for the same plan."""
 
@@ -66,7 +66,7 @@ class _StoredRuns:
         self._stored: dict[Path, dict[str, Path]] = {}
 
     @staticmethod
-    def _key(plan: Plan, scenario: Scenario) -> str:
+    def _key(plan: TrainingPlan, scenario: Scenario) -> str:
         # The pool counts by its order and digests, wherever its files lie.
         incidental: Any = {"scenario": True, "given": True, "config": {"pool"}}
         facts = [
@@ -76,7 +76,7 @@ class _StoredRuns:
         ]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
 
-    def place(self, plan: Plan, scenario: Scenario) -> Path:
+    def place(self, plan: TrainingPlan, scenario: Scenario) -> Path:
         stem = self._root / safe_name(scenario.name) / f"{plan.algorithm}-seed{plan.seed}"
         if stem not in self._stored:
             # Keys are worked out afresh, so a setting added in a later release loses no run.
@@ -225,11 +225,11 @@ def _conditions(
 
 def _plan(
     study: Study, budget: Budget, condition: Condition, scenario: Scenario, text: str, folder: Path
-) -> Plan:
+) -> TrainingPlan:
     algo = condition.algo or ""
     layers = [
         {"snapshots": 1},  # each costs an export, and a study reads none
-        *(PRESETS[name].settings for name in (budget.base, algo) if name in PRESETS),
+        *(PRESETS[name].settings for name in (budget.base, algo) if name and name in PRESETS),
         study.settings,
         budget.settings,
         budget.scenarios.get(text) or budget.scenarios.get(scenario.name, {}),

@@ -13,7 +13,7 @@ QUICK = {"steps": 3000, "episodes": 32, "learning_rate": 1e-2, "updates": 8, "ba
 
 def reward_per_step(trainer):
     """The best is 1. Random play earns a third, or less if actions are continuous."""
-    if trainer.config.deterministic:
+    if trainer.learner.deterministic:
         trainer.learner.explore = lambda *_: None
     policy = LearningPolicy(trainer.learner, progress=1.0)
     totals = tally(rollout(trainer.env, [policy], 0, range(200)))

@@ -35,7 +35,7 @@ def test_every_shipped_study_is_valid_and_has_its_budgets(name, tmp_path):
     wanted = (2_500_000, "joint") if "atom" in name else (20_000_000, "state")
     for config in configs(grid).values():
         assert config.steps == wanted[0]
-        assert config.critic in (wanted[1], "local")
+        assert config.learner == "iql" or config.critic in (wanted[1], "local")
     assert not any(tmp_path.iterdir())
 
 
@@ -93,7 +93,7 @@ def test_a_pool_is_found_from_the_studys_folder(plan, tmp_path):
 
 
 def test_a_problem_under_one_budget_names_it(plan):
-    with pytest.raises(ArenaError, match=r"gru actor.*\(budget: paper\)$"):
+    with pytest.raises(ArenaError, match=r"with memory.*\(budget: paper\)$"):
         plan(budgets="thesis", conditions={"maddpg": None})
 
 
@@ -156,7 +156,8 @@ def test_a_run_is_found_by_its_plan_even_if_an_older_release_named_it(plan):
     older = run.folder.with_name("mappo-seed0-00000000")
     write_plan(older, run.plan)
     stored = json.loads((older / "run.json").read_text())
-    del stored["config"]["prior_weight"]
+    del stored["config"]["clip"]
+    stored["config"]["prior_weight"] = 0.01  # it held the settings of parts that it did not use
     (older / "run.json").write_text(json.dumps(stored))
     assert plan(conditions={"renamed": {"algo": "mappo"}}).runs[0].folder == older
     assert plan(settings={"gamma": 0.5}).runs[0].folder not in (older, run.folder)

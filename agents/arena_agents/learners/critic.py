@@ -1,13 +1,30 @@
 """The critic: values of states or, given the actions too, of actions."""
 
+from collections.abc import Iterator
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 
+from arena.files import Record
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes
-from arena_agents.networks.features import shrinking_scale
+from arena_agents.networks.encoders import make_encoder
+from arena_agents.networks.features import Features, shrinking_scale
 from arena_agents.networks.layers import Head, Linear, hidden_layers
-from arena_agents.networks.team import Team
+from arena_agents.team import Team
+
+
+class CriticSettings(Record):
+    critic: Literal["pooled", "joint", "state", "local"] = "pooled"
+    """Its input: all seats, pooled or side by side; the global state; or its own seat alone."""
+
+    def conflicts(self, team: Team) -> Iterator[str]:
+        if self.critic == "state" and team.spec.mirrored:
+            yield (
+                "both sides of a duel get one global state, so it cannot tell who is winning; "
+                "set critic=pooled"
+            )
 
 
 class Critic(nn.Module):
@@ -18,18 +35,20 @@ class Critic(nn.Module):
     `local` and `state` combine nothing: they see one seat, or the global state and a seat's index.
     """
 
-    def __init__(self, team: Team, feature_size: int, action_size: int, config: Config) -> None:
+    def __init__(self, team: Team, features: Features, action_size: int, config: Config) -> None:
         super().__init__()
         seats, width, state_size = len(team.seats), config.width, team.spec.state_size
-        self.kind = config.critic
+        self.kind = config.read(CriticSettings).critic
+        self.needs_state = self.kind in ("pooled", "state")
         self.takes_latent = config.has_model and config.condition_critic
         self.single = team.shares_reward and self.kind in ("joint", "pooled")
-        self.state_scale = nn.Buffer(torch.ones(state_size * config.uses_state))
+        self.state_scale = nn.Buffer(torch.ones(state_size * self.needs_state))
         self.seat_ids = nn.Buffer(torch.eye(seats), persistent=False)
 
-        inputs = state_size + seats if self.kind == "state" else feature_size
+        owners, inputs = team.owners(share=self.kind != "joint"), state_size + seats
+        if self.kind != "state":
+            self.obs_encoder, inputs = make_encoder(team, features, config, team.owners(share=True))
         inputs += action_size + self.takes_latent * config.latent_size
-        owners = team.owners(share=self.kind != "joint")
         self.embed: nn.Module
         if self.kind == "joint":
             self.embed = Linear(owners, inputs, width, gain=(2 / seats) ** 0.5)
@@ -69,10 +88,11 @@ class Critic(nn.Module):
         Where each seat has a value, it passes gradients to that seat's action alone.
         """
         state = (state * self.state_scale)[:, None]
-        parts = [features]
         if self.kind == "state":
             rows, seats = features.shape[:2]
             parts = [state.expand(-1, seats, -1), self.seat_ids.expand(rows, -1, -1)]
+        else:
+            parts = [self.obs_encoder(features)]
         parts += [latent] if self.takes_latent else []
         parts += [] if actions is None else [actions]
         parts = [part.to(features.dtype) for part in parts]

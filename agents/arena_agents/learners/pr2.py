@@ -1,48 +1,19 @@
-"""The two of ATOM's baselines that add a step to MADDPG's update."""
+"""PR2, a baseline of ATOM's that adds a step to MADDPG's update."""
+
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes
 from arena_agents.learners.base import Metrics, masked_mean
-from arena_agents.learners.maddpg import MADDPG
-from arena_agents.networks.agent import Agent
+from arena_agents.learners.maddpg import MADDPG, MADDPGSettings
+from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import Head, hidden_layers
-from arena_agents.networks.messages import Groups
+from arena_agents.team import Team
 
 RESPONSE_TEMPERATURE = 0.01  # in units of standardised value
-
-
-class ATOC(MADDPG):
-    """Also teaches each gate whether opening its group raises Q."""
-
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
-        super().__init__(agent, config, device)
-        assert isinstance(agent.actor.messages, Groups)
-        self.gate = agent.actor.messages.gate
-        self.gate_optimiser = self.make_optimiser(self.gate)
-
-    def train_extras(
-        self, batch: Episodes, features: Tensor, latent: Tensor, annealed: float
-    ) -> Metrics:
-        rows, seats = batch.own.shape
-        tried = functional.one_hot(torch.randint(seats, (rows,)), seats).to(batch.own)
-        with self.autocast():
-            logits = self.gate(features).squeeze(-1)
-        with self.autocast(), torch.no_grad():
-            values = []
-            for opened in ((logits > 0) | tried, (logits > 0) & ~tried):
-                actions, _ = self.choose(self.agent.actor, batch, features, latent, opened)
-                values.append(self.critic(features, latent, batch.state, actions).mean(dim=1))
-        gain = (values[0] - values[1])[:, None].expand_as(logits)
-        errors = functional.binary_cross_entropy_with_logits(
-            logits, (gain > 0).float(), reduction="none"
-        )
-        loss = masked_mean(errors, tried & batch.own & (gain != 0))
-        self.gate_optimiser.minimise(loss, annealed)
-        return {"gate/loss": loss.detach(), "gate/open": masked_mean(logits > 0, batch.own)}
 
 
 class PR2(MADDPG):
@@ -53,7 +24,14 @@ class PR2(MADDPG):
     the KL to it means maximising the joint Q plus the model's entropy.
     """
 
-    def __init__(self, agent: Agent, config: Config, device: torch.device) -> None:
+    @classmethod
+    def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
+        yield from super().conflicts(team, config)
+        local = config.read(MADDPGSettings).critic == "local"
+        if not (team.spec.continuous and team.seats[1:] and local):
+            yield "PR2 needs continuous actions, several seats and critic=local"
+
+    def __init__(self, agent: AgentNetwork, config: Config, device: torch.device) -> None:
         seats, actions = len(agent.team.seats), agent.team.spec.action_size
         super().__init__(agent, config, device, critic_actions=seats * actions)
         owners = self.team.owners(config.share)
