@@ -114,6 +114,37 @@ def look(world: World, kitchen: Kitchen, empty: np.ndarray, obs: np.ndarray) -> 
                 _mark(obs, row, pot * PLANES + READY, cooked[row, pot] == COOKING_TIME)
 
 
+@kernel
+def _read_thing(obs: np.ndarray, cell: int) -> int:
+    at = cell * PLANES
+    return int(ONION * obs[at + ONION_PLANE] + DISH * obs[at + DISH_PLANE] + SOUP * obs[at + READY])
+
+
+@kernel
+def read_cook(obs: np.ndarray, floor: np.ndarray, other: int) -> tuple[int, int, int]:
+    """From one `obs` [O]: the cell, facing and load of its observer (0) or of the `other` (1)."""
+    cell, facing = floor[0], 0
+    for each in floor:
+        if obs[each * PLANES + PLACE + other]:
+            cell = each
+    for way in range(4):
+        if obs[cell * PLANES + FACING + 4 * other + way]:
+            facing = way
+    return cell, facing, _read_thing(obs, cell)
+
+
+@kernel
+def read_furniture(
+    obs: np.ndarray, kitchen: Kitchen, content: np.ndarray, time_left: np.ndarray
+) -> None:
+    """From one `obs` [O], fill `content` [C] as in a `World`, and each pot's `time_left` [C]."""
+    for counter in kitchen.counters:
+        content[counter] = _read_thing(obs, counter)
+    for pot in kitchen.pots:
+        content[pot] = obs[pot * PLANES + RAW_ONIONS] + obs[pot * PLANES + SOUP_ONIONS]
+        time_left[pot] = obs[pot * PLANES + TIME_LEFT]
+
+
 def state_size(kitchen: Kitchen) -> int:
     cooks = COOKS * (len(kitchen.floor) + 4 + SOUP)
     return cooks + len(kitchen.pots) * (FULL + 2) + len(kitchen.counters) * SOUP + 1

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from arena.envs.rules import Engine, Fields, Rules
+from arena.envs.rules import Engine, Fields, Rules, Scripts
 from arena.errors import ArenaError
 from arena.files import read_yaml
 from arena.games.overcooked.parameters import OvercookedParameters
@@ -22,10 +22,16 @@ _KITCHENS = {
     "circuit": ("counter_circuit_o_1order", "random3"),
 }
 """Each kitchen's name in overcooked_ai, today and in 2019."""
+_SCRIPT = "arena.games.overcooked.script"
 _PREFIX = re.compile(r"^overcooked(?:[-_]ai)?[-_:/]")
 
 
 class Overcooked(OvercookedParameters, Rules):
+    scripts: ClassVar[Scripts] = {"scripted": f"{_SCRIPT}:OvercookedScript"} | {
+        f"scripted-{habit}": f"{_SCRIPT}:{habit}"
+        for habit in ("onions", "dishes", "clockwise", "passer", "slow")
+    }
+
     family: Literal["overcooked"] = "overcooked"
 
     def make_env(self, engine: Engine) -> BatchEnv:
