@@ -1,11 +1,13 @@
-"""Episodes as frames, pictures and videos, with no display."""
+"""Episodes as frames, pictures, figures and videos, with no display."""
 
+import base64
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Literal, TypedDict, TypeVar, Unpack
 
 import imageio_ffmpeg
 import numpy as np
@@ -13,20 +15,30 @@ from PIL import Image
 
 from arena.errors import ArenaError
 from arena.files import at_home, atomic_path
+from arena.view.drawing.canvas import Canvas
+from arena.view.drawing.pixels import PixelCanvas
 from arena.view.overlays import choose_overlays
 from arena.view.recording.episode import Episode
 from arena.view.recording.lineup import find_seat
 from arena.view.recording.replay import SUFFIX, save_replay
-from arena.view.screen.frame import DEFAULT_SIZE, draw_still, make_canvas
+from arena.view.screen.figure import Filmstrip
+from arena.view.screen.frame import DEFAULT_SIZE, draw_still, screen_scale
 from arena.view.screen.pane import ViewState
 
-SUFFIXES = (".gif", ".mp4", ".png", SUFFIX)
+SUFFIXES = (".gif", ".mp4", ".png", ".svg", ".pdf", SUFFIX)
+VECTORS = (".svg", ".pdf")
+MOST_STEPS = 36
+"""In one filmstrip."""
 SMALLEST, LARGEST = (320, 180), (7680, 4320)
 FRAME_RATES = {".gif": 20, ".mp4": 30}
 PALETTE_SAMPLES = 6
+NOTEBOOK_SIZE, NOTEBOOK_SECONDS = (960, 540), 30
 SPEEDS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8)
 MOST_ZOOM = 6
 NO_FOG = "No fog here: this environment does not say what a seat observes."
+
+
+CanvasT = TypeVar("CanvasT", bound=Canvas)
 
 
 class Options(TypedDict, total=False):
@@ -39,6 +51,11 @@ class Options(TypedDict, total=False):
     zoom: float
     fog: bool
     """Whether to show only what the agent observes."""
+    theme: Literal["dark", "light"] | None
+    """By default, light for `.svg` and `.pdf`, and otherwise dark."""
+    scene_only: bool
+    """Whether to leave out all but the scene. The picture is then as large as fits in `size`."""
+    large_type: bool
 
 
 def check_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -76,7 +93,7 @@ def opening_view(episode: Episode, **options: Unpack[Options]) -> ViewState:
     focus = options.get("focus")
     if focus not in (None, *range(len(episode.scenes[0].entities))):
         raise ArenaError(f"There is no entity {focus} to focus on. Give an agent's number.")
-    seat, fog = find_seat(episode.spec, seat), options.get("fog", False)
+    seat, fog = find_seat(episode.spec, seat, episode.guide), options.get("fog", False)
     if fog and episode.spec.seats[seat].layout is None:
         raise ArenaError(NO_FOG)
     return ViewState(
@@ -95,19 +112,58 @@ def _side_by_side(episodes: Episode | Sequence[Episode]) -> list[Episode]:
     return listed
 
 
+def _pictures(
+    kind: type[CanvasT],
+    episodes: list[Episode],
+    moments: Iterable[Sequence[float]],
+    options: Options,
+    count: int = 1,
+) -> Iterator[CanvasT]:
+    """One canvas, drawn anew for each of `moments`: `count` times to show together."""
+    length, view = max(episode.length for episode in episodes), opening_view(episodes[0], **options)
+    size, large = check_size(options.get("size", DEFAULT_SIZE)), options.get("large_type", False)
+    if (theme := options.get("theme") or "dark") not in ("dark", "light"):
+        raise ArenaError(f"The theme must be dark or light, not {theme!r}.")
+    strip, scale = None, screen_scale(size, large)
+    if count > 1 or options.get("scene_only"):
+        strip = Filmstrip.lay_out(episodes, count, large)
+        scale = min(size[0] / strip.size[0], size[1] / strip.size[1])
+        size = round(strip.size[0] * scale), round(strip.size[1] * scale)
+    canvas = kind(size, scale, theme == "light")
+    for times in moments:
+        for time in times:
+            if not 0 <= time <= length:
+                raise ArenaError(
+                    f"There is no step {time:g}: this episode runs from 0 to {length}."
+                )
+        if strip:
+            strip.draw(canvas, episodes, view, times)
+        else:
+            draw_still(canvas, episodes, replace(view, time=times[0]))
+        yield canvas
+
+
 def frames(
     episodes: Episode | Sequence[Episode],
     times: Iterable[float] | None = None,
     **options: Unpack[Options],
 ) -> Iterator[np.ndarray]:
-    """The screen, uint8 [H, W, 3], at `times` in steps. By default, at every moment."""
+    """Draw an episode, with no display.
+
+    Args:
+        episodes: One episode, or two of one scenario to show side by side.
+        times: In steps, with fractions for the moments between. By default, every whole one.
+        **options: What to show, and how: see `Options`.
+
+    Yields:
+        The picture at each time, uint8 [H, W, 3].
+
+    Raises:
+        ArenaError: If a time is not in the episode, or an option does not fit it.
+    """
     shown = _side_by_side(episodes)
-    length, view = max(episode.length for episode in shown), opening_view(shown[0], **options)
-    canvas = make_canvas(check_size(options.get("size", DEFAULT_SIZE)))
-    for time in range(length + 1) if times is None else times:
-        if not 0 <= time <= length:
-            raise ArenaError(f"There is no step {time:g}: this episode runs from 0 to {length}.")
-        draw_still(canvas, shown, replace(view, time=time))
+    times = range(max(episode.length for episode in shown) + 1) if times is None else times
+    for canvas in _pictures(PixelCanvas, shown, ([time] for time in times), options):
         yield canvas.pixels()
 
 
@@ -163,20 +219,59 @@ def _save_video(episodes: list[Episode], path: Path, speed: float, options: Opti
             raise OSError("ffmpeg did not finish it. Is the disk full?")
 
 
+def _save_still(episodes: list[Episode], path: Path, steps: list[float], options: Options) -> None:
+    check_range("number of steps in a filmstrip", len(steps), 1, MOST_STEPS)
+    if path.suffix.lower() not in VECTORS:
+        canvas = next(_pictures(PixelCanvas, episodes, [steps], options, len(steps)))
+        save_picture(canvas.pixels(), path)
+        return
+    from arena.view.drawing.vector import VectorCanvas  # matplotlib's figures are slow to import
+
+    options = options | {"theme": options.get("theme") or "light"}
+    with atomic_path(path) as scratch:
+        next(_pictures(VectorCanvas, episodes, [steps], options, len(steps))).write(scratch)
+
+
 def save(
     episodes: Episode | Sequence[Episode],
     path: Path | str,
-    step: float | None = None,
+    step: float | Iterable[float] | None = None,
     speed: float = 1,
     **options: Unpack[Options],
 ) -> None:
-    """Write a `.gif`, `.mp4` or `.replay`, or a `.png` of one `step`, by default the middle one."""
+    """Write an episode as a video, a picture or a replay.
+
+    Args:
+        episodes: One episode, or two of one scenario to show side by side.
+        path: A `.gif`, `.mp4` or `.replay` holds the whole episode. A `.png`, `.svg` or `.pdf`
+            shows `step`.
+        step: One step, by default the middle one, or several for a filmstrip of the scene.
+        speed: A video's pace, as a multiple of the game's usual one.
+        **options: What to show, and how: see `Options`.
+
+    Raises:
+        ArenaError: If an argument does not fit the episode, or the file cannot be written. An
+            earlier file of that name is then left as it was.
+    """
     shown, path = _side_by_side(episodes), at_home(path)
     suffix = check_suffix(path)
-    if suffix == SUFFIX:
+    step = max(episode.length for episode in shown) // 2 if step is None else step
+    steps = list(step) if isinstance(step, Iterable) else [step]
+    if suffix not in (SUFFIX, *FRAME_RATES):
+        _save_still(shown, path, steps, options)
+    elif len(steps) != 1:
+        raise ArenaError(f"{path}: a filmstrip of several steps must be a .png, .svg or .pdf.")
+    elif suffix == SUFFIX:
         save_replay(shown, path)
-    elif suffix == ".png":
-        time = max(episode.length for episode in shown) // 2 if step is None else step
-        save_picture(next(frames(shown, [time], **options)), path)
     else:
         _save_video(shown, path, check_range("speed", speed, SPEEDS[0], SPEEDS[-1]), options)
+
+
+def video_html(episode: Episode) -> str:
+    """A video that plays in a notebook. A long episode is sped up, to last about half a minute."""
+    speed = min(max(episode.length / episode.pace / NOTEBOOK_SECONDS, 1), SPEEDS[-1])
+    with tempfile.TemporaryDirectory() as folder:
+        save(episode, path := Path(folder, "episode.mp4"), speed=speed, size=NOTEBOOK_SIZE)
+        data = base64.b64encode(path.read_bytes()).decode()
+    source = f"data:video/mp4;base64,{data}"
+    return f'<video controls loop muted style="max-width: 100%" src="{source}"></video>'

@@ -28,7 +28,7 @@ from arena.view.screen.frame import (
     draw_toggles,
     make_canvas,
 )
-from arena.view.screen.pane import ViewState, make_lens
+from arena.view.screen.pane import ViewState, make_lens, scene_area
 
 SAVES = Path("replays")
 TOAST_SECONDS = 3.5
@@ -77,7 +77,7 @@ class Viewer:
     @property
     def lens(self) -> Lens:
         pane = Regions.lay_out(self.canvas, self.episodes).panes[self.view.pane]
-        return make_lens(self.episodes, self.view.pane, self.view, pane)
+        return make_lens(self.episodes, self.view.pane, self.view, scene_area(pane))
 
     def say(self, text: str) -> None:
         self.toast, self._toast_seconds = text, TOAST_SECONDS

@@ -72,9 +72,10 @@ def test_entrants_that_have_no_place_are_refused(entrants, taken, message):
 
 
 def test_seats_go_by_number_name_or_role():
-    assert [find_seat(TAG.spec, seat) for seat in (2, "2", "adversary_1", "agent")] == [2, 2, 1, 3]
+    names = (2, "2", "adversary_1", "agent", "chaser", "runner")
+    assert [find_seat(TAG.spec, seat, TAG.rules.guide) for seat in names] == [2, 2, 1, 3, 0, 3]
     with pytest.raises(ArenaError, match="Give a number from 0 to 3"):
-        find_seat(TAG.spec, -1)
+        find_seat(TAG.spec, -1, TAG.rules.guide)
 
 
 def test_different_policies_of_one_name_are_told_apart():

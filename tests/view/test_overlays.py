@@ -13,7 +13,7 @@ from arena.view.overlays import choose_overlays
 from arena.view.overlays.base import MOST_ENTITIES
 from arena.view.overlays.latent import principal_path
 from arena.view.overlays.outcomes import ghosts
-from arena.view.recording.predictions import predictions_by
+from arena.view.recording.predictions import check_beliefs, predictions_by
 from arena.view.screen.frame import agent_cards, draw_panes, draw_still, make_canvas
 from arena.view.screen.pane import ViewState
 from tests.view.players import Explainer
@@ -25,7 +25,7 @@ def explained(name, seed=0):
 
 
 def look(episode, **view):
-    return draw_panes(make_canvas((800, 450)), [episode], ViewState(**view))[1]
+    return draw_panes(make_canvas((1120, 630)), [episode], ViewState(**view))[1]
 
 
 @pytest.fixture
@@ -57,25 +57,49 @@ def test_attention_arrows_end_where_the_observation_says_the_entity_is(arrows, n
             goal = lens.camera.point(*(episode.positions[step, seat] + offsets[slot]))
             if lens.camera.area.collidepoint(goal) and goal.distance_to(lens.place(seat)) > 85:
                 ((start, tip, _, _),) = [arrow for arrow in arrows if arrow[2] == theme.ATTENTION]
-                edge = lens.radius(episode.slots[step, seat, slot]) + 3
+                edge = lens.radius(episode.slots[step, seat, slot]) + 2
                 assert tip.move_towards(goal, edge).distance_to(goal) < 0.1
                 assert start.distance_to(lens.place(seat)) == pytest.approx(lens.radius(seat) + 2)
                 checked += 1
     assert checked
 
 
-def test_attention_in_a_crowd_covers_no_unit():
+def test_in_a_melee_an_arrow_lies_over_the_units_that_it_crosses_but_not_their_numbers():
     episode = explained("2s3z")
-    lens = look(episode, time=9)
-    plain, drawn = (
-        next(frames(episode, [9], overlays=names, seat=0)) for names in ("none", "attention")
-    )
-    assert (plain != drawn).any()
-    for entity in lens.slots:
-        x, y = (round(part * 1280 / 1120) for part in lens.place(entity))
-        assert np.array_equal(
-            *(picture[y - 4 : y + 5, x - 4 : x + 5] for picture in (plain, drawn))
-        )
+    weights = np.zeros_like(episode.attention)
+    weights[0, 0, episode.slots[0, 0].tolist().index(2)] = 1
+    row = [replace(e, x=10 + 1.3 * i, y=16) for i, e in enumerate(episode.scenes[0].entities)]
+    scenes = (replace(episode.scenes[0], entities=tuple(row)), *episode.scenes[1:])
+    episode = replace(episode, scenes=scenes, outputs={"attention": weights})
+    canvas = make_canvas((1120, 630))
+    lens = draw_panes(canvas, [episode], ViewState(overlays={"attention"}, zoom=3))[1]
+    (x, y), edge = map(round, lens.place(1)), round(0.7 * lens.radius(1))
+    yellow = np.abs(canvas.pixels()[y].astype(int) - theme.ATTENTION).max(axis=1) < 20
+    assert yellow[x - edge] and yellow[x + edge] and not yellow[x - 5 : x + 6].any()
+
+
+@pytest.mark.parametrize(("shift", "right"), [(0, True), (1, False)])
+def test_beliefs_are_checked_against_the_others_true_attention(shift, right):
+    episode = explained("spread")  # everyone sees all 6 entities, each in an order of its own
+    steps, slots = np.arange(episode.length), episode.slots[:-1]
+    beliefs = np.zeros_like(episode.outputs["beliefs"])
+    for other in (1, 2):
+        top = slots[steps, other, episode.attention[:, other].argmax(axis=1)]
+        own = slots[0, 0].tolist()
+        beliefs[steps, 0, own.index(other), [(own.index(e) + shift) % 6 for e in top]] = 1
+    checks = check_beliefs(replace(episode, outputs=episode.outputs | {"beliefs": beliefs}), 0)
+    checked = checks.truth >= 0
+    assert checked.sum() == 2 * episode.length
+    assert (checks.truth[:, own.index(2)] == top).all()
+    assert (checks.right[checked] == right).all() and (checks.odds[checked] == 1 / 6).all()
+
+
+def test_chance_stands_beside_accuracy_and_counts_only_legal_actions():
+    episode = explained("spread")
+    card = agent_cards(look(episode, time=3), ViewState(overlays={"predictions"}))[0][0]
+    assert card.remark.endswith("right, chance 20%")
+    battle = explained("2s3z")  # at first a unit can only stop or move
+    assert predictions_by(battle, 0).chance(0) == pytest.approx(1 / 5)
 
 
 def test_a_picked_row_is_drawn_from_that_entity_whichever_slot_it_is_in(arrows):

@@ -1,4 +1,10 @@
+import base64
+import re
+import shutil
+import subprocess
+from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import imageio_ffmpeg
 import numpy as np
@@ -74,7 +80,11 @@ def test_a_video_that_ffmpeg_does_not_finish_leaves_the_old_file(episode, monkey
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.avi", {}, "End the name in .gif, .mp4, .png, .replay"),
+        ("a.avi", {}, "End the name in .gif, .mp4, .png, .svg, .pdf, .replay"),
+        ("a.gif", {"step": [0, 1]}, "filmstrip of several steps must be a .png"),
+        ("a.svg", {"step": [0, 9]}, "runs from 0 to 4"),
+        ("a.pdf", {"step": [1] * 37}, "from 1 to 36"),
+        ("a.png", {"theme": "blue"}, "dark or light"),
         ("a.png", {"step": 5}, "runs from 0 to 4"),
         ("a.png", {"focus": 14}, "no entity 14"),
         ("a.gif", {"seat": 7}, "no seat 7. Give a number from 0 to 6"),
@@ -86,3 +96,42 @@ def test_bad_options_write_nothing(episode, name, options, message):
     with pytest.raises(ArenaError, match=message):
         save(episode, name, **options)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("options", [{}, {"step": [0, 2, 4], "large_type": True}])
+def test_svg_and_pdf_hold_no_bitmap_and_show_what_a_png_does(episode, options):
+    for name in ("a.svg", "a.pdf", "b.pdf"):
+        save(episode, name, **options)
+    tags = {element.tag.rpartition("}")[2] for element in ElementTree.parse("a.svg").iter()}
+    assert "path" in tags and "image" not in tags
+    pdf = Path("a.pdf").read_bytes()
+    assert pdf == Path("b.pdf").read_bytes() and b"/Subtype /Image" not in pdf
+    assert b"/Type3" not in pdf
+    if not shutil.which("pdftoppm"):
+        pytest.skip("nothing here draws a PDF")
+    save(episode, "a.png", theme="light", **options)
+    subprocess.run(["pdftoppm", "-png", "-singlefile", "a.pdf", "pdf"], check=True)
+    with Image.open("a.png") as png, Image.open("pdf.png") as page:
+        size = (png.width // 8, png.height // 8)
+        one, other = (np.array(picture.resize(size), float) for picture in (png, page))
+    assert one.mean() > 200 and abs(one - other).mean() < 0.3 * abs(one - one.mean()).mean()
+
+
+def test_names_stay_text_in_a_vector_file(episode):
+    name = r"--><script>$\nope$ &"
+    save(replace(episode, names=(name,) * 7), "a.svg")
+    assert not [e for e in ElementTree.parse("a.svg").iter() if e.tag.endswith("script")]
+
+
+def test_a_filmstrips_tiles_are_its_steps_in_order(episode):
+    save(episode, "a.png", step=[0, 4, 0], size=(912, 912))  # at one pixel a point
+    with Image.open("a.png") as picture:
+        first, second, third = (np.array(picture)[:300, left:][:, :300] for left in (0, 306, 612))
+    assert abs(first.astype(int) - third).mean() < 0.1 * abs(first.astype(int) - second).mean()
+    assert next(frames(episode, [0], scene_only=True, size=(900, 400))).shape == (400, 400, 3)
+
+
+def test_a_notebook_shows_an_episode_as_a_video(episode):
+    source = re.fullmatch(r'<video .*base64,(.*)"></video>', episode._repr_html_())[1]
+    Path("a.mp4").write_bytes(base64.b64decode(source))
+    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 24 + 1 + 30

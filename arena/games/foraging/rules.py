@@ -43,7 +43,7 @@ class Foraging(ForagingParameters, Rules):
         )
         if self.penalty:
             scoring += f" A load that fails costs {self.penalty:g}."
-        goal = f"Gather all the food within {self.horizon} steps."
+        goal = "Gather all the food before the steps run out."
         notes = (
             "To gather food, stand beside it (not diagonally) and load.",
             "Players and food have levels, shown as Lv2. The levels of all who load in the same "

@@ -1,6 +1,7 @@
 """The typeface, which comes with matplotlib, and how much of a text fits."""
 
 from functools import cache, lru_cache
+from pathlib import Path
 
 import matplotlib
 import pygame
@@ -10,12 +11,16 @@ from arena.terminal import printable
 MAX_TEXT = 200
 
 
+def font_file(bold: bool) -> Path:
+    name = "DejaVuSans-Bold" if bold else "DejaVuSans"
+    return Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")
+
+
 @cache
 def font(pixels: int, bold: bool) -> pygame.Font:
     pygame.font.init()
     pygame.register_quit(font.cache_clear)  # outside environments shut pygame down as they close
-    name = "DejaVuSans-Bold" if bold else "DejaVuSans"
-    return pygame.Font(f"{matplotlib.get_data_path()}/fonts/ttf/{name}.ttf", pixels)
+    return pygame.Font(font_file(bold), pixels)
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pygame import FRect, Vector2
 
+from arena.envs.guide import Stroke
 from arena.envs.spec import Action, Spec
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Align, Canvas, Point
@@ -92,6 +93,28 @@ def bar(canvas: Canvas, area: FRect, share: float, colour: Colour, thickness: fl
         canvas.line([start, start.lerp(end, min(share, 1))], colour, thickness)
 
 
+def pill(canvas: Canvas, text: str, at: Vector2, colour: Colour, size: float = 10) -> None:
+    """A short label on a ground of its own, so that it can be read over anything."""
+    half = Vector2(min(canvas.measure(text, size, True), 160) / 2 - 2, 0)
+    canvas.line([at - half, at + half], theme.BACKDROP, size + 5)
+    canvas.text(text, at, size, colour, "centre", True, 160)
+
+
+def mark(canvas: Canvas, right: bool, at: Point) -> None:
+    """A tick or a cross."""
+    canvas.text("✓" if right else "✗", at, 11, theme.HEALTH if right else theme.SIDES[1], bold=True)
+
+
+def draw_icon(
+    canvas: Canvas, icon: Sequence[Stroke], at: Vector2, radius: float, colour: Colour
+) -> None:
+    """A picture from a game's guide."""
+    strokes = np.array(icon, np.float64).reshape(-1, 5)
+    ends = strokes[:, :4].reshape(-1, 2, 2) * (radius, -radius) + tuple(at)
+    for width in set(strokes[:, 4].tolist()):
+        canvas.lines(ends[strokes[:, 4] == width], colour, max(width * radius, 0.1))
+
+
 def wrap(canvas: Canvas, text: str, size: float, room: float) -> list[str]:
     lines: list[str] = []
     for word in text.split():
@@ -102,9 +125,18 @@ def wrap(canvas: Canvas, text: str, size: float, room: float) -> list[str]:
     return lines
 
 
-def paragraph(canvas: Canvas, area: FRect, text: str, colour: Colour = theme.MUTED) -> None:
-    for row, line in enumerate(wrap(canvas, text, 11, area.width)[: int(area.height // 16)]):
-        canvas.text(line, (area.left, area.top + 8 + 16 * row), 11, colour, room=area.width)
+def paragraph(
+    canvas: Canvas, area: FRect, text: str, colour: Colour = theme.MUTED, size: float = 11
+) -> float:
+    """As many lines as fit in `area`. Gives the height that they take."""
+    leading = round(size * 1.42)
+    lines, most = wrap(canvas, text, size, area.width), max(int(area.height // leading), 0)
+    if 0 < most < len(lines):  # the last line then ends in an ellipsis
+        lines[most - 1] = " ".join(lines[most - 1 :])
+    for row, line in enumerate(lines[:most]):
+        at = (area.left, area.top + (row + 0.5) * leading)
+        canvas.text(line, at, size, colour, room=area.width + 1)
+    return leading * len(lines[:most])
 
 
 def chart(
@@ -128,16 +160,15 @@ def chart(
             canvas.shape(tuple(points[step]), 3, colour)
 
 
-def shades(shares: np.ndarray, colour: Colour) -> np.ndarray:
-    """uint8 [..., 3]: from dark at 0 to `colour` at 1."""
-    dark = np.array(theme.BACKDROP)
-    level = np.nan_to_num(shares).clip(0, 1)[..., None]
-    return (dark + (np.array(colour) - dark) * level).astype(np.uint8)
+def shades(canvas: Canvas, shares: np.ndarray, colour: Colour) -> np.ndarray:
+    """uint8 [..., 3]: from the backdrop at 0 to `colour` at 1."""
+    low, high = np.array([canvas.ink(theme.BACKDROP), canvas.ink(colour)])
+    return (low + (high - low) * np.nan_to_num(shares).clip(0, 1)[..., None]).astype(np.uint8)
 
 
 def number(value: float) -> str:
-    """A score with about three digits, and a true minus sign."""
-    digits = 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
+    """A score with about three digits, or none after the point if it is whole, and a true minus."""
+    digits = 0 if value % 1 == 0 or abs(value) >= 100 else 2 if abs(value) < 10 else 1
     return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
@@ -161,6 +192,8 @@ def action_label(action: Action) -> str:
     """Targets go by their numbers in the picture, and moves by their way in it."""
     if action.target is not None:
         return f"{action.name.replace('_', ' ').split(' ')[0]} {action.target}"
+    if action.name.isdigit():
+        return f"action {action.name}"
     way = compass(action.direction) if action.direction else ""
     return f"{way} {_WAY_NAMES.get(way, action.name)}".strip()
 

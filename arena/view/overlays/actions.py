@@ -11,6 +11,7 @@ from arena.view.drawing.widgets import (
     action_label,
     compass,
     directions,
+    mark,
     paragraph,
     push,
     rows,
@@ -21,7 +22,9 @@ from arena.view.recording.predictions import STILL, Predictions, predictions_abo
 
 REACH = 34
 """The length in points of the arrow for a certain move, or a full force."""
-SHORTEST_AIM = 16
+RECENT = 10
+"""The running accuracy is over this many steps."""
+CHART_HEIGHT = 30
 UNLIKELY = 0.06
 MOST_ROWS = 7
 NO_PREDICTOR = "No co-player predicts actions."
@@ -38,18 +41,6 @@ def _draw_move(
         canvas.arrow(tail, tip, colour, width, 0.9)
 
 
-def _draw_aim(
-    canvas: Canvas, lens: Lens, seat: int, target: int, colour: Colour, width: float, alpha: float
-) -> None:
-    """An arrow from edge to edge or, between units that touch, a short one across the contact."""
-    start, end = lens.place(seat), lens.place(target)
-    gap = start.distance_to(end) - lens.radius(seat) - lens.radius(target)
-    margin = min(2, (gap - SHORTEST_AIM) / 2)
-    tail = start.move_towards(end, max(lens.radius(seat) + margin, 0))
-    tip = end.move_towards(start, max(lens.radius(target) + margin, 0))
-    canvas.arrow(tail, tip, colour, width, alpha)
-
-
 def _draw_discrete(
     canvas: Canvas, lens: Lens, seat: int, odds: np.ndarray, colour: Colour, width: float
 ) -> None:
@@ -61,7 +52,7 @@ def _draw_discrete(
         elif chance < UNLIKELY or action.target in lens.hidden:
             continue
         elif action.target is not None:
-            _draw_aim(canvas, lens, seat, action.target, colour, width / 2, 0.15 + 0.75 * chance)
+            canvas.arrow(*lens.span(seat, action.target), colour, width / 2, 0.15 + 0.75 * chance)
         elif action.direction:
             _draw_move(canvas, lens, seat, Vector2(action.direction) * chance, colour, width)
     if in_place >= UNLIKELY:
@@ -113,18 +104,25 @@ def _describe(lens: Lens, seat: int, action: np.ndarray) -> str:
     return "still" if force.length() < STILL else f"{compass(force)} {force.length():.1f}"
 
 
-def _draw_tally(canvas: Canvas, area: FRect, predictions: Predictions, lens: Lens) -> None:
-    """A bar for each step so far, as tall as the share of its predictions that were right."""
-    episode = lens.episode
-    steps = max(episode.length, min(episode.spec.horizon, 25))
-    made = np.bincount(predictions.step, minlength=steps)
-    right = np.bincount(predictions.step, predictions.right, minlength=steps)
-    width = area.width / steps
+def _draw_progress(canvas: Canvas, area: FRect, predictions: Predictions, lens: Lens) -> None:
+    """The share right in the last few steps, as the episode has gone on, over a line for chance."""
+    seen = predictions.where(predictions.step <= lens.step)
     canvas.fill(area, theme.BACKDROP)
-    for step in np.flatnonzero(right[: lens.step + 1]).tolist():
-        height = area.height * right[step] / made[step]
-        column = FRect(area.left + step * width, area.bottom - height, width - (width > 4), height)
-        canvas.fill(column, theme.PREDICTION)
+    if not len(seen.step):
+        return
+    made, right = (
+        np.convolve(np.bincount(seen.step, counts), np.ones(RECENT))[seen.step[0] : 1 - RECENT]
+        for counts in (None, seen.right)
+    )
+    plot, steps = area.inflate(-4, -4), max(lens.episode.length, min(lens.episode.spec.horizon, 25))
+    across = plot.left + plot.width * (seen.step[0] + np.arange(len(made) + 1)) / steps
+    heights = plot.bottom - plot.height * right / made.clip(1)
+    curve = np.stack([across, np.append(heights[0], heights)], axis=1)
+    floor = [(across[-1], plot.bottom), (across[0], plot.bottom)]
+    canvas.line(np.vstack([curve, floor]), theme.PREDICTION, 0, 0.25)
+    canvas.line(curve, theme.PREDICTION, 1.5)
+    y = plot.bottom - plot.height * seen.chance(lens.step)
+    canvas.line([(plot.left, y), (plot.right, y)], theme.MUTED, 1, 0.8, dashed=True)
 
 
 def _card(lens: Lens) -> PanelCard:
@@ -134,18 +132,23 @@ def _card(lens: Lens) -> PanelCard:
     step = lens.step if lens.acting else predictions.step.max(initial=-1)  # a fallen player's last
     now = {int(others[index]): index for index in np.flatnonzero(predictions.step == step)}
     shown = [now[other] for other in _listed(lens, list(now), MOST_ROWS)]
+    most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
 
     def draw(canvas: Canvas, area: FRect) -> None:
         if not len(predictions.step):
             paragraph(canvas, area, _why_none(lens))
             return
-        _draw_tally(canvas, FRect(area.left, area.bottom - 12, area.width, 12), predictions, lens)
-        header, *lines = rows(FRect(area.topleft, (area.width, area.height - 17)), len(shown) + 1)
+        chart = FRect(area.left, 0, area.width, max(area.height - 22 * (most + 1), 16))
+        chart.bottom = area.bottom
+        _draw_progress(canvas, chart, predictions, lens)
+        table = FRect(area.topleft, (area.width, chart.top - area.top - 4))
+        header, *lines = rows(table, len(shown) + 1)
         expected, did = area.left + 26, area.left + 26 + (area.width - 26) * 0.47
         part = f", {len(shown)} of {len(now)}" if len(now) > len(shown) else ""
         canvas.text(f"expected{part}", (expected, header.centery - 2), 10, theme.PREDICTION)
         canvas.text("you did" if personal else "did", (did, header.centery - 2), 10, theme.MUTED)
-        canvas.text("right", (area.right, header.centery - 2), 10, theme.MUTED, "right")
+        measure = "in 45°" if episode.spec.continuous else "right"
+        canvas.text(measure, (area.right, header.centery - 2), 10, theme.MUTED, "right")
         for index, row in zip(shown, lines, strict=True):
             other, subject, y = int(others[index]), int(predictions.subject[index]), row.centery
             if not personal:
@@ -157,20 +160,21 @@ def _card(lens: Lens) -> PanelCard:
             )
             forecast = _describe(lens, subject, predictions.predicted[index])
             canvas.text(forecast, (expected, y), 11, room=did - expected - 6)
-            mark, ink = ("✓", theme.HEALTH) if predictions.right[index] else ("✗", theme.SIDES[1])
-            canvas.text(mark, (did, y), 11, ink, bold=True)
+            mark(canvas, predictions.right[index], (did, y))
             taken = _describe(lens, subject, episode.actions[step, subject])
             canvas.text(taken, (did + 13, y), 11, room=area.right - did - 49)
             accuracy = predictions.where(others == other).accuracy(lens.step)
             canvas.text(f"{accuracy:.0%}", (area.right, y), 11, theme.MUTED, "right")
 
     accuracy = predictions.accuracy(lens.step)
-    verdict = "within 45°" if episode.spec.continuous else "right"
-    remark = "" if accuracy is None else f"{accuracy:.0%} {verdict}"
-    most = min(len(episode.names) - 1 if personal else lens.modelled.shape[1], MOST_ROWS)
-    title = "They predict you" if personal else "Predicted actions"
+    remark = ""
+    if accuracy is not None:
+        remark = f"{accuracy:.0%} right, chance {predictions.chance(lens.step):.0%}"
+    title = "They predict you" if personal else "Predictions"
     silent = lens.step >= 0 and "predicted_actions" not in episode.outputs
-    return PanelCard(title, 24 if silent else 38 + 20 * most, draw, remark, theme.PREDICTION)
+    return PanelCard(
+        title, 24 if silent else 24 + CHART_HEIGHT + 20 * most, draw, remark, theme.PREDICTION
+    )
 
 
 def _why_none(lens: Lens) -> str:

@@ -9,9 +9,10 @@ from pygame import FRect, Vector2
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.theme import Colour
-from arena.view.drawing.widgets import PanelCard, shades
+from arena.view.drawing.widgets import PanelCard, pill, shades
 from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
+from arena.view.recording.predictions import check_beliefs
 
 FAINTEST = 0.005
 """Smaller weights get no arrow."""
@@ -54,36 +55,70 @@ def _ascribed_row(lens: Lens) -> AttentionRow:
     )
 
 
+def _true_row(lens: Lens, source: int) -> dict[int, float]:
+    """What the agent `source` really attends to, if its policy says."""
+    episode = lens.episode
+    weights = episode.output("attention", source) if source < len(episode.names) else None
+    if weights is None or source == lens.seat:
+        return {}
+    pairs = zip(
+        episode.slots[lens.step, source].tolist(), weights[lens.step].tolist(), strict=False
+    )
+    return {
+        e: weight for e, weight in pairs if e >= 0 and weight >= LABELLED and e not in lens.hidden
+    }
+
+
 def _spans(lens: Lens, row: AttentionRow) -> Iterator[tuple[int, Vector2, Vector2]]:
-    """The tail and tip of the arrow to each of the heaviest that is not too close for one."""
-    start, own = lens.place(row.source), lens.radius(row.source)
+    """The tail and tip of the arrow to each of the heaviest."""
     for entity in list(row.weights)[-MOST_ENTITIES:]:
-        end, radius = lens.place(entity), lens.radius(entity)
-        if start.distance_to(end) - own - radius > 12:
-            yield entity, start.move_towards(end, own + 2), end.move_towards(start, radius + 3)
+        if entity != row.source:
+            yield entity, *lens.span(row.source, entity)
 
 
-def _draw_row(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
-    """Arrows as bold as their weights. Halos also show those on itself and on what it touches."""
+def _draw_halos(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
     for entity, weight in row.weights.items():
         reach = lens.radius(entity) + 3 + 18 * weight
         canvas.shape(lens.place(entity), reach, row.colour, 0.3 * row.strength(entity))
-    for entity, tail, tip in _spans(lens, row):
+
+
+def _draw_arrows(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
+    """As bold as their weights, and over the units, which would hide them in a melee."""
+    if not (spans := list(_spans(lens, row))):
+        return
+    for entity, tail, tip in spans:
         canvas.arrow(tail, tip, row.colour, 1 + 8 * row.weights[entity], row.strength(entity))
+    entities = range(len(lens.scene.entities))
+    places = np.array([tuple(lens.place(entity)) for entity in entities])
+    radii = np.array([lens.radius(entity) for entity in entities])
+
+    # An agent whose number lies under an arrow gets it back, on top.
+    tails, tips = np.array([(tuple(tail), tuple(tip)) for _, tail, tip in spans]).swapaxes(0, 1)
+    ways, offsets = tips - tails, places[:, None] - tails
+    shares = ((offsets * ways).sum(axis=2) / np.square(ways).sum(axis=1).clip(1e-9)).clip(0, 1)
+    crossed = np.linalg.norm(offsets - shares[..., None] * ways, axis=2).min(axis=1) < 7
+    for entity in np.flatnonzero(crossed).tolist():
+        appearance = lens.appearances[entity]
+        if appearance.agent and lens.scene.entities[entity].present and entity not in lens.hidden:
+            draw_token(canvas, appearance, lens.place(entity), min(lens.radius(entity), 8))
+
+    # The heaviest get their weight, at the first spot along them that covers nothing.
+    for entity, tail, tip in reversed(spans):
+        if row.weights[entity] < LABELLED or tail.distance_to(tip) < 45:
+            continue
+        for spot in (tail.lerp(tip, share) for share in (0.45, 0.3, 0.6, 0.2, 0.75)):
+            if (np.linalg.norm(places - tuple(spot), axis=1) > radii + 14).all():
+                places, radii = np.vstack([places, tuple(spot)]), np.append(radii, 14)
+                pill(canvas, f"{row.weights[entity]:.0%}", spot, row.colour)
+                break
 
 
-def _draw_labels(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
-    """The weights of the heaviest arrows, where they cover nothing."""
-    crowd = [(lens.place(e), lens.radius(e)) for e in range(len(lens.scene.entities))]
-    for entity, tail, tip in reversed(list(_spans(lens, row))):
-        weight, middle = row.weights[entity], tail.lerp(tip, 0.42)
-        if weight < LABELLED:
-            break
-        clear = all(middle.distance_to(other) > radius + 15 for other, radius in crowd)
-        if clear and tail.distance_to(tip) > 55:
-            crowd.append((middle, 15))
-            canvas.line([middle - Vector2(9, 0), middle + Vector2(9, 0)], theme.BACKDROP, 15)
-            canvas.text(f"{weight:.0%}", middle, 10, row.colour, "centre", True)
+def _draw_belief(canvas: Canvas, lens: Lens) -> None:
+    """The belief, broad and pink, under the truth, thin and white."""
+    _draw_arrows(canvas, lens, row := _ascribed_row(lens))
+    for entity, weight in _true_row(lens, row.source).items():
+        if entity != row.source:
+            canvas.arrow(*lens.span(row.source, entity), theme.TEXT, 1.2, 0.3 + 0.7 * weight)
 
 
 def _columns(lens: Lens, weights: dict[int, float]) -> tuple[list[int], str]:
@@ -123,16 +158,26 @@ def _beliefs_card(lens: Lens) -> PanelCard:
     shown, remark = _columns(lens, _weights(lens, beliefs.mean(axis=0)))
     slots = [lens.slots[entity] for entity in shown]
     matrix = beliefs[np.ix_(slots, slots)]
+    checks = check_beliefs(lens.episode, lens.seat)
+    checked = checks.truth[: lens.step + 1] >= 0
+    caption = "Row attends to column."
+    if checked.any():
+        right, odds = (
+            part[: lens.step + 1][checked].mean() for part in (checks.right, checks.odds)
+        )
+        caption += f" {remark.capitalize()}." if remark else " Boxed: its true top."
+        remark = f"top {right:.0%} right, chance {odds:.0%}"
 
     def draw(canvas: Canvas, area: FRect) -> None:
         if not shown:
             return
-        grid = FRect(area.left + 24, area.top + 19, area.width - 26, area.height - 19)
+        grid = FRect(area.left + 24, area.top + 19, area.width - 26, area.height - 33)
+        canvas.text(caption, (area.left, area.bottom - 4), 10, theme.MUTED, room=area.width)
         width, height = min(grid.width / len(shown), 56), min(grid.height / len(shown), 40)
         grid.size = (width * len(shown), height * len(shown))
         grid.centerx = area.centerx + 11
         levels = matrix / _full_scale(matrix, len(lens.slots))
-        canvas.image(grid, shades(levels, theme.PREDICTION))
+        canvas.image(grid, shades(canvas, levels, theme.PREDICTION))
         for index, entity in enumerate(shown):
             row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
             left, appearance = grid.left + index * width, lens.appearances[entity]
@@ -143,8 +188,11 @@ def _beliefs_card(lens: Lens) -> PanelCard:
             canvas.hotspots.append((row, ("focus", entity)))
         for index, entity in enumerate(shown):
             row = FRect(grid.left - 24, grid.top + index * height, grid.width + 24, height)
+            if (truth := checks.truth[lens.step, slots[index]]) in shown:
+                cell = FRect(grid.left + shown.index(truth) * width, row.top, width, height)
+                canvas.border(cell.inflate(-2, -2), theme.TEXT, 0, 1.4)
             if entity == lens.focus:
-                canvas.border(row, theme.TEXT, 3, 1.2)
+                canvas.border(row, theme.PREDICTION, 3, 1.2)
             if entity == lens.focus or width >= 40:
                 for column, weight in enumerate(matrix[index].tolist()):
                     level = levels[index, column]
@@ -153,8 +201,8 @@ def _beliefs_card(lens: Lens) -> PanelCard:
                     middle = (grid.left + (column + 0.5) * width, row.centery)
                     canvas.text(f"{100 * weight:.0f}", middle, min(10, height * 0.8), ink, "centre")
 
-    height = 19 + 21 * min(lens.episode.slots.shape[-1], 9)
-    return PanelCard("Beliefs", height, draw, remark or "row attends to column", theme.PREDICTION)
+    height = 33 + 21 * min(lens.episode.slots.shape[-1], 9)
+    return PanelCard("Beliefs", height, draw, remark, theme.PREDICTION)
 
 
 ATTENTION = Overlay(
@@ -163,8 +211,8 @@ ATTENTION = Overlay(
     "its attention weights",
     theme.ATTENTION,
     "attention",
-    below=lambda canvas, lens: _draw_row(canvas, lens, _own_row(lens)),
-    above=lambda canvas, lens: _draw_labels(canvas, lens, _own_row(lens)),
+    below=lambda canvas, lens: _draw_halos(canvas, lens, _own_row(lens)),
+    above=lambda canvas, lens: _draw_arrows(canvas, lens, _own_row(lens)),
     card=_attention_card,
 )
 BELIEFS = Overlay(
@@ -173,7 +221,7 @@ BELIEFS = Overlay(
     "the weights it ascribes to others",
     theme.PREDICTION,
     "beliefs",
-    below=lambda canvas, lens: _draw_row(canvas, lens, _ascribed_row(lens)),
-    above=lambda canvas, lens: _draw_labels(canvas, lens, _ascribed_row(lens)),
+    below=lambda canvas, lens: _draw_halos(canvas, lens, _ascribed_row(lens)),
+    above=_draw_belief,
     card=_beliefs_card,
 )

@@ -19,6 +19,7 @@ from arena.view.recording.predictions import modelled
 
 MOST_ENTITIES = 12
 """How many entities one overlay points at or lists. More cannot be told apart."""
+SHORTEST_ARROW = 16
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ class Lens:
 
     def radius(self, entity: int) -> float:
         return self._discs[entity][1]
+
+    def span(self, source: int, target: int) -> tuple[Vector2, Vector2]:
+        """An arrow's ends: from edge to edge or, between two that touch, across the contact."""
+        (start, own), (end, radius) = self._discs[source], self._discs[target]
+        margin = min(2, (start.distance_to(end) - own - radius - SHORTEST_ARROW) / 2)
+        tail = start.move_towards(end, max(own + margin, 0))
+        return tail, end.move_towards(start, max(radius + margin, 0))
 
 
 @dataclass(frozen=True)

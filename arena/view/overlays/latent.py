@@ -34,12 +34,11 @@ def principal_path(latents: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _pictures(episode: Episode, seat: int) -> tuple[np.ndarray, np.ndarray]:
-    """The strip, uint8 [Z, T, 3], and the path."""
+    """The latent as levels [Z, T], mostly from -1 to 1, and the path."""
     latents = episode.output("latent", seat)
     assert latents is not None
     levels = latents.T / (np.nanpercentile(np.abs(latents), 98) or 1)
-    warm, cold = shades(levels, theme.SIDES[1]), shades(-levels, theme.SIDES[0])
-    return np.where(levels[..., None] > 0, warm, cold), principal_path(latents)
+    return levels, principal_path(latents)
 
 
 def _card(lens: Lens) -> PanelCard:
@@ -49,9 +48,10 @@ def _card(lens: Lens) -> PanelCard:
         side = min(area.height - 14, area.width * 0.42)
         plane = FRect(area.right - side, area.top, side, area.height - 14)
         band = FRect(area.left, area.top, area.width - side - 8, plane.height)
-        played = strip.copy()
-        played[:, lens.step + 1 :] //= 3
-        canvas.image(band, played)
+        levels = strip.copy()
+        levels[:, lens.step + 1 :] /= 3
+        warm, cold = shades(canvas, levels, theme.SIDES[1]), shades(canvas, -levels, theme.SIDES[0])
+        canvas.image(band, np.where(levels[..., None] > 0, warm, cold))
         x = band.left + band.width * (lens.step + 1) / strip.shape[1]
         canvas.line([(x, band.top), (x, band.bottom)], theme.TEXT, 1.2)
 

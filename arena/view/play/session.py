@@ -62,7 +62,7 @@ class PlaySession(Viewer):
     ) -> None:
         """With no `seed`, it is the first that `name` has not played. Unless the game is `kept`,
         no boards are read or written."""
-        spec, self.seat = scenario.spec, find_seat(scenario.spec, seat)
+        spec, self.seat = scenario.spec, find_seat(scenario.spec, seat, scenario.rules.guide)
         self.scenario, self._env, self._kept = scenario, scenario.make_env(), kept
         self.history = BoardHistory(name, scenario, self.seat)
         self.person = Person(self.history.name, spec, self.seat)
@@ -254,12 +254,14 @@ class PlaySession(Viewer):
         line = FRect(bottom.topleft, (end - bottom.left - 12, bottom.height))
         draw_timeline(canvas, line, self.view.time, self.scenario.spec.horizon)
         if not self._acting:
-            notices.draw_banner(canvas, scene, "You are out", "The others play on.")
+            notices.draw_banner(canvas, scene, Vector2(), "You are out", "The others play on.")
             return
         with canvas.clipped(scene):
             hud.draw_marks(canvas, lens, self.person, self.legal)
         if self.countdown > 0 and not self.stepping:
-            notices.draw_banner(canvas, scene, str(math.ceil(self.countdown)), "Get ready")
+            notices.draw_banner(
+                canvas, scene, Vector2(), str(math.ceil(self.countdown)), "Get ready"
+            )
 
     def _draw_review(self, regions: Regions, lens: Lens) -> None:
         cards, note = agent_cards(lens, self.view)
@@ -273,4 +275,4 @@ class PlaySession(Viewer):
             place = 1 + sum(row.score > own.score + 1e-9 for row in self.ratings)
             headline = "You " + (verdict(own.outcome) or f"scored {number(own.score)}")
             detail = f"Place {place} of {len(self.ratings)} on this board. N for the next."
-            notices.draw_banner(self.canvas, lens.camera.area, headline, detail)
+            notices.draw_banner(self.canvas, lens.camera.area, Vector2(), headline, detail)

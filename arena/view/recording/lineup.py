@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from arena.envs.guide import Guide
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.policies.base import Policy
@@ -14,16 +15,17 @@ from arena.terminal import printable
 Lineup = Iterable[Source] | Source | None
 
 WATCHED_FIRST = ("atom", "atom-ppo", "mappo-am", "mappo")
-PLAYED_FIRST = ("mappo-am", "atom", "atom-ppo", "mappo")
+PLAYED_FIRST = ("adaptive", "mappo-am", "atom", "atom-ppo", "fcp", "mappo")
 
 
-def find_seat(spec: Spec, seat: int | str) -> int:
-    """The index of a seat, given its number, its name or its role."""
-    known = {role: seats[0] for role, seats in spec.roles.items()}
+def find_seat(spec: Spec, seat: int | str, guide: Guide) -> int:
+    """The index of a seat, given its number, its name, or its role's name or title."""
+    titles = {guide.title(role): seats[0] for role, seats in spec.roles.items()}
+    known = titles | {role: seats[0] for role, seats in spec.roles.items()}
     known |= {own.name: index for index, own in enumerate(spec.seats)}
     known |= {str(index): index for index in range(len(spec.seats))}
     if str(seat) not in known:
-        names = suggest(str(seat), (own.name for own in spec.seats))
+        names = suggest(str(seat), [*titles, *(own.name for own in spec.seats)])
         raise ArenaError(
             f"There is no seat {seat!r}. Give a number from 0 to {len(spec.seats) - 1}, "
             f"or a name. {names}"
@@ -31,11 +33,16 @@ def find_seat(spec: Spec, seat: int | str) -> int:
     return known[str(seat)]
 
 
+def by_preference(names: Iterable[str], favourites: Sequence[str]) -> list[str]:
+    """`names` with the `favourites` first, in their order."""
+    return sorted(names, key=lambda name: (*favourites, name).index(name))
+
+
 def _stand_in(scenario: Scenario, role: str, favourites: Sequence[str]) -> Policy:
     """The best thing at hand for a role that nobody asked for."""
     spec = scenario.spec
     files = zoo(scenario) if role in spec.open_roles else {}
-    for name in sorted(files, key=lambda name: (*favourites, name).index(name)):
+    for name in by_preference(files, favourites):
         if role in (policy := load_policy(files[name], scenario)).roles(spec):
             return policy
     return script_or_random(scenario)

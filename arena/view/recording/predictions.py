@@ -23,6 +23,8 @@ class Predictions(NamedTuple):
     """float32 [G, A]: probabilities, or a mean action."""
     right: np.ndarray
     """bool [G]: the likeliest action was taken or, if continuous, one within 45° of it."""
+    odds: np.ndarray
+    """float64 [G]: the chance of being right with a legal action, or a direction, at random."""
 
     def where(self, mask: np.ndarray) -> "Predictions":
         return Predictions._make(part[mask] for part in self)
@@ -31,6 +33,10 @@ class Predictions(NamedTuple):
         """The share that were right, up to and including `step`."""
         right = self.right[self.step <= step]
         return float(right.mean()) if len(right) else None
+
+    def chance(self, step: int) -> float:
+        """The `accuracy` to expect from guessing."""
+        return float(self.odds[self.step <= step].mean())
 
 
 def modelled(episode: Episode, seat: int) -> np.ndarray:
@@ -60,12 +66,14 @@ def predictions_by(episode: Episode, seat: int) -> Predictions:
     taken = episode.actions[steps, subjects]
     if episode.spec.bounds is None:
         right, predicted = predicted.argmax(axis=1) == taken, predicted.clip(0, 1)
+        odds = 1 / episode.legal[steps, subjects].sum(axis=1).clip(1)
     else:
         predicted, right = predicted.clip(*episode.spec.bounds), np.zeros(len(steps), bool)
+        odds = np.full(len(steps), 0.25)
         for subject in np.unique(subjects).tolist():
             about = subjects == subject
             right[about] = _same_way(episode, subject, predicted[about], taken[about])
-    return Predictions(steps, np.full(len(steps), seat), subjects, predicted, right)
+    return Predictions(steps, np.full(len(steps), seat), subjects, predicted, right, odds)
 
 
 @lru_cache(maxsize=4)
@@ -75,3 +83,38 @@ def predictions_about(episode: Episode, seat: int) -> Predictions:
     about = [predictions.where(predictions.subject == seat) for predictions in everyone]
     joined = Predictions._make(map(np.concatenate, zip(*about, strict=True)))
     return joined.where(np.argsort(joined.step, kind="stable"))
+
+
+class BeliefChecks(NamedTuple):
+    """For each of T steps and M slots, a seat's belief about the agent there against the truth.
+
+    Only the entities that both of them observe count. With fewer than two there is no check.
+    """
+
+    truth: np.ndarray
+    """int64 [T, M]: the entity that the agent really attends to most, or -1 if unchecked."""
+    right: np.ndarray
+    """bool [T, M]: whether that is also the one that it is believed to attend to most."""
+    odds: np.ndarray
+    """float64 [T, M]: the chance of naming it at random."""
+
+
+@lru_cache(maxsize=8)
+def check_beliefs(episode: Episode, seat: int) -> BeliefChecks:
+    """`seat` must give beliefs. Other seats are checked if they give their attention."""
+    beliefs = episode.output("beliefs", seat)
+    assert beliefs is not None
+    steps, width = np.arange(episode.length)[:, None], beliefs.shape[1]
+    slots, entities = episode.slots[:-1, seat, :width], len(episode.scenes[0].entities)
+    # Weights by source and target entity. The extra place at the end takes the empty slots.
+    attention = np.full((episode.length, entities + 1, entities + 1), np.nan, np.float32)
+    for other in range(len(episode.names)):
+        if other != seat and (weights := episode.output("attention", other)) is not None:
+            attention[steps, other, episode.slots[:-1, other, : weights.shape[1]]] = weights
+    attention[..., -1] = np.nan
+    true = attention[steps[..., None], slots[:, :, None], slots[:, None, :]]
+    common = ~np.isnan(true + beliefs)
+    top, believed = (np.where(common, w, -np.inf).argmax(axis=2) for w in (true, beliefs))
+    checked = common.sum(axis=2) > 1
+    truth = np.where(checked, np.take_along_axis(slots, top, axis=1), -1)
+    return BeliefChecks(truth, checked & (top == believed), 1 / common.sum(axis=2).clip(1))

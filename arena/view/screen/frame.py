@@ -27,11 +27,20 @@ from arena.view.overlays import OVERLAYS
 from arena.view.overlays.base import Lens
 from arena.view.overlays.outcomes import return_card
 from arena.view.recording.episode import Episode
-from arena.view.screen.pane import LEGEND_HEIGHT, SCORES_HEIGHT, ViewState, draw_pane, make_lens
+from arena.view.screen.pane import (
+    LEGEND_HEIGHT,
+    SCORES_HEIGHT,
+    ViewState,
+    draw_pane,
+    make_lens,
+    scene_area,
+)
 
 DEFAULT_SIZE = (1280, 720)
 DESIGN = (1120, 630)
-"""The least room, in points, that the layout is given. Windows differ only in scale and spare."""
+"""The room, in points, of the full layout. Larger windows differ only in scale and spare."""
+COMPACT = (800, 450)
+"""The least room that the layout works in. Down to here a window keeps the size of its text."""
 TOP_HEIGHT = 46
 BOTTOM_HEIGHT = 44
 COLUMN_WIDTH = 280
@@ -41,8 +50,14 @@ TALL = 760
 SQUEEZE, STRETCH = 0.66, 1.5
 
 
+def screen_scale(size: tuple[int, int], large_type: bool = False) -> float:
+    """Pixels to a point, for a screen of `size`."""
+    full, compact = (min(size[0] / width, size[1] / height) for width, height in (DESIGN, COMPACT))
+    return compact if large_type else max(full, min(compact, 1))
+
+
 def make_canvas(size: tuple[int, int]) -> PixelCanvas:
-    return PixelCanvas(size, min(size[0] / DESIGN[0], size[1] / DESIGN[1]))
+    return PixelCanvas(size, screen_scale(size))
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,7 @@ class Regions:
         spare = whole.width - len(episodes) * (needed + GAP)
         watched = {name for e in episodes if e.person is None for name in e.outputs}
         crowded = len(episodes) == 1 and "beliefs" in watched and height < TALL
+        crowded &= whole.width > 3.7 * COLUMN_WIDTH
         roomy = watched & EXPLANATIONS and spare >= 2 * COLUMN_WIDTH + GAP
         columns = 2 if crowded or roomy else 1
         panel = FRect(0, TOP_HEIGHT, columns * (COLUMN_WIDTH + GAP) - GAP, height)
@@ -94,19 +110,13 @@ def draw_toggles(
     canvas: Canvas, area: FRect, view: ViewState, lens: Lens, names: Sequence[str] = ()
 ) -> float:
     """From the right, a button for each overlay, or each of `names`. Gives where they begin."""
-    x = area.right
-    for overlay in OVERLAYS[::-1]:
-        if names and overlay.name not in names:
-            continue
+    x, listed = area.right, [o for o in OVERLAYS[::-1] if not names or o.name in names]
+    roomy = sum(canvas.measure(overlay.name, 11) + 38 for overlay in listed) < area.width - 200
+    for overlay in listed:
         on, available = overlay.name in view.overlays, overlay.available(lens)
-        x = draw_button(
-            canvas,
-            (x, area.centery),
-            overlay.key,
-            overlay.name,
-            on,
-            overlay.colour if available else None,
-        )
+        label = overlay.name if roomy or (on and available and overlay.needs) else ""
+        colour = overlay.colour if available else None
+        x = draw_button(canvas, (x, area.centery), overlay.key, label, on, colour)
     return x
 
 
@@ -125,7 +135,8 @@ def agent_cards(lens: Lens, view: ViewState) -> tuple[list[PanelCard], str]:
     """The cards of the overlays that are on, and a note on those that have nothing to show."""
     personal = lens.seat == lens.episode.person
     if not lens.acting and not personal:
-        return [return_card(lens)], "This agent is out of play."
+        idle = "is not to move" if lens.episode.spec.turn_based else "is out of play"
+        return [return_card(lens)], f"This agent {idle}."
     made = (
         overlay.card(lens)
         for overlay in view.shown(lens)
@@ -158,7 +169,7 @@ def _split(cards: list[PanelCard], columns: int, room: float) -> list[list[Panel
 def draw_panel(
     canvas: Canvas, regions: Regions, lens: Lens, cards: list[PanelCard], note: str
 ) -> None:
-    """The selected agent's name, as many cards as can be read, and the note."""
+    """The selected agent's name, as many cards as can be read, and the note if there is room."""
     panel, episode = regions.panel, lens.episode
     middle = panel.top + HEADING_HEIGHT / 2 - 3
     draw_token(canvas, lens.appearances[lens.seat], (panel.left + 14, middle), 10)
@@ -166,22 +177,29 @@ def draw_panel(
     x += 8 + canvas.text(
         episode.names[lens.seat], (x, middle), 14, bold=True, room=panel.width - 120
     )
-    canvas.text(
-        episode.spec.seats[lens.seat].name, (x, middle + 1), 11, theme.MUTED, room=panel.right - x
-    )
+    seat = episode.spec.seats[lens.seat]
+    title = episode.guide.title(seat.role) if seat.role in episode.guide.roles else seat.name
+    canvas.text(title, (x, middle + 1), 11, theme.MUTED, room=panel.right - x)
 
-    cards, left_out = list(cards), list[str]()
-    while True:
-        text = note + (f" No room for: {', '.join(left_out).lower()}." if left_out else "")
+    def arrange(cards: list[PanelCard], text: str) -> tuple[list[list[PanelCard]], float, bool]:
         footer = 16 * len(wrap(canvas, text, 11, panel.width - 8)) + 6 * bool(text)
         room = panel.height - HEADING_HEIGHT - footer
         columns = _split(cards, regions.columns, room)
         squeeze = 0.85 if cards and cards[-1].filler else SQUEEZE
-        if all(_height(column, squeeze) <= room for column in columns):
-            break
-        if not (dropped := cards.pop()).filler:
-            left_out.insert(0, dropped.title)
+        return columns, room, all(_height(column, squeeze) <= room for column in columns)
 
+    # Cards are taken in order, and one that is too tall does not keep out the smaller ones.
+    text = note
+    if not arrange([card for card in cards if not card.filler], note)[2]:
+        text = "No room for: " + ", ".join(card.title for card in cards)
+    kept = []
+    for card in cards:
+        kept += [card] * arrange([*kept, card], text)[2]
+    if left_out := [card.title.lower() for card in cards if not (card.filler or card in kept)]:
+        text = f"No room for: {', '.join(left_out)}."
+    elif text != note:
+        text = ""
+    columns, room, _ = arrange(kept, text)
     columns = [column for column in columns if column]
     lowest = panel.top + HEADING_HEIGHT - GAP
     for index, column in enumerate(columns):
@@ -194,7 +212,9 @@ def draw_panel(
                 area.height = panel.top + HEADING_HEIGHT + room - y
             draw_card(canvas, card, area)
             y, lowest = area.bottom + GAP, max(lowest, area.bottom)
-    paragraph(canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, footer), text)
+    paragraph(
+        canvas, FRect(panel.left + 4, lowest + 6, panel.width - 8, panel.bottom - lowest), text
+    )
 
 
 def draw_agent_panel(canvas: Canvas, regions: Regions, lens: Lens, view: ViewState) -> None:
@@ -214,7 +234,7 @@ def draw_panes(
     for pane, area in enumerate(regions.panes):
         if len(episodes) > 1:
             canvas.hotspots.append((area, ("select", pane, view.seat)))
-        lenses.append(make_lens(episodes, pane, view, area))
+        lenses.append(make_lens(episodes, pane, view, scene_area(area)))
         draw_pane(canvas, lenses[-1], view, area, pane)
     if len(episodes) > 1:
         canvas.border(regions.panes[view.pane], theme.FAINT, CORNER, 1.5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pygame import FRect
+from pygame import FRect, Vector2
 
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
@@ -35,14 +35,17 @@ def draw_toast(canvas: Canvas, pane: FRect, text: str) -> None:
         )
 
 
-def draw_banner(canvas: Canvas, scene: FRect, headline: str, detail: str) -> None:
+def draw_banner(canvas: Canvas, scene: FRect, avoid: Vector2, headline: str, detail: str) -> None:
+    """At the top of the scene or at the bottom, whichever is further from the point to `avoid`."""
     room = scene.width - 70
     width = min(max(canvas.measure(headline, 19, True), canvas.measure(detail, 12)), room)
-    plate = FRect(0, 0, width + 44, 68)
-    plate.midtop = (scene.centerx, scene.top + 16)
+    plate = FRect(0, scene.top + 10, width + 44, 62)
+    plate.centerx = scene.centerx
+    if avoid.y < scene.centery:
+        plate.bottom = scene.bottom - 10
     _plate(canvas, plate)
-    canvas.text(headline, (plate.centerx, plate.top + 24), 19, align="centre", bold=True, room=room)
-    canvas.text(detail, (plate.centerx, plate.top + 49), 12, theme.MUTED, "centre", room=room)
+    canvas.text(headline, (plate.centerx, plate.top + 21), 19, align="centre", bold=True, room=room)
+    canvas.text(detail, (plate.centerx, plate.top + 45), 12, theme.MUTED, "centre", room=room)
 
 
 def draw_help(
@@ -50,15 +53,17 @@ def draw_help(
 ) -> None:
     overlays = [(overlay.key.upper(), overlay.purpose) for overlay in OVERLAYS]
     columns = {"Keys": keys, "Window": common, "Overlays": overlays}
-    plate = FRect(0, 0, 3 * HELP_COLUMN + 40, 72 + 27 * max(map(len, columns.values())))
+    width = min(HELP_COLUMN, (canvas.area.width - 44) / 3)
+    size = 12 if width == HELP_COLUMN else 11
+    plate = FRect(0, 0, 3 * width + 30, 72 + 27 * max(map(len, columns.values())))
     plate.center = canvas.area.center
     _dim(canvas, canvas.area, 0.7)
     _plate(canvas, plate)
     for column, (title, lines) in enumerate(columns.items()):
-        left = plate.left + 26 + column * HELP_COLUMN
-        indent = max(canvas.measure(key, 10, True) for key, _ in lines) + 22
+        left = plate.left + 22 + column * width
+        indent = max(canvas.measure(key, 10, True) for key, _ in lines) + 18
         canvas.text(title, (left, plate.top + 30), 15, bold=True)
         for row, (key, purpose) in enumerate(lines):
             y = plate.top + 64 + 27 * row
             keycap(canvas, key, (left, y))
-            canvas.text(purpose, (left + indent, y), 12, theme.MUTED, room=HELP_COLUMN - indent - 8)
+            canvas.text(purpose, (left + indent, y), size, theme.MUTED, room=width - indent - 4)

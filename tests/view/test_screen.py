@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from arena import load_scenario
+from arena.view import record
+from arena.view.drawing.canvas import Canvas
+from arena.view.screen.events import events_before
+from arena.view.screen.frame import draw_still, make_canvas
+from arena.view.screen.pane import ViewState
+from arena.view.screen.scores import appearances
+
+
+@pytest.fixture
+def texts(monkeypatch):
+    """What an episode's picture says."""
+    written, write = [], Canvas.text
+    monkeypatch.setattr(
+        Canvas, "text", lambda c, t, *a, **k: written.append(t) or write(c, t, *a, **k)
+    )
+
+    def read(episode, **view):
+        written.clear()
+        draw_still(make_canvas((1280, 720)), [episode], ViewState(**view))
+        return list(written)
+
+    return read
+
+
+def test_the_header_compares_one_seat_with_one_seat(texts):
+    episode = record("spread", ["random", "scripted"])
+    episode = replace(episode, rewards=np.tile([-1.0, -2, -4], (episode.length, 1)))
+    shown = texts(episode, time=2)
+    assert shown[:6] == [
+        "random",
+        "seat 0",
+        "\N{MINUS SIGN}2",
+        "scripted",
+        "seats 1,2 · mean",
+        "\N{MINUS SIGN}6",
+    ]
+
+
+def test_each_entrant_on_a_side_has_a_colour_of_its_own():
+    episode = replace(record("tag", "scripted"), names=("a", "b", "a", "a"))
+    first, second, third, runner = (shown.colour for shown in appearances(episode)[:4])
+    assert first == third and len({first, second, runner}) == 3
+
+
+def test_a_catch_is_marked_in_just_the_steps_that_pay_for_it_and_lingers(texts):
+    episode = record("tag", ["scripted", "random"], 1)
+    marked = [bool(events_before(episode, step + 1)) for step in range(episode.length)]
+    assert marked == (episode.rewards[:, 0] > 0).tolist() and any(marked)
+    first = marked.index(True) + 1
+    seen = ["caught" in texts(episode, time=first + lag) for lag in (-0.5, 0, 1.5)]
+    assert seen == [False, True, True]
+    assert {"chaser", "runner", "boundary"} <= set(texts(episode))
+
+
+def test_food_is_marked_with_what_it_paid():
+    episode = record("foraging", "scripted")
+    events = [event for step in range(episode.length) for event in events_before(episode, step + 1)]
+    assert sum(float(event.label) for event in events) == pytest.approx(1, abs=0.02)
+
+
+def test_a_landmark_keeps_its_letter_under_an_agent(texts):
+    assert {"A", "B", "C"} <= set(texts(record("spread", "scripted"), time=25, overlays=set()))
+
+
+def test_a_small_window_keeps_the_size_of_its_text():
+    sizes = [(800, 450), (1000, 600), (1120, 630), (2240, 1260), (400, 225)]
+    assert [make_canvas(size).scale for size in sizes] == [1, 1, 1, 2, 0.5]
+
+
+def test_a_game_of_choices_shows_what_was_thrown(texts):
+    episode = record(load_scenario("roshambo"), "random")
+    step = int(np.argmax(episode.rewards[:, 0]))
+    won, lost = (("rock", "paper", "scissors")[action] for action in episode.actions[step])
+    assert {f"{won}  +1", f"{lost}  \N{MINUS SIGN}1"} <= set(texts(episode, time=step))
