@@ -1,6 +1,6 @@
 """Played episodes as tensors for learners."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class Episodes(NamedTuple):
     state: Tensor
     """float32 [S, state size], or [S, 0] if no critic needs it."""
     obs: Tensor
-    """float32 [S, N, O]."""
+    """float32 [S, N, O], perhaps cut down to the columns that can change."""
     legal: Tensor
     """bool [S, N, A]."""
     has_future: Tensor
@@ -82,6 +82,19 @@ class Episodes(NamedTuple):
         present, later = self.has_future[rows], rows[len(starts) :]
         any_joins = (present[len(starts) :] & ~self.has_future[later - 1]).any()
         return rows, Packing(running.sum(dim=1).tolist(), present if any_joins else None)
+
+
+def cut_down(steps: Iterable[Step], columns: np.ndarray) -> Iterator[Step]:
+    """`steps` with only some `columns` of their observations, so that the rest is freed at once."""
+    for step in steps:
+        if len(columns) == step.after.obs.shape[-1]:
+            yield step
+            continue
+        before, after = (
+            moment._replace(obs=moment.obs.take(columns, axis=-1))
+            for moment in (step.before, step.after)
+        )
+        yield step._replace(before=before, after=after)
 
 
 def _behaviour(step: Step, continuous: bool) -> np.ndarray:
@@ -148,20 +161,18 @@ def gather_episodes(
     episode = np.repeat(np.arange(len(spans)), spans)
     time = np.arange(spans.sum()) - starts[episode]
     steps_left = totals.lengths[episode] - time
-    rows = [starts[step.episodes] + step.time for step in steps]
+    rows = np.concatenate([starts[step.episodes] + step.time for step in steps])
 
     def at_steps(parts: Sequence[np.ndarray]) -> np.ndarray:
         whole = np.zeros((len(time), *parts[0].shape[1:]), parts[0].dtype)
-        for where, part in zip(rows, parts, strict=True):
-            whole[where] = part
+        whole[rows] = np.concatenate(parts)
         return whole
 
     def at_moments(field: str) -> np.ndarray:
         first = getattr(steps[0].before, field)
         whole = np.empty((len(time), *first.shape[1:]), first.dtype)
         whole[starts] = first
-        for where, step in zip(rows, steps, strict=True):
-            whole[where + 1] = getattr(step.after, field)
+        whole[rows + 1] = np.concatenate([getattr(step.after, field) for step in steps])
         return whole
 
     acted = at_steps([step.before.active for step in steps])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from arena.envs.layout import Layout
 from arena.envs.spec import Spec
 
@@ -34,6 +36,14 @@ class Team:
     def modelled_count(self) -> int:
         """K, the number of others that a seat makes predictions about."""
         return max(map(self.spec.modelled_count, self.seats))
+
+    @cached_property
+    def varying(self) -> np.ndarray:
+        """int64, ascending: the columns of an observation that tell any seat anything."""
+        declared = [seat.varying for seat in self.spec.seats]
+        if None in declared:
+            return np.arange(self.spec.obs_size)
+        return np.unique([column for columns in declared for column in columns or ()])
 
     def owners(self, share: bool) -> list[int]:
         """Which copy of the weights each seat uses: its role's, or its own."""

@@ -13,7 +13,7 @@ from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
 from arena_agents.config import LEARNERS, Config
-from arena_agents.episodes import Episodes, gather_episodes
+from arena_agents.episodes import Episodes, cut_down, gather_episodes
 from arena_agents.learners.base import Learner
 from arena_agents.learners.modelling import Modelling
 from arena_agents.networks.agent import AgentNetwork
@@ -101,6 +101,9 @@ class Trainer(nn.Module):
         anonymous = any(layout and layout.anonymous for layout in team.layouts)
         needs = {"state": self.learner.needs_state, "slots": config.has_model and anonymous}
         self.wanted = {name for name, needed in needs.items() if needed}
+        predicts_obs = agent.model is not None and "obs" in agent.model.shapes
+        every_column = np.arange(scenario.spec.obs_size)
+        self.stored = every_column if predicts_obs else agent.features.kept.numpy(force=True)
 
     def iterate(self) -> dict[str, float]:
         """Play, learn, and return the metrics of both."""
@@ -127,7 +130,9 @@ class Trainer(nn.Module):
         policies = [LearningPolicy(self.learner, progress), *self.lineups.co_players]
         lineups = self.lineups.draw(random, self.config.episodes)
         seeds = random.integers(*TRAINING_SEEDS, len(lineups))
-        steps = list(rollout(self.env, policies, lineups, seeds, self.wanted))
+        steps = list(
+            cut_down(rollout(self.env, policies, lineups, seeds, self.wanted), self.stored)
+        )
         totals, own = tally(steps), lineups == LEARNER
         greedy = np.array([policy.card.greedy for policy in policies])[lineups]
         models, fade = self.config.has_model, self.config.shaping

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from arena.policies.base import EXPLANATIONS, PREDICTIONS
-from arena_agents.config import ACTORS, MODELS, Config
+from arena_agents.config import ACTORS, ENCODERS, MODELS, Config
 from arena_agents.networks.actor import Actor
 from arena_agents.networks.agent_model import AgentModel
 from arena_agents.networks.features import Features
@@ -21,7 +21,8 @@ class AgentNetwork(nn.Module):
         self.team = team
         self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
         actor = ACTORS[config.actor]
-        self.features = Features(team, config.geometry, planes=actor.needs_slots)
+        whole = actor.whole_observation or ENCODERS[config.encoder].whole_observation
+        self.features = Features(team, config.geometry, actor.needs_slots, whole)
         self.model: AgentModel | None = None
         if config.has_model:
             self.model = MODELS[config.model](team, self.features, config)
@@ -106,7 +107,7 @@ class _OneSeat(nn.Module):
     def step(
         self, obs: Tensor, seat: Tensor, last_action: Tensor | None, state: Tensor
     ) -> dict[str, Tensor]:
-        if obs.shape[1] != self.agent.features.obs_size:  # one number alone would be broadcast
+        if obs.shape[1] != self.agent.team.spec.obs_size:  # one number alone would be broadcast
             raise ValueError("Observations must be padded to the widest seat's.")
         features = self.agent.features(obs[:, None], seat[:, None])
         last_action = None if last_action is None else last_action[:, None]

@@ -46,12 +46,12 @@ def piece_table(team: Team, features: Features) -> Tensor:
     Padding points one past the last feature.
     """
     slots = [
-        (role, index, slot.kind, features.columns(layout, index))
+        (role, index, (slot.kind, slot.label), features.columns(layout, index))
         for role, layout in enumerate(team.layouts)
         if layout is not None
         for index, slot in enumerate(layout.slots)
     ]
-    widths: dict[str, int] = defaultdict(int)
+    widths: dict[tuple[str, str], int] = defaultdict(int)
     for _, _, kind, columns in slots:
         widths[kind] = max(widths[kind], len(columns))
     starts = dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))

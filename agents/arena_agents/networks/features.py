@@ -1,5 +1,6 @@
 """From a raw observation to a network's input. This is part of every exported graph."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,34 +16,34 @@ CLOSE = 0.2
 def _slot_readout(layout: Layout | None, slots: int, obs_size: int) -> tuple[Tensor, Tensor]:
     """The weight [3 * M, O] and bias that read every slot's presence, then its x and y offsets."""
     weight, bias = torch.zeros(3, slots, obs_size), torch.zeros(3, slots)
-    for index, slot in enumerate(layout.slots if layout else ()):
-        assert layout is not None
-        if slot.presence is None:
-            bias[0, index] = 1
-        else:
-            weight[0, index, slot.presence] = 1
-        if index > 0 and slot.position is not None:
-            origin = None if layout.relative else layout.slots[0].position
-            for axis in range(2):
-                weight[1 + axis, index, slot.position[axis]] += 1
-                if origin is not None:
-                    weight[1 + axis, index, origin[axis]] -= 1
+    if layout is not None:
+        for whole, offsets in zip((weight, bias), layout.readout(obs_size), strict=True):
+            whole[1:, : len(layout.slots)] = torch.from_numpy(offsets).transpose(0, 1)
+        for index, slot in enumerate(layout.slots):
+            if slot.presence is None:
+                bias[0, index] = 1
+            else:
+                weight[0, index, slot.presence] = 1
     return weight.flatten(0, 1), bias.flatten()
 
 
 class Features(nn.Module):
     """The scaled observation, then planes of one number per slot, then the seat as one-hot.
 
+    Of the observation it keeps only the values that can change, where the game declares them.
+
     The first plane says which slots are filled. With `geometry`, the others give each entity's
     closeness and heading, and its offset where the observation has only absolute positions.
     A small network takes millions of steps to work these out for itself.
     """
 
-    def __init__(self, team: Team, geometry: bool, planes: bool) -> None:
-        """`planes` asks for the first plane even without `geometry`."""
+    def __init__(self, team: Team, geometry: bool, planes: bool, whole: bool) -> None:
+        """`planes` asks for the first plane even without `geometry`, and `whole` for all values."""
         super().__init__()
         spec, layouts = team.spec, [layout for layout in team.layouts if layout]
-        self.obs_size, self.seat_count = spec.obs_size, int(spec.seat_inputs.max()) + 1
+        kept = np.arange(spec.obs_size) if whole else team.varying
+        self.kept = nn.Buffer(torch.from_numpy(kept), persistent=False)
+        self.obs_size, self.seat_count = len(kept), int(spec.seat_inputs.max()) + 1
         self.slots = max(len(layout.slots) for layout in layouts) if layouts else 0
         self.planes = int(planes)
         if geometry and layouts:
@@ -50,10 +51,9 @@ class Features(nn.Module):
         self.size = self.obs_size + self.planes * self.slots + self.seat_count
 
         owners = team.owners(share=True)
-        readouts = [_slot_readout(layout, self.slots, self.obs_size) for layout in team.layouts]
-        self.weight = SeatWeights(
-            torch.stack([weight for weight, _ in readouts]), owners, trained=False
-        )
+        readouts = [_slot_readout(layout, self.slots, spec.obs_size) for layout in team.layouts]
+        weights = torch.stack([weight[:, kept] for weight, _ in readouts])
+        self.weight = SeatWeights(weights, owners, trained=False)
         self.bias = SeatWeights(torch.stack([bias for _, bias in readouts]), owners, trained=False)
         self.obs_scale = nn.Buffer(torch.ones(self.obs_size))
         self.typical_distance = nn.Buffer(torch.ones(()))
@@ -61,10 +61,15 @@ class Features(nn.Module):
 
     def calibrate(self, obs: Tensor) -> None:
         """Fix the scales, once, from sample observations [R, N, O]."""
+        obs = self._keep(obs)
         self.obs_scale.copy_(shrinking_scale(obs))
         _, x, y = self._read_slots(obs)
         if (distances := torch.hypot(x, y)).any():
             self.typical_distance.copy_(distances[distances > 0].mean())
+
+    def _keep(self, obs: Tensor) -> Tensor:
+        """Training cuts observations down before it stores them. A policy file gets them whole."""
+        return obs if obs.shape[-1] == self.obs_size else obs.index_select(-1, self.kept)
 
     def _read_slots(self, obs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         presence, x, y = project(obs, self.weight(), self.bias()).tensor_split(3, dim=-1)
@@ -73,6 +78,7 @@ class Features(nn.Module):
 
     def forward(self, obs: Tensor, seat: Tensor) -> Tensor:
         """[R, N, size] from `obs` [R, N, O] and `seat` [R, N]. Call it outside autocast."""
+        obs = self._keep(obs)
         parts = [obs * self.obs_scale]
         if self.planes:
             filled, x, y = self._read_slots(obs)
@@ -88,7 +94,7 @@ class Features(nn.Module):
     def columns(self, layout: Layout, slot: int) -> list[int]:
         """The features that describe one slot."""
         planes = [self.obs_size + plane * self.slots + slot for plane in range(self.planes)]
-        return [*planes, *layout.slots[slot].columns]
+        return [*planes, *np.searchsorted(self.kept, layout.slots[slot].columns).tolist()]
 
     def presence_columns(self, slots: list[int]) -> Tensor:
         """int64 [len(slots)]: the features that say whether each slot is filled."""
