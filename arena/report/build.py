@@ -5,6 +5,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from arena.csv_files import write_csv
 from arena.errors import ArenaError
 from arena.files import at_home, safe_name
 from arena.report import exports, figures, page, tables
@@ -43,7 +44,7 @@ def write_report(
             | {f"mean_{key}": value for key, value in row.mean}
             for row in summary.groups
         ]
-        exports.write_csv(folder / "overall.csv", rows)
+        write_csv(folder / "overall.csv", rows)
         figures.save(partial(figures.overall, summary), folder / "overall")
     for number, text in enumerate(texts, 1):
         own = folder / _slug(number, text.title) if len(texts) > 1 else folder
@@ -91,7 +92,7 @@ def _write_board(text: LeaderboardText, folder: Path) -> list[str]:
     markdown = [f"## {exports.markdown_text(text.title)}\n\n{lead}\n"]
     for name, records in exports.records(text.contest, text.board).items():
         if records:
-            exports.write_csv(folder / f"{name}.csv", records)
+            write_csv(folder / f"{name}.csv", records)
     main = (text.leaderboard(), text.cross_play(), text.partnership())
     for table in (*main, text.nash(), text.predictions()):
         if table:

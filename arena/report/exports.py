@@ -1,11 +1,11 @@
 """Tables for other programs: CSV with every digit, and Markdown and LaTeX as a paper shows them."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from arena.csv_files import inert, write_rows
 from arena.files import atomic_path
 from arena.report.tables import Table
 from arena.tournament.results import Results
@@ -87,23 +87,6 @@ def latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
-
-
-def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with atomic_path(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(rows)
-
-
-def write_csv(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
-    _write_rows(path, list(records[0]), (map(_inert, record.values()) for record in records))
-
-
 def write_episodes(path: Path, results: Results) -> None:
     marked = {player.name: player.other_rules for player in results.contest.players}
 
@@ -111,10 +94,10 @@ def write_episodes(path: Path, results: Results) -> None:
         for chunk in results.chunks():
             other_rules = marked[chunk["entrant"][0]]
             for name in ("role", "entrant", "partner"):  # each is the same throughout a chunk
-                chunk[name] = _inert(chunk[name][0])
+                chunk[name] = inert(chunk[name][0])
             yield from ((*row, other_rules) for row in chunk.tolist())
 
-    _write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
+    write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
 
 
 def records(contest: ScenarioSummary, board: Leaderboard) -> dict[str, list[dict[str, Any]]]:

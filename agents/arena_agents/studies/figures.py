@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from arena import view
-from arena.report import exports, figures
+from arena.csv_files import write_csv
+from arena.report import figures
 from arena.report.tables import one_line
 from arena.tournament.stats.intervals import margin
 from arena_agents.studies.grid import StudyRun
@@ -110,7 +111,7 @@ def write_figures(
         for name, lines in conditions.items()
         for steps, mean, width in lines.T.tolist()
     ]
-    exports.write_csv(folder / "curves.csv", records)
+    write_csv(folder / "curves.csv", records)
     figures.save(partial(_draw_curves, one_line(scenario.name), curves), folder / "curves")
     written = [folder / "curves.svg"]
     if not starts:

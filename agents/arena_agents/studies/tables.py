@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from arena.csv_files import write_csv
 from arena.files import Record
 from arena.report import exports
 from arena.report.tables import ABSENT, MARKS, Table, decimals_for, one_line, table_of
@@ -168,7 +169,7 @@ def write_tables(findings: Findings, figures: Sequence[str]) -> None:
     }
     for name, rows in records.items():
         if rows:
-            exports.write_csv(folder / name, [_flat(row) for row in rows])
+            write_csv(folder / name, [_flat(row) for row in rows])
         else:
             (folder / name).unlink(missing_ok=True)
     tables = list(all_tables(findings))

@@ -113,7 +113,7 @@ def check_beliefs(episode: Episode, seat: int) -> BeliefChecks:
             attention[steps, other, episode.slots[:-1, other, : weights.shape[1]]] = weights
     attention[..., -1] = np.nan
     true = attention[steps[..., None], slots[:, :, None], slots[:, None, :]]
-    common = ~np.isnan(true + beliefs)
+    common = ~(np.isnan(true) | np.isnan(beliefs))
     top, believed = (np.where(common, w, -np.inf).argmax(axis=2) for w in (true, beliefs))
     checked = common.sum(axis=2) > 1
     truth = np.where(checked, np.take_along_axis(slots, top, axis=1), -1)
