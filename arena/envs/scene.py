@@ -7,6 +7,25 @@ import numpy as np
 
 Rectangle = tuple[float, float, float, float]
 """West, south, east, north."""
+Colour = tuple[int, int, int]
+"""Red, green and blue, from 0 to 255."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A line with round ends, which through one point is a disc. With no `width`, a polygon."""
+
+    points: tuple[tuple[float, float], ...]
+    colour: Colour | None = None
+    """None: the colour by which the renderer tells the entity's player from the others."""
+    width: float = 0
+    alpha: float = 1
+    text: str = ""
+    """If given, it is written round the first point instead, with `width` as its height."""
+
+
+Sprite = tuple[Shape, ...]
+"""A game's own drawing of something, from back to front, in the scene's units."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,8 @@ class Entity:
     """Health and shield are fractions of their maximum."""
     sight: float | None = None
     """How far it sees: a radius, or on a grid a number of cells each way."""
+    sprite: Sprite = ()
+    """Drawn round its place, instead of the renderer's token for its kind."""
 
 
 @dataclass(frozen=True)
@@ -51,5 +72,7 @@ class Scene:
     boundary: Rectangle | None = None
     """A line that can be crossed, at a price."""
     effects: tuple[Effect, ...] = ()
+    scenery: tuple[Sprite, ...] = ()
+    """Drawn on the ground, under all else. A replay stores each distinct sprite only once."""
     image: np.ndarray | None = None
     """uint8 [H, W, 3]: an outside environment's own picture, in place of entities."""

@@ -14,9 +14,11 @@ from arena import load_scenario
 from arena.errors import ArenaError
 from arena.view import Episode, frames, load_replay, record, save
 from arena.view.recording import replay
+from tests.envs.games import game
 from tests.view.players import Explainer
 
 FIRST_RELEASE = Path(__file__).with_name("format-1.replay")
+WITH_SPRITES = Path(__file__).with_name("format-2.replay")
 FOOD = {"kind": "food", "x": 0, "y": 0, "radius": 1}
 
 
@@ -37,9 +39,9 @@ def with_entities(entities):
     return json.dumps(index)
 
 
-def rewrite(changes):
+def rewrite(changes, original=FIRST_RELEASE):
     with zipfile.ZipFile("changed.replay", "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in (members(FIRST_RELEASE) | changes).items():
+        for name, content in (members(original) | changes).items():
             if isinstance(content, np.ndarray):
                 np.save(packed := io.BytesIO(), content)
                 content = packed.getvalue()
@@ -48,9 +50,11 @@ def rewrite(changes):
     return "changed.replay"
 
 
-@pytest.mark.parametrize("name", ["navigation", "tag", "foraging-partial", "mmm2", "2s3z-duel"])
+@pytest.mark.parametrize(
+    "name", ["navigation", "tag", "foraging-partial", "mmm2", "2s3z-duel", "overcooked"]
+)
 def test_a_replay_equals_its_episode(name):
-    scenario = load_scenario(name)
+    scenario = game(name, horizon=60) if name == "overcooked" else load_scenario(name)
     episode = record(scenario, Explainer(scenario), 3)
     save(episode, "one.replay")
     (loaded,) = load_replay("one.replay")
@@ -67,6 +71,32 @@ def test_a_replay_of_the_first_format_still_opens():
     assert (episode.scenario, episode.length, episode.attention.shape) == ("short", 3, (3, 2, 4))
 
 
+def test_a_replay_of_the_second_format_keeps_its_sprites_once_each():
+    (episode,) = load_replay(WITH_SPRITES)
+    first, last = episode.scenes[0], episode.scenes[-1]
+    assert first.scenery[0] is last.scenery[0] and len(first.scenery[0]) == 24
+    assert first.entities[0].sprite != last.entities[0].sprite != ()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"points": []},
+        {"points": [[float("nan"), 0]]},
+        {"points": [[0, 0]], "width": -1},
+        {"points": [[0, 0]], "colour": [0, 0, 256]},
+        {"points": [[0, 0]], "text": "a" * 41},
+        {"points": [[0, 0]] * 50_001},
+    ],
+    ids=range(6),
+)
+def test_an_absurd_sprite_is_refused(shape):
+    index = json.loads(members(WITH_SPRITES)["replay.json"])
+    index["sprites"][0] = [shape]
+    with pytest.raises(ArenaError, match=r"sprite is absurd|over 50,000 points"):
+        load_replay(rewrite({"replay.json": json.dumps(index)}, WITH_SPRITES))
+
+
 def test_two_line_ups_share_a_file():
     save([record("spread", name) for name in ("random", "scripted")], "pair.replay")
     assert [episode.names[0] for episode in load_replay("pair.replay")] == ["random", "scripted"]
@@ -75,7 +105,7 @@ def test_two_line_ups_share_a_file():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"replay.json": b'{"format": 2, "new": 1}'}, "format 2 is unknown here. Upgrade"),
+        ({"replay.json": b'{"format": 3, "new": 1}'}, "format 3 is unknown here. Upgrade"),
         ({"replay.json": None}, "not a replay"),
         ({"replay.json": b"[" * 10_000}, "not a replay"),
         ({"0/obs.npy": None}, "obs.npy"),
@@ -127,10 +157,11 @@ def leaves(node):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(st.data(), st.sampled_from([-1, 0, 99, 10**30, 1e300, float("nan"), "", None, [], True]))
 def test_an_edited_index_is_refused_or_can_be_drawn(data, value):
-    index = json.loads(members(FIRST_RELEASE)["replay.json"])
+    original = data.draw(st.sampled_from([FIRST_RELEASE, WITH_SPRITES]))
+    index = json.loads(members(original)["replay.json"])
     places = list(leaves(index))
     node, key = places[data.draw(st.integers(0, len(places) - 1))]
     node[key] = value
     with suppress(ArenaError):
-        episodes = load_replay(rewrite({"replay.json": json.dumps(index)}))
+        episodes = load_replay(rewrite({"replay.json": json.dumps(index)}, original))
         assert next(frames(episodes, [0.5], overlays="all", size=(320, 180))).any()

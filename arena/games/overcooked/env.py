@@ -1,15 +1,18 @@
 """Overcooked behind the batched interface."""
 
+from functools import cached_property
+
 import numpy as np
 
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
-from arena.envs.scene import Entity, Scene
+from arena.envs.scene import Scene
 from arena.envs.spec import Action, Seat, Spec
 from arena.games.overcooked import kernels, observation
 from arena.games.overcooked.kernels import COOKS, EVENTS
 from arena.games.overcooked.kitchen import build_kitchen, fixtures
 from arena.games.overcooked.observation import HURRY_STEPS, PLANES
 from arena.games.overcooked.parameters import OvercookedParameters
+from arena.games.overcooked.scenes import Painter
 
 ACTIONS = (
     Action("north", (0, 1)),
@@ -80,16 +83,9 @@ class OvercookedEnv(BatchEnv):
     def events(self) -> np.ndarray:
         return (self.world.event[..., None] == np.arange(len(EVENTS))).astype(np.float32)
 
+    @cached_property
+    def _painter(self) -> Painter:
+        return Painter(self.kitchen)
+
     def scene(self, row: int) -> Scene:
-        kitchen = self.kitchen
-        cells = [*self.world.cell[row].tolist(), *fixtures(kitchen).tolist()]
-        entities = (
-            Entity(
-                "agent" if index < COOKS else "landmark",
-                cell // kitchen.height + 0.5,
-                kitchen.height - cell % kitchen.height - 0.5,
-                0.3,
-            )
-            for index, cell in enumerate(cells)
-        )
-        return Scene((0, 0, kitchen.width, kitchen.height), tuple(entities), grid=True)
+        return self._painter.scene(self.world, row)

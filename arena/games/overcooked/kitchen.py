@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.games.overcooked.parameters import COUNTER, FLOOR, POT, STARTS, TILES
+from arena.games.overcooked.parameters import (
+    COUNTER,
+    DISHES,
+    FLOOR,
+    HATCH,
+    ONIONS,
+    POT,
+    STARTS,
+    TILES,
+)
+
+LABELS = {POT: "pot", COUNTER: "counter", ONIONS: "onions", DISHES: "dishes", HATCH: "hatch"}
 
 
 class Kitchen(NamedTuple):

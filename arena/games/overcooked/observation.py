@@ -5,7 +5,7 @@ import numpy as np
 from arena.compiling import kernel
 from arena.envs.layout import Layout, Slot, SlotKind
 from arena.games.overcooked.kernels import COOKING_TIME, COOKS, DISH, FULL, ONION, SOUP, World
-from arena.games.overcooked.kitchen import Kitchen, fixtures
+from arena.games.overcooked.kitchen import LABELS, Kitchen, fixtures
 from arena.games.overcooked.parameters import COUNTER, DISHES, HATCH, ONIONS, POT
 
 PLANES = 26
@@ -26,7 +26,6 @@ HURRY_STEPS = 40
 _POT_PLANES = (RAW_ONIONS, SOUP_ONIONS, TIME_LEFT, READY)
 _THING_PLANES = (READY, DISH_PLANE, ONION_PLANE)
 """Away from a pot, SOUP_ONIONS only repeats READY."""
-_LABELS = {POT: "pot", COUNTER: "counter", ONIONS: "onions", DISHES: "dishes", HATCH: "hatch"}
 
 
 def backdrop(kitchen: Kitchen, hurry: bool) -> np.ndarray:
@@ -61,7 +60,7 @@ def layout(kitchen: Kitchen) -> Layout:
         tile = kitchen.tiles[cell]
         planes = {POT: _POT_PLANES, COUNTER: _THING_PLANES}.get(tile, ())
         columns = tuple(cell * PLANES + plane for plane in planes)
-        return Slot("landmark", columns, label=_LABELS[tile], place=divmod(cell, kitchen.height))
+        return Slot("landmark", columns, label=LABELS[tile], place=divmod(cell, kitchen.height))
 
     slots = (
         cook("self", PLACE),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from arena.envs.guide import Guide, RoleGuide
 from arena.envs.rules import Engine, Fields, Rules, Scripts
 from arena.errors import ArenaError
 from arena.files import read_yaml
@@ -24,6 +25,24 @@ _KITCHENS = {
 """Each kitchen's name in overcooked_ai, today and in 2019."""
 _SCRIPT = "arena.games.overcooked.script"
 _PREFIX = re.compile(r"^overcooked(?:[-_]ai)?[-_:/]")
+_GUIDE = Guide(
+    {
+        "cook": RoleGuide(
+            "cook",
+            "Put three onions in a pot, wait until the soup is done, fetch it with a dish and "
+            "take it to the hatch.",
+            "Each soup that is served earns the two of you 20.",
+        )
+    },
+    (
+        "To interact is to take, put down, fill or serve, on the cell that you face. To face "
+        "something, walk towards it.",
+        "You carry one thing at a time. A counter holds one too, for you or for the other cook.",
+        "Two cooks cannot pass each other, so one of you has to give way.",
+    ),
+    pace=7,  # that of the study in which people played it
+    waits=False,
+)
 
 
 class Overcooked(OvercookedParameters, Rules):
@@ -43,6 +62,10 @@ class Overcooked(OvercookedParameters, Rules):
         from arena.games.overcooked.env import OvercookedEnv
 
         return OvercookedEnv(self)
+
+    @property
+    def guide(self) -> Guide:
+        return _GUIDE
 
     @classmethod
     def from_id(cls, source: str) -> Fields | None:

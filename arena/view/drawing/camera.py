@@ -106,6 +106,7 @@ def _between(old: Entity, new: Entity, share: float) -> Entity:
         radius=old.radius * (1 if new.present else 1 - share**3),
         health=blend(old.health, new.health),
         shield=blend(old.shield, new.shield),
+        sprite=goal.sprite if share else old.sprite,  # it turns before it walks
     )
 
 
@@ -114,6 +115,6 @@ def between(old: Scene, new: Scene, share: float) -> Scene:
     if old.grid:  # pieces on a board settle in their cells
         share = share * share * (3 - 2 * share)
     pairs = zip(old.entities, new.entities, strict=True)
-    return replace(
-        old, entities=tuple(_between(*pair, share) for pair in pairs), effects=new.effects
-    )
+    entities = tuple(_between(*pair, share) for pair in pairs)
+    scenery = new.scenery if share else old.scenery
+    return replace(old, entities=entities, effects=new.effects, scenery=scenery)

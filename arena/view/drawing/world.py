@@ -16,6 +16,7 @@ from arena.view.drawing import theme
 from arena.view.drawing.camera import POINTER, Camera, open_bounds
 from arena.view.drawing.canvas import Canvas, Point, arc, regular_polygon, rounded
 from arena.view.drawing.pixels import PixelCanvas
+from arena.view.drawing.sprites import draw_sprite
 from arena.view.drawing.theme import Colour
 
 MAX_GRID_LINES = 200
@@ -80,7 +81,7 @@ def draw_token(canvas: Canvas, appearance: Appearance, at: Point, radius: float 
 def draw_ground(
     canvas: Canvas, camera: Camera, scene: Scene, colour: Colour = theme.GROUND
 ) -> None:
-    """The floor, its lines and its walls. A world with no edge fills the whole area."""
+    """The floor, its lines, its walls and scenery. A world with no edge fills the whole area."""
     bounded = scene.grid or scene.walls
     floor = camera.rectangle(scene.bounds).clip(camera.area) if bounded else camera.area
     canvas.fill(floor, colour)
@@ -107,6 +108,8 @@ def draw_ground(
         canvas.fill(wall.inflate(3, 3).clip(floor), theme.mix(colour, theme.STONE, 0.8))
     for wall in walls:
         canvas.fill(wall.clip(floor), theme.WALL)
+    for sprite in scene.scenery:
+        draw_sprite(canvas, sprite, camera.origin, camera.unit)
 
 
 def draw_picture(canvas: Canvas, area: FRect, image: np.ndarray) -> None:
@@ -118,7 +121,9 @@ def draw_body(
     canvas: Canvas, entity: Entity, appearance: Appearance, at: Vector2, radius: float
 ) -> None:
     """An entity without its tag."""
-    if entity.kind == "landmark":
+    if entity.sprite:
+        draw_sprite(canvas, entity.sprite, at, radius / (entity.radius or 1), appearance.colour)
+    elif entity.kind == "landmark":
         canvas.shape(at, radius * 1.45, appearance.colour, 0.12)
         canvas.shape(at, radius * 1.45, appearance.colour, 0.75, width=1.3)
         canvas.shape(at, radius * 0.35, appearance.colour)
@@ -230,6 +235,8 @@ def draw_entities(
                 away.scale_to_length(POINTER)
                 canvas.arrow(at - away, at, appearance.colour, 4)
                 canvas.text(appearance.tag, at - away * 1.8, 11, appearance.colour, "centre", True)
+        elif entity.present and entity.sprite:
+            draw_body(canvas, entity, appearance, at, radius)
         elif entity.present:
             _draw_entity(canvas, entity, appearance, at, radius)
         elif appearance.agent:
@@ -241,7 +248,9 @@ def draw_entities(
         if appearance.agent and entity.present
     ]
     landmarks = [
-        row[1:] for row in shown if row[0].kind == "landmark" and not camera.beyond(row[0])
+        row[1:]
+        for row in shown
+        if row[0].kind == "landmark" and not (row[0].sprite or camera.beyond(row[0]))
     ]
     for appearance, at, radius in landmarks:  # they show through the agents that cover them
         if any(size > 2 * radius and at.distance_to(centre) < size for centre, size in agents):
@@ -269,9 +278,10 @@ def draw_badges(
     appearances: list[Appearance],
     hidden: Container[int] = (),
 ) -> None:
-    """The tags of entities that bear a level. They go last, as rings would cover them."""
+    """The tags of things with a sprite, and of all with a level. Rings must not cover them."""
     for index, (entity, appearance) in enumerate(zip(scene.entities, appearances, strict=True)):
-        if not (entity.label.isdigit() and entity.present) or index in hidden:
+        tagged = not appearance.agent if entity.sprite else entity.label.isdigit()
+        if not (tagged and entity.present) or index in hidden:
             continue
         if (radius := camera.radius(entity)) >= SMALLEST_LEVEL and not camera.beyond(entity):
             corner = camera.place(entity) + Vector2(1, 1) * max(0.92 * radius, 9.5)

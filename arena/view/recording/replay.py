@@ -8,22 +8,24 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from arena.envs.guide import Guide
-from arena.envs.scene import Scene
+from arena.envs.scene import Scene, Sprite
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import Record, at_home, atomic_path, read_bytes
 from arena.view.recording.episode import OUTPUTS, Episode
 
 SUFFIX = ".replay"
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same but for what it lacks: sprites, guides, boundaries and events."""
 INDEX = "replay.json"
 MAX_BYTES = 512 << 20
 """For the file, and for all of it unpacked."""
@@ -31,6 +33,9 @@ MAX_INDEX_BYTES = 32 << 20
 MAX_INDEX_VALUES = 1_000_000
 """A value of two bytes in the file can take hundreds once it is parsed, or found faulty."""
 MAX_SCENE_SIZE = 1024
+MAX_SPRITE_POINTS = 50_000
+"""In one scene."""
+MAX_SPRITE_TEXT = 40
 MAX_PIXELS = 4096 * 4096
 FURTHEST = 1e9
 ARRAYS = ("obs", "legal", "active", "slots", "actions", "rewards")
@@ -70,13 +75,65 @@ class _Version(BaseModel):
 class _Index(_Stored):
     format: int
     episodes: list[_Facts] = Field(min_length=1, max_length=2)
+    sprites: tuple[Sprite, ...] = ()
+    """Each distinct one. Scenes are stored without theirs."""
+    drawn: list[list[list[NonNegativeInt]]] = []  # noqa: RUF012 - pydantic copies defaults
+    """For each scene of each episode, which of them its entities show, and then its scenery."""
+
+
+def _sprites(scene: Scene) -> list[Sprite]:
+    return [*(entity.sprite for entity in scene.entities), *scene.scenery]
+
+
+def _with_sprites(scene: Scene, sprites: list[Sprite]) -> Scene:
+    count = len(scene.entities)
+    pairs = zip(scene.entities, sprites[:count], strict=True)
+    entities = tuple(replace(entity, sprite=sprite) for entity, sprite in pairs)
+    return replace(scene, entities=entities, scenery=tuple(sprites[count:]))
+
+
+def _pack(episodes: Sequence[Episode]) -> _Index:
+    facts = [{name: getattr(episode, name) for name in _Facts.model_fields} for episode in episodes]
+    numbers: dict[Sprite, int] = {}
+    drawn = []
+    if any(any(_sprites(scene)) for episode in episodes for scene in episode.scenes):
+        for fields in facts:
+            scenes = fields["scenes"]
+            drawn.append(
+                [[numbers.setdefault(s, len(numbers)) for s in _sprites(scene)] for scene in scenes]
+            )
+            fields["scenes"] = [
+                _with_sprites(scene, [()] * len(scene.entities)) for scene in scenes
+            ]
+    listed = [_Facts(**fields) for fields in facts]
+    return _Index(format=FORMAT, episodes=listed, sprites=tuple(numbers), drawn=drawn)
+
+
+def _unpack(index: _Index) -> list[_Facts]:
+    inline = (any(_sprites(scene)) for facts in index.episodes for scene in facts.scenes)
+    _require(not any(inline), "a sprite is out of place")
+    if not index.drawn:
+        return index.episodes
+    for shape in (shape for sprite in index.sprites for shape in sprite):
+        _require(shape.points and _sensible(shape.points), "a sprite is absurd")
+        sizes = 0 <= shape.width <= FURTHEST and len(shape.text) <= MAX_SPRITE_TEXT
+        colours = 0 <= shape.alpha <= 1 and all(0 <= part <= 255 for part in shape.colour or ())
+        _require(sizes and colours, "a sprite is absurd")
+    points = [sum(len(shape.points) for shape in sprite) for sprite in index.sprites]
+    listed = []
+    for facts, drawn in zip(index.episodes, index.drawn, strict=True):
+        scenes = []
+        for scene, numbers in zip(facts.scenes, drawn, strict=True):
+            total = sum(points[number] for number in numbers)
+            _require(total <= MAX_SPRITE_POINTS, f"a scene has over {MAX_SPRITE_POINTS:,} points")
+            scenes.append(_with_sprites(scene, [index.sprites[number] for number in numbers]))
+        listed.append(facts.model_copy(update={"scenes": tuple(scenes)}))
+    return listed
 
 
 def save_replay(episodes: Sequence[Episode], path: Path) -> None:
     """Write one episode, or two that go side by side. Equal episodes give equal bytes."""
-    facts = [{name: getattr(episode, name) for name in _Facts.model_fields} for episode in episodes]
-    index = _Index(format=FORMAT, episodes=[_Facts(**fields) for fields in facts])
-    members = {INDEX: index.model_dump_json(exclude_defaults=True).encode()}
+    members = {INDEX: _pack(episodes).model_dump_json(exclude_defaults=True).encode()}
     for pane, episode in enumerate(episodes):
         for name, values in (
             {name: getattr(episode, name) for name in ARRAYS} | episode.outputs
@@ -126,9 +183,9 @@ def load_replay(path: Path | str) -> list[Episode]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_size(path, {member.filename: member.file_size for member in archive.infolist()})
             _check_values(path, index := _read(archive, INDEX))
-            if (version := _Version.model_validate_json(index).format) != FORMAT:
+            if (version := _Version.model_validate_json(index).format) not in (1, FORMAT):
                 raise ArenaError(f"{path}: format {version} is unknown here. Upgrade marl-arena.")
-            listed = _Index.model_validate_json(index).episodes
+            listed = _unpack(_Index.model_validate_json(index))
             episodes = [_read_episode(archive, pane, facts) for pane, facts in enumerate(listed)]
         _require(episodes[0].spec == episodes[-1].spec, "its two episodes are of different games")
     except _DAMAGE as error:
@@ -211,12 +268,13 @@ def _check_seats(episode: Episode) -> None:
         _require(all(0 <= target < entities for target in targets), "an action is on no entity")
         if seat.layout:
             slots = seat.layout.slots
-            columns = [c for slot in slots for c in (*(slot.position or ()), slot.presence or 0)]
+            columns = [c for slot in slots for c in (*slot.readout()[0], slot.presence or 0)]
+            places = [part for slot in slots for part in slot.readout()[1:]]
             _require(
                 episode.slots.ndim == 3 and 0 < len(slots) <= episode.slots.shape[2], "odd slots"
             )
             _require(all(0 <= column < spec.obs_size for column in columns), "odd layout")
-            _require(entities and _sensible(seat.layout.axes), "odd layout")
+            _require(entities and all(map(_sensible, [seat.layout.axes, *places])), "odd layout")
 
 
 def _check_arrays(episode: Episode) -> None:
