@@ -25,7 +25,9 @@ def export(
     for seed in range(count):
         plan = make_plan(scenario, algo, seed, settings)
         agent = Trainer(scenario, plan.config, seed, torch.device("cpu")).learner.agent
-        paths.append(export_agent(agent, scenario, plan, 0, folder / f"{algo}-{seed}.onnx"))
+        paths.append(
+            export_agent(agent, scenario, plan, {"steps": 0}, folder / f"{algo}-{seed}.onnx")
+        )
     return paths
 
 

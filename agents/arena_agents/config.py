@@ -13,6 +13,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from arena.envs.rules import Horizon
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.extensions import MissingExtension, Registry
@@ -61,6 +62,11 @@ LEARNERS = Registry[Any]("learner", "marl_arena.learners")
 REGISTRIES = (ACTORS, ENCODERS, MODELS, LEARNERS)
 
 _LATENT_SETTINGS = ("latent_size", "latent_scale", "condition_actor", "condition_critic")
+POOL_SETTINGS = (
+    *("pool", "pool_share", "pool_seats", "pool_draws", "pool_priority", "habit_share"),
+    *("lapse_share", "population", "population_size", "population_steps", "past_selves"),
+    *("exploiters", "exploiter_steps"),
+)
 
 
 class Config(Record):
@@ -85,18 +91,46 @@ class Config(Record):
     """Episodes played between updates."""
     roles: Names = ()
     """The roles to train. By default, all that the scenario does not script."""
-    pool: Names = ()
-    """Fixed co-players, named as entrants are. One is drawn for each episode."""
-    pool_share: Fraction = 1.0
-    """The share of episodes played with the pool. The rest are self-play."""
     shaping: Fraction = 0.6
     """The share of the run over which a game's shaping rewards fade out. 0 leaves them out."""
     jitter: NonNegativeFloat | None = None
     """How far to vary the starts in training, in place of the scenario's own `jitter`."""
+    horizon: Horizon | None = None
+    """The length of episodes in training, in place of the scenario's own `horizon`."""
     snapshots: Annotated[int, Field(ge=1, le=1000)] = 10
     """How many evenly spaced sets of weights to keep."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The type of hidden layers in training. `auto` takes bfloat16 where the hardware has it."""
+
+    # Co-players
+    pool: Names = ()
+    """Co-players: entrants or globs, each with an optional `@WEIGHT`. An episode draws one."""
+    pool_share: Fraction = 1.0
+    """The share of episodes played with co-players. The rest are self-play."""
+    pool_seats: Literal["rest", "either"] = "rest"
+    """Whether a co-player holds all the seats that it can, or either those or just one."""
+    pool_draws: PositiveInt = 6
+    """The most co-players in one batch of episodes. Each costs a call at every step."""
+    pool_priority: Annotated[float, Field(ge=0, le=16)] = 0.0
+    """How strongly the draw favours members with which the learner scores little. 0: not at all."""
+    habit_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of co-players that are generated habits. Without a pool, all of them are."""
+    lapse_share: Fraction = 0.0
+    """The share of a member's episodes in which it may pause, slip or fall into a habit."""
+    population: bool = False
+    """Whether to train self-play partners first, and add three snapshots of each to the pool."""
+    population_size: Annotated[int, Field(ge=0, le=1000)] = 6
+    """How many partners to train."""
+    population_steps: PositiveInt = 2_000_000
+    """Environment steps for each partner."""
+    past_selves: NonNegativeFloat = 0.0
+    """The weight with which each of the run's snapshots joins the pool. 0: they do not."""
+    exploiters: Annotated[int, Field(ge=0, le=999)] = 0
+    """How many best responses to the learner are trained along the way, and join the pool."""
+    exploiter_steps: PositiveInt = 300_000
+    """Environment steps for each exploiter."""
+    preferences: NonNegativeFloat = 0.0
+    """How much the seats dislike some of the game's events, which the seed draws."""
 
     # Networks
     width: Width = 128
@@ -105,6 +139,8 @@ class Config(Record):
     """Whether the seats of a role share one actor."""
     geometry: bool = True
     """Whether to add each observed entity's heading and closeness to the inputs."""
+    history: bool = False
+    """Whether to add a running summary of what the others have done to the inputs."""
 
     # Learning
     learning_rate: PositiveFloat = 3e-3
@@ -129,6 +165,8 @@ class Config(Record):
     """Whether the actor takes z."""
     condition_critic: bool = False
     """Whether the critic takes z."""
+    model_enemy: bool = False
+    """Whether the model predicts a duel's enemy too. It always does where a side is one seat."""
 
     def read(self, settings: type[SettingsT]) -> SettingsT:
         """The values of the `Settings` of one of this run's parts."""
@@ -150,12 +188,21 @@ class Config(Record):
         return [role for role in spec.roles if role in (self.roles or spec.open_roles)]
 
     def team(self, spec: Spec) -> Team:
-        return Team(spec, self.trained_roles(spec))
+        enemy = spec.mirrored and (self.model_enemy or len(spec.seats) == 2)
+        return Team(spec, self.trained_roles(spec), enemy and self.has_model)
 
     def unused(self, spec: Spec, names: Iterable[str]) -> list[str]:
         """Those of the settings `names` that have no effect beside the rest."""
         idle = {name for part in self.parts() for name in part.unused(self.team(spec), self)}
-        idle.update(() if self.pool else ["pool_share"])
+        members = self.pool or self.population or self.past_selves or self.exploiters
+        needs = {
+            "pool_share pool_seats": members or self.habit_share,
+            "pool_draws pool_priority lapse_share": members,
+            "population_size population_steps": self.population,
+            "exploiter_steps": self.exploiters,
+            "model_enemy": self.has_model and spec.mirrored,
+        }
+        idle.update(name for group, met in needs.items() if not met for name in group.split())
         idle.update(_LATENT_SETTINGS if self.model == "none" else ())
         used = dict(self).keys() - idle
         return [name for name in names if name not in used]
@@ -164,7 +211,16 @@ class Config(Record):
         """Why these settings make no sense for a game, if they do not."""
         if not set(self.roles) <= set(spec.roles):
             return [f"the roles are {', '.join(spec.roles)}, not {', '.join(self.roles)}"]
-        return [why for part in self.parts() for why in part.conflicts(self.team(spec), self)]
+        reasons = {
+            "exploiters need a game with sides; try fcp": self.exploiters and not spec.sides.any(),
+            "each exploiter answers a snapshot, so there must be more snapshots than exploiters": (
+                self.exploiters >= self.snapshots
+            ),
+            "preferences need a game that names its events": self.preferences and not spec.events,
+            "actors that talk keep no history": self.history and ACTORS[self.actor].talks,
+        }
+        own = [why for why, applies in reasons.items() if applies]
+        return own + [why for part in self.parts() for why in part.conflicts(self.team(spec), self)]
 
 
 def make_config(settings: Mapping[str, Any], source: object = "Settings") -> Config:

@@ -26,7 +26,7 @@ class Episodes(NamedTuple):
     state: Tensor
     """float32 [S, state size], or [S, 0] if no critic needs it."""
     obs: Tensor
-    """float32 [S, N, O], perhaps cut down to the columns that can change."""
+    """float32 [S, N, O], perhaps cut down to what can change. Any summary of history follows."""
     legal: Tensor
     """bool [S, N, A]."""
     has_future: Tensor
@@ -121,24 +121,43 @@ def _rewards(step: Step, spec: Spec, shaping: float) -> np.ndarray:
 def _modelled(team: Team, slots: np.ndarray | None, rows: int, count: int) -> np.ndarray:
     table = np.full((rows, len(team.spec.seats), count), -1)
     for seat in team.seats if count else ():
-        others = team.spec.modelled_seats(seat, slots)
+        others = team.spec.modelled_seats(seat, slots, count)
         table[:, seat, : others.shape[-1]] = others
     return table
 
 
-def _fold_duel(episodes: Episodes, own: np.ndarray) -> Episodes:
+def _fold_duel(episodes: Episodes, own: np.ndarray, with_enemy: bool) -> Episodes:
     """Each side of a duel in which the learner has a seat, as an episode of the first side.
 
-    `own`, bool [S, N], marks its seats.
+    `own`, bool [S, N], marks its seats. `with_enemy` keeps the other side's seats, after those.
     """
     first_side = episodes.modelled.chunk(2, dim=1)[0]
     episodes = episodes._replace(modelled=first_side.repeat(1, 2, 1))
-    sides = Episodes(
-        *(torch.cat([part, part]) for part in episodes[:3]),
-        *(torch.cat(part.chunk(2, dim=1)) for part in episodes[3:]),
-    )
-    kept = torch.cat(torch.from_numpy(own).chunk(2, dim=1)).any(dim=1)
-    return sides if kept.all() else sides.take(kept.nonzero().squeeze(1))
+    sides, half = [], own.shape[1] // 2
+    for seats in (torch.arange(2 * half), torch.arange(2 * half).roll(half)):
+        side = episodes.take(torch.from_numpy(own)[:, seats[:half]].any(dim=1).nonzero()[:, 0])
+        kept = seats if with_enemy else seats[:half]
+        sides.append((*side[:3], *(part.index_select(1, kept) for part in side[3:])))
+    return Episodes._make(map(torch.cat, zip(*sides, strict=True)))
+
+
+def _with_history(obs: np.ndarray, steps: Sequence[Step], starts: np.ndarray) -> np.ndarray:
+    """`obs` [S, N, O], followed by the summaries of history that the learner gave out.
+
+    An episode's last row, in which nobody acts, keeps the summary of the one before.
+    """
+    given = [(step, made) for step in steps for made in step.decisions if "history" in made.outputs]
+    if not given:
+        return obs
+    seats, width = obs.shape[1:]
+    whole = np.zeros((len(obs), seats, width + given[0][1].outputs["history"].shape[1]), "f4")
+    whole[..., :width] = obs
+    for step, made in given:
+        episode, seat = np.divmod(made.rows, seats)
+        whole[starts[step.episodes[episode]] + step.time, seat, width:] = made.outputs["history"]
+    last = np.append(starts[1:], len(obs)) - 1
+    whole[last, :, width:] = whole[last - 1, :, width:]
+    return whole
 
 
 def gather_episodes(
@@ -183,7 +202,7 @@ def gather_episodes(
         "time": time,
         "steps_left": steps_left,
         "state": at_moments("state") if has_state else np.empty((len(time), 0), np.float32),
-        "obs": at_moments("obs"),
+        "obs": _with_history(at_moments("obs"), steps, starts),
         "legal": at_moments("legal"),
         "has_future": acted | np.roll(timed_out, 1, axis=0),
         "acted": acted,
@@ -203,7 +222,7 @@ def gather_episodes(
         not_taken = episodes.actions[..., None] != torch.arange(spec.action_size)
         behaviour.clamp_(min=MASKED)  # a co-player may rule actions out with -inf
         behaviour.copy_(masked_log_softmax(behaviour, episodes.legal & ~(certain & not_taken)))
-    return _fold_duel(episodes, own[episode]) if spec.mirrored else episodes
+    return _fold_duel(episodes, own[episode], team.models_enemy) if spec.mirrored else episodes
 
 
 def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:

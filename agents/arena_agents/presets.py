@@ -92,3 +92,24 @@ ATOC = Preset(
     "MADDPG with messages in groups that a gate opens", _MADDPG | {"actor": "atoc"}, published=True
 )
 ATOM_PPO = Preset("ATOM's actor trained by MAPPO", {"actor": "atom"})
+
+_FCP = {"population": True, "habit_share": 0.1, "lapse_share": 0.4, "pool_seats": "either"}
+_READER = _AUTOENCODER | {
+    "history": True,
+    "model_enemy": True,
+    "share_model": True,
+    "latent_size": 32,
+    "model_width": 128,
+    "model_depth": 2,
+    "model_learning_rate": 3e-3,
+    "model_steps": 16,
+    "model_batch_size": 512,
+}
+_LEAGUE = {"past_selves": 1.0, "exploiters": 3, "pool_priority": 2.0, "pool_share": 0.8}
+
+FCP = Preset("Fictitious co-play: MAPPO with a population of partners that it trains first", _FCP)
+ADAPTIVE = Preset(
+    "FCP with many habits, and a model that remembers what the others did",
+    _FCP | _READER | {"habit_share": 0.4, "pool_share": 0.9},
+)
+LEAGUE = Preset("MAPPO against its past selves and exploiters, the hardest most often", _LEAGUE)

@@ -1,6 +1,7 @@
 """A run's folder: what was asked for, the state to resume from, and the policies it gave."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,6 +35,10 @@ class TrainingPlan(Record):
     """The settings that were asked for. The rest are the preset's, in the release that began it."""
     pool: dict[str, str | None] = Field(default_factory=dict)
     """The digest of each co-player, by name."""
+    weights: dict[str, float] = Field(default_factory=dict)
+    """The weight of each co-player that has another than 1."""
+    started_from: dict[str, str | None] = Field(default_factory=dict)
+    """The same for the policy whose weights it began with."""
 
 
 def read_plan(folder: Path) -> TrainingPlan:
@@ -92,27 +97,37 @@ def load_checkpoint(folder: Path, module: torch.nn.Module, prefix: str = "") -> 
     return state
 
 
+def list_snapshots(folder: Path) -> dict[int, Path]:
+    """The snapshots of the run in `folder` by their steps, the earliest first."""
+    named = {path.stem.rpartition("-")[2]: path for path in folder.glob("snapshots/[!.]*.onnx")}
+    return dict(sorted((int(steps), path) for steps, path in named.items() if steps.isdecimal()))
+
+
 def export_agent(
     agent: AgentNetwork,
     scenario: Scenario,
     plan: TrainingPlan,
-    steps: int,
+    state: Mapping[str, Any],
     path: Path,
     overwrite: bool = True,
 ) -> Path:
+    """Write `agent` with its card. `state` is the trainer's extra state."""
     config = plan.config
     return export(
         agent.split(),
         scenario,
         path,
-        memory_size=agent.memory_size,
+        memory_size=agent.file_memory,
         roles=agent.team.roles,
         playtest=False,
         overwrite=overwrite,
         algorithm=plan.algorithm,
-        hyperparameters=config.model_dump(mode="json"),
+        # The pool goes by its members' names: where their files lie is nobody else's business.
+        hyperparameters=config.model_dump(mode="json") | {"pool": list(plan.pool)},
+        trained_with=state.get("trained_with", plan.pool),
+        started_from=plan.started_from,
         seed=plan.seed,
-        steps=steps,
+        steps=state["steps"],
         greedy=LEARNERS[config.learner].greedy(scenario.spec),
     )
 
@@ -126,6 +141,4 @@ def export_run(
     scenario = load_scenario(stored_scenario(folder, plan), trust_code=trust_code)
     agent = AgentNetwork(plan.config.team(scenario.spec), plan.config)
     state = load_checkpoint(folder, agent, prefix="learner.agent.")
-    return export_agent(
-        agent, scenario, plan, state["_extra_state"]["steps"], at_home(out), overwrite
-    )
+    return export_agent(agent, scenario, plan, state["_extra_state"], at_home(out), overwrite)

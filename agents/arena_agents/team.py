@@ -13,6 +13,8 @@ from arena.envs.spec import Spec
 class Team:
     spec: Spec
     roles: list[str]
+    models_enemy: bool = False
+    """Whether predictions in a duel go on to the enemy's seats."""
 
     @cached_property
     def seats(self) -> list[int]:
@@ -35,6 +37,8 @@ class Team:
     @cached_property
     def modelled_count(self) -> int:
         """K, the number of others that a seat makes predictions about."""
+        if self.models_enemy:
+            return len(self.spec.seats) - 1
         return max(map(self.spec.modelled_count, self.seats))
 
     @cached_property

@@ -1,7 +1,8 @@
 """One iteration of training: play a batch of episodes on the arena's loop, then learn from them."""
 
-from collections.abc import Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,22 +18,26 @@ from arena_agents.episodes import Episodes, cut_down, gather_episodes
 from arena_agents.learners.base import Learner
 from arena_agents.learners.modelling import Modelling
 from arena_agents.networks.agent import AgentNetwork
+from arena_agents.networks.history import WithHistory
 from arena_agents.networks.layers import round_size
-from arena_agents.populations.lineups import LEARNER, Lineups
+from arena_agents.populations.lineups import LEARNER, Lineups, own_scores
+from arena_agents.populations.pool import Member, load_pool
+from arena_agents.populations.preferences import Preferences
 
 # Far from the small seeds that people evaluate on, so that those are always fresh.
 TRAINING_SEEDS = (2**40, 2**62)
+WARM_UP_ITERATIONS = 4
 
 
 def training_scenario(scenario: Scenario, config: Config) -> Scenario:
-    """The game that is played in training: `scenario`, with its starts varied by `jitter`."""
-    if config.jitter is None:
+    """The game that is played in training: `scenario`, with the run's `jitter` and `horizon`."""
+    changes = config.model_dump(include={"jitter", "horizon"}, exclude_none=True)
+    if not changes:
         return scenario
     rules = type(scenario.rules)
-    if "jitter" not in rules.model_fields:
-        raise ArenaError(f"Settings: jitter: {scenario.name} has no such parameter.")
-    varied = dict(scenario.rules) | {"jitter": config.jitter}
-    return replace(scenario, rules=validate(rules, varied, "Settings"))
+    for name in sorted(changes.keys() - rules.model_fields.keys()):
+        raise ArenaError(f"Settings: {name}: {scenario.name} has no such parameter.")
+    return replace(scenario, rules=validate(rules, dict(scenario.rules) | changes, "Settings"))
 
 
 class LearningPolicy(Policy):
@@ -84,12 +89,25 @@ class LearningPolicy(Policy):
 class Trainer(nn.Module):
     """All randomness is keyed by the seed and the iteration, so resuming changes nothing."""
 
-    def __init__(self, scenario: Scenario, config: Config, seed: int, device: torch.device) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        config: Config,
+        seed: int,
+        device: torch.device,
+        pool: Sequence[Member] | None = None,
+    ) -> None:
+        """`pool` is that of `config`, already loaded, with any members that come from Python."""
         super().__init__()
         self.config, self.seed, self.device = config, seed, device
-        self.env = training_scenario(scenario, config).make_env()
+        played = training_scenario(scenario, config)
+        self.env = played.make_env()
         self.team = team = config.team(scenario.spec)
-        self.lineups = Lineups(scenario, config)
+        pool = load_pool(scenario, config.pool) if pool is None else pool
+        self.lineups = Lineups(played, config, pool)
+        self.preferences = Preferences(self.env, config.preferences, seed)
+        self.inherited: dict[str, str | None] = {}
+        """The co-players of the run that this one started from."""
         self.iteration = self.steps = 0
 
         torch.manual_seed(seed)
@@ -105,13 +123,31 @@ class Trainer(nn.Module):
         every_column = np.arange(scenario.spec.obs_size)
         self.stored = every_column if predicts_obs else agent.features.kept.numpy(force=True)
 
+    def start_from(self, fill: Callable[[AgentNetwork], None]) -> None:
+        """Begin with the weights that `fill` gives. Call it before the first iteration.
+
+        A new critic's advice would undo them, so it first learns from some batches alone. These
+        do not count as steps of the run.
+        """
+        fill(self.learner.agent)
+        self._calibrate(np.random.default_rng(self.seed))
+        self.iteration = 1
+        for _ in range(WARM_UP_ITERATIONS):
+            fill(self.learner.agent)
+            self.iterate()
+            self.steps = 0
+        fill(self.learner.agent)
+
+    def _calibrate(self, random: np.random.Generator) -> None:
+        self.learner.calibrate(self.play(random, 0.0)[0].of_seats(self.team.seats))
+
     def iterate(self) -> dict[str, float]:
         """Play, learn, and return the metrics of both."""
         random = np.random.default_rng([self.seed, self.iteration])
         torch.manual_seed(int(random.integers(2**62)))
         progress = min(1.0, self.steps / self.config.steps)
         if self.iteration == 0:
-            self.learner.calibrate(self.play(random, progress)[0].of_seats(self.team.seats))
+            self._calibrate(random)
 
         episodes, totals, own = self.play(random, progress)
         annealed = self.learner.annealed(progress)
@@ -127,13 +163,18 @@ class Trainer(nn.Module):
         self, random: np.random.Generator, progress: float
     ) -> tuple[Episodes, Totals, np.ndarray]:
         """A batch of episodes, how they went, and the learner's seats as bool [B, N]."""
-        policies = [LearningPolicy(self.learner, progress), *self.lineups.co_players]
-        lineups = self.lineups.draw(random, self.config.episodes)
+        learner: Policy = LearningPolicy(self.learner, progress)
+        if history := self.learner.agent.history:
+            learner = WithHistory(learner, history, self.device)
+        policies, lineups, met = self.lineups.draw(random, self.config.episodes, learner)
         seeds = random.integers(*TRAINING_SEEDS, len(lineups))
-        steps = list(
+        played, steps = self.preferences.charge(
             cut_down(rollout(self.env, policies, lineups, seeds, self.wanted), self.stored)
         )
-        totals, own = tally(steps), lineups == LEARNER
+        totals, own = tally(played), lineups == LEARNER
+        scores = own_scores(self.team.spec, totals, own)
+        for member, theirs in met.items():
+            self.lineups.sampler.record(member, scores[theirs])
         greedy = np.array([policy.card.greedy for policy in policies])[lineups]
         models, fade = self.config.has_model, self.config.shaping
         shaping = 1 - progress / fade if progress < fade else 0.0
@@ -142,7 +183,9 @@ class Trainer(nn.Module):
 
     def _describe(self, totals: Totals, own: np.ndarray) -> dict[str, float]:
         spec, (returns, lengths, outcomes) = self.team.spec, totals
-        metrics = {"own_return": returns[own]} if self.lineups.pool else {}
+        metrics = (
+            {"own_return": returns[own]} if self.lineups.pool or self.config.habit_share else {}
+        )
         if spec.mirrored:  # a duel is told from the learner's side
             half = len(spec.seats) // 2
             second = own[:, :half].sum(axis=1) == 0
@@ -155,8 +198,22 @@ class Trainer(nn.Module):
             metrics["win_rate"] = outcomes == 1
         return {f"episode/{name}": float(values.mean()) for name, values in metrics.items()}
 
-    def get_extra_state(self) -> dict[str, int]:
-        return {"iteration": self.iteration, "steps": self.steps}
+    @property
+    def trained_with(self) -> dict[str, str | None]:
+        """The digest of each co-player so far, by name."""
+        own = self.lineups.co_players
+        earlier = {
+            f"{name} (before)" if own.get(name, digest) != digest else name: digest
+            for name, digest in self.inherited.items()
+        }
+        return earlier | own
 
-    def set_extra_state(self, state: dict[str, int]) -> None:
+    def get_extra_state(self) -> dict[str, Any]:
+        met = {"inherited": self.inherited, "trained_with": self.trained_with}
+        scores = self.lineups.sampler.scores
+        return {"iteration": self.iteration, "steps": self.steps, "scores": scores, **met}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
         self.iteration, self.steps = state["iteration"], state["steps"]
+        self.lineups.sampler.scores = state.get("scores", {})
+        self.inherited = state.get("inherited", {})

@@ -5,6 +5,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,16 @@ from torch.utils.tensorboard import SummaryWriter
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists, safe_name, validate
+from arena.policies.base import Policy
 from arena.policies.onnx.writing import write_policy
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
 from arena_agents.config import make_config
+from arena_agents.populations.growth import Growth
 from arena_agents.populations.lineups import Lineups
+from arena_agents.populations.pool import Member, Pool, load_pool
+from arena_agents.populations.start import Start, load_start
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer, training_scenario
 
@@ -35,8 +40,11 @@ def train(
     seed: int = 0,
     out: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
+    pool: Pool = (),
+    init: Policy | Path | str | None = None,
     device: str = "cpu",
     threads: int = 1,
+    workers: int | None = None,
     progress: bool = False,
     pause: Callable[[int], bool] = lambda steps: False,
 ) -> Path:
@@ -44,11 +52,18 @@ def train(
 
     If `out` already holds this run, it goes on from its last checkpoint, up to `steps`. Once
     `pause` is true of the steps so far, it stops early and returns the checkpoint's path instead.
+
+    `pool` adds co-players to the setting of that name, and may hold Python policies and map each
+    to its weight. `init` is a run's folder or one of our policy files, whose weights the run starts
+    from. `workers` is how many partners of a population train at once, by default one per core.
     """
     scenario = load_scenario(scenario)
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
-    plan = make_plan(scenario, algo, seed, asked)
-    if progress and (unused := plan.config.unused(scenario.spec, asked)):
+    start = None if init is None else load_start(init, scenario)
+    plan, members = _plan(scenario, algo, seed, asked, True, pool, start)
+    # `unused` sees only the settings, which do not hold the members that come from Python.
+    judged = plan.config.model_copy(update={"pool": tuple(plan.pool)})
+    if progress and (unused := judged.unused(scenario.spec, asked)):
         make_console(stderr=True).print(f"Note: this run makes no use of {', '.join(unused)}.")
     default_name = f"{safe_name(scenario.name)}-{algo}-seed{seed}"
     folder = Path("runs", default_name) if out is None else at_home(out)
@@ -56,12 +71,20 @@ def train(
         plan = _continued(folder, plan, scenario)
 
     with _tuned_torch(threads), _memory_explained():
-        trainer = Trainer(scenario, plan.config, seed, find_device(device))
+        trainer = Trainer(scenario, plan.config, seed, find_device(device), members)
+        if start:
+            start.fill(trainer.learner.agent)  # if it does not fit, nothing has been written yet
+        growth = Growth(scenario, plan, folder, partial(train, device=device))
         with _claimed(folder):
-            if (folder / runs.CHECKPOINT_FILE).exists():
+            if resumed := (folder / runs.CHECKPOINT_FILE).exists():
                 runs.load_checkpoint(folder, trainer)
             runs.write_plan(folder, plan)
-            return _run(trainer, scenario, plan, folder, progress, pause)
+            growth.train_population(trainer.lineups, workers, progress)
+            growth.catch_up(trainer.lineups)
+            if start and not resumed:
+                trainer.inherited = start.trained_with
+                trainer.start_from(start.fill)
+            return _run(trainer, scenario, plan, folder, growth, progress, pause)
 
 
 def make_plan(
@@ -71,23 +94,41 @@ def make_plan(
 
     `settings` win over the preset's, which win over the scenario's. Those apply only if `tuned`.
     """
+    return _plan(scenario, algo, seed, settings, tuned, (), None)[0]
+
+
+def _plan(
+    scenario: Scenario,
+    algo: str,
+    seed: int,
+    settings: Mapping[str, Any],
+    tuned: bool,
+    pool: Pool,
+    start: Start | None,
+) -> tuple[runs.TrainingPlan, list[Member]]:
     if algo not in PRESETS:
         raise ArenaError(f"Unknown algorithm {algo!r}. {suggest(algo, PRESETS)}")
     preset, suited = PRESETS[algo], {}
     if tuned and not preset.published:
         suited = {**scenario.rules.training_settings(scenario.engine), **scenario.training}
         make_config(suited, f"{scenario.name}: training")
-    config = make_config({**suited, **preset.settings, **settings})
+    config = make_config(
+        {**suited, **(start.settings if start else {}), **preset.settings, **settings}
+    )
     training_scenario(scenario, config)
     if conflicts := config.conflicts(scenario.spec):
         raise ArenaError(
             "\n".join(f"Cannot train {algo} on {scenario.name}: {why}." for why in conflicts)
         )
     game = {"scenario": scenario.to_dict(), "rules_version": scenario.rules.version}
-    facts = game | {"engine": scenario.engine, "algorithm": algo}
-    pool = {member.name: member.digest for member in Lineups(scenario, config).pool}
-    choices = {"seed": seed, "config": config, "given": tuple(settings), "pool": pool}
-    return validate(runs.TrainingPlan, facts | choices, "Settings")
+    facts: dict[str, Any] = game | {"engine": scenario.engine, "algorithm": algo}
+    members = load_pool(scenario, config.pool, pool)
+    Lineups(scenario, config, members)
+    facts["pool"] = {policy.name: policy.digest for policy, _ in members}
+    facts["weights"] = {policy.name: weight for policy, weight in members if weight != 1}
+    facts["started_from"] = {start.name: start.digest} if start else {}
+    choices = {"seed": seed, "config": config, "given": tuple(settings)}
+    return validate(runs.TrainingPlan, facts | choices, "Settings"), members
 
 
 def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> runs.TrainingPlan:
@@ -99,8 +140,10 @@ def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> run
     if not (exists(folder / runs.CHECKPOINT_FILE) or any(folder.rglob("*.onnx"))):
         return plan  # that run failed or was stopped before it had anything to lose
     pairs = {
-        key: (getattr(stored, key), getattr(plan, key)) for key in ("algorithm", "seed", "engine")
+        key: (getattr(stored, key), getattr(plan, key))
+        for key in ("algorithm", "seed", "engine", "weights")
     }
+    pairs["init"] = list(stored.started_from), list(plan.started_from)
     pairs["pool"] = list(stored.pool), list(plan.pool)  # members are drawn by their place
     for key in sorted({*stored.given, *plan.given} - {"steps", "pool"}):
         pairs[key] = getattr(stored.config, key, None), getattr(plan.config, key, None)
@@ -125,12 +168,17 @@ def _run(
     scenario: Scenario,
     plan: runs.TrainingPlan,
     folder: Path,
+    growth: Growth,
     visible: bool,
     pause: Callable[[int], bool],
 ) -> Path:
     config, name, agent = plan.config, folder.resolve().name, trainer.learner.agent
     snapshots = folder / "snapshots"
-    saved_at, snapshot_at, paused = time.monotonic(), _latest_snapshot(snapshots), False
+    saved_at, snapshot_at, paused = (
+        time.monotonic(),
+        max(runs.list_snapshots(folder), default=0),
+        False,
+    )
 
     def snapshot_due() -> bool:
         return _passed_mark(snapshot_at, trainer.steps, config.steps, config.snapshots)
@@ -146,8 +194,9 @@ def _run(
         while trainer.steps < config.steps:
             # These weights are already saved, so if their export fails, resuming tries it again.
             if snapshot_due():
-                runs.export_agent(agent, scenario, plan, trainer.steps, snapshot_path())
+                runs.export_agent(agent, scenario, plan, trainer.get_extra_state(), snapshot_path())
                 snapshot_at = trainer.steps
+                growth.catch_up(trainer.lineups)
             if paused:
                 return folder / runs.CHECKPOINT_FILE
 
@@ -170,15 +219,11 @@ def _run(
                 writer.flush()
                 runs.save_checkpoint(folder, trainer)
                 saved_at = time.monotonic()
-    policy = runs.export_agent(agent, scenario, plan, trainer.steps, folder / f"{name}.onnx")
+    policy = runs.export_agent(
+        agent, scenario, plan, trainer.get_extra_state(), folder / f"{name}.onnx"
+    )
     write_policy(policy.read_bytes(), snapshot_path(), overwrite=True)
     return policy
-
-
-def _latest_snapshot(snapshots: Path) -> int:
-    """The steps of the latest snapshot in a folder, or 0."""
-    counts = (path.stem.rpartition("-")[2] for path in snapshots.glob("[!.]*.onnx"))
-    return max((int(count) for count in counts if count.isdecimal()), default=0)
 
 
 def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:

@@ -29,6 +29,13 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
     ] = None,
+    init: Annotated[
+        str | None,
+        typer.Option(metavar="POLICY_OR_RUN", help="Start from the weights of a run or its file."),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Partners to train at once. Default: one per core.")
+    ] = None,
     device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
     threads: Annotated[int, typer.Option(min=1, help="Threads for torch on the CPU.")] = 1,
     engine: EngineOption = "kernel",
@@ -55,6 +62,8 @@ def train(
         seed=seed,
         out=out,
         settings=changes,
+        init=init,
+        workers=workers,
         device=device,
         threads=threads,
         progress=True,

@@ -1,5 +1,6 @@
 """The shape of a game: its seats, what they see and do, and how they are scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -122,6 +123,13 @@ class Spec:
         """[...] from `returns` [..., N]: the sum over open seats, or the common reward once."""
         seats = [index for index, seat in enumerate(self.seats) if not seat.scripted]
         return returns[..., seats[0]] if self.common_reward else returns[..., seats].sum(axis=-1)
+
+    def stations(self, seats: Sequence[int], whole_side: bool) -> tuple[tuple[int, ...], ...]:
+        """What one player may hold of `seats` beside co-players: each alone, or each side's."""
+        if not whole_side:
+            return tuple((seat,) for seat in seats)
+        sides = sorted({self.seats[seat].side for seat in seats})
+        return tuple(tuple(seat for seat in seats if self.sides[seat] == side) for side in sides)
 
     def modelled_count(self, seat: int) -> int:
         """K, the number of others that `seat` makes predictions about, without a duel's enemy."""

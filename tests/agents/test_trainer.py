@@ -2,10 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from arena.errors import ArenaError
-from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
-from arena.scenario import load_scenario
 from arena_agents.trainer import LearningPolicy
 from tests.agents.toys import cue, finish, make_trainer, play
 
@@ -35,62 +32,9 @@ def test_the_update_sees_the_policy_that_acted(scenario, algo, settings):
     assert learner.update(episodes, 0.0)["policy/kl"] < 1e-8
 
 
-def lineups(scenario, **settings):
-    trainer = make_trainer(scenario, **settings)
-    return trainer.lineups.draw(np.random.default_rng(0), 2000)
-
-
-def test_with_a_pool_the_learner_holds_one_seat_beside_one_member():
-    drawn = lineups("spread", pool="random,scripted")
-    assert ((drawn == 0).sum(axis=1) == 1).all()
-    assert set(drawn.sum(axis=1)) == {2, 4}
-    assert (drawn == 0).mean(axis=0) == pytest.approx([1 / 3] * 3, abs=0.04)
-
-
-def test_with_a_pool_the_learner_holds_one_side_of_an_adversarial_game():
-    drawn = lineups("tag", pool="scripted", pool_share=0.5)
-    assert set(map(tuple, drawn)) == {(0, 0, 0, 0), (0, 0, 0, 1), (1, 1, 1, 0)}
-    assert (drawn == 0).all(axis=1).mean() == pytest.approx(0.5, abs=0.04)
-
-
-def test_the_script_plays_the_roles_that_are_not_trained():
-    assert lineups("predator-prey")[0].tolist() == [0] * 7 + [1] * 3
-    assert lineups("predator-prey", roles="prey")[0].tolist() == [1] * 7 + [0] * 3
-    assert (lineups("predator-prey", pool="random")[:, 7:] == 2).all()
-
-
-@pytest.fixture
-def specialist(monkeypatch):
-    """Makes any pool one random player of one role."""
-
-    def pool_of(scenario, role):
-        member = RandomPolicy(load_scenario(scenario).spec)
-        member.roles = lambda spec: [role]
-        monkeypatch.setattr("arena_agents.populations.lineups.load_entrants", lambda *_: [member])
-
-    return pool_of
-
-
-def test_a_member_of_one_role_plays_it_in_every_episode_or_is_refused(specialist):
-    specialist("predator-prey", "prey")
-    assert (lineups("predator-prey", pool="one") == [0] * 7 + [1] * 3).all()
-    specialist("tag", "adversary")
-    assert (lineups("tag", pool="one") == [1, 1, 1, 0]).all()
-    with pytest.raises(ArenaError, match="would never play"):
-        lineups("tag", pool="one", roles="adversary")
-
-
-def test_a_pool_stands_in_where_there_is_no_script(tmp_path):
-    game = tmp_path / "outside.yaml"
-    game.write_text("family: pettingzoo\nenv: mpe2.simple_speaker_listener_v4\nhorizon: 5\n")
-    assert (lineups(game, roles="listener", pool="random") == [1, 0]).all()
-    with pytest.raises(ArenaError, match="no script to play speaker"):
-        lineups(game, roles="listener", pool="random", pool_share=0.5)
-
-
 def test_talking_seats_never_hear_another_episode():
     trainer = make_trainer("navigation", "acml", pool="random")
-    policies = [LearningPolicy(trainer.learner, 0.0), *trainer.lineups.co_players]
+    policies = [LearningPolicy(trainer.learner, 0.0), *trainer.lineups.pool.values()]
     seating = 1 - np.eye(7, dtype=int)[:2]
     together = next(rollout(trainer.env, policies, seating, [0, 1])).output("action")
     apart = next(rollout(trainer.env, policies, seating[:1], [0])).output("action")
@@ -122,7 +66,7 @@ def test_a_duel_with_the_pool_is_learnt_and_told_from_the_learners_side():
 def test_a_co_player_may_rule_actions_out_with_minus_infinity():
     trainer = make_trainer(cue(), "mappo-am", pool="random")
     logits = np.array([0, 0, -np.inf], np.float32)
-    trainer.lineups.pool[0].act = lambda inputs, memory, _: (
+    trainer.lineups.pool["random"].act = lambda inputs, memory, _: (
         {"logits": np.tile(logits, (len(memory), 1))},
         memory,
     )

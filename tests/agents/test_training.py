@@ -100,11 +100,11 @@ def test_a_failed_export_loses_nothing_and_no_weights_are_exported_twice(
 ):
     export, asked = runs.export_agent, []
 
-    def fails_once(agent, scenario, plan, steps, path):
-        asked.append(steps)
+    def fails_once(agent, scenario, plan, state, path):
+        asked.append(steps := state["steps"])
         if steps == failing and asked.count(steps) == 1:
             raise ArenaError("no export")
-        return export(agent, scenario, plan, steps, path)
+        return export(agent, scenario, plan, state, path)
 
     monkeypatch.setattr(runs, "export_agent", fails_once)
     with pytest.raises(ArenaError, match="no export"):

@@ -79,7 +79,7 @@ class Modelling(nn.Module):
         whose = rows, own.modelled.clamp(min=0)
         truths = {
             "known": batch.acted[whose] & (own.modelled >= 0) & own.own[..., None],
-            "obs": batch.obs[whose],
+            "obs": batch.obs[..., : self.spec.obs_size][whose],
             "rewards": batch.rewards[whose],
         }
         taken, behaviour = batch.actions[whose], batch.behaviour[whose]

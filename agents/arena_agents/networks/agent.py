@@ -11,6 +11,7 @@ from arena_agents.config import ACTORS, ENCODERS, MODELS, Config
 from arena_agents.networks.actor import Actor
 from arena_agents.networks.agent_model import AgentModel
 from arena_agents.networks.features import Features
+from arena_agents.networks.history import make_history
 from arena_agents.networks.layers import Packing, PerSeat
 from arena_agents.team import Team
 
@@ -22,7 +23,9 @@ class AgentNetwork(nn.Module):
         self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
         actor = ACTORS[config.actor]
         whole = actor.whole_observation or ENCODERS[config.encoder].whole_observation
-        self.features = Features(team, config.geometry, actor.needs_slots, whole)
+        self.history = make_history(team) if config.history else None
+        summary = self.history.size if self.history else 0
+        self.features = Features(team, config.geometry, actor.needs_slots, whole, summary)
         self.model: AgentModel | None = None
         if config.has_model:
             self.model = MODELS[config.model](team, self.features, config)
@@ -30,6 +33,9 @@ class AgentNetwork(nn.Module):
         self.actor: Actor = actor(team, self.features, config)
         self.model_memory = self.model.encoder.memory_size if self.model else 0
         self.memory_size = self.model_memory + self.actor.memory_size
+        self.history_memory = self.history.memory_size if self.history else 0
+        self.file_memory = self.history_memory + self.memory_size
+        """The size of a policy file's `state`, in which the history's memory comes first."""
 
     def perceive(self, obs: Tensor) -> Tensor:
         """The features of `obs` [R, N, O], which holds the team's seats in order."""
@@ -76,7 +82,7 @@ class AgentNetwork(nn.Module):
         groups: dict[tuple[int, ...], list[int]] = {}
         for place in range(len(self.team.seats)):
             groups.setdefault(tuple(part.owners[place] for part in parts), []).append(place)
-        kind = _Remembering if self.memory_size else _Memoryless
+        kind = _Remembering if self.file_memory else _Memoryless
         return {
             tuple(self.team.seats[place] for place in places): kind(self, places[0])
             for places in groups.values()
@@ -109,10 +115,18 @@ class _OneSeat(nn.Module):
     ) -> dict[str, Tensor]:
         if obs.shape[1] != self.agent.team.spec.obs_size:  # one number alone would be broadcast
             raise ValueError("Observations must be padded to the widest seat's.")
+        if history := self.agent.history:
+            kept, state = state.split([history.memory_size, self.agent.memory_size], dim=1)
+            summary, kept = history(obs, seat, last_action, kept)
+            obs = torch.cat([obs, summary], dim=1)
         features = self.agent.features(obs[:, None], seat[:, None])
         last_action = None if last_action is None else last_action[:, None]
         outputs = self.agent(features, last_action, state[:, None], EXPLANATIONS)
-        return {name: value.squeeze(1) for name, value in outputs.items()}
+        outputs = {name: value.squeeze(1) for name, value in outputs.items()}
+        if history:
+            rest = outputs.get("next_state")
+            outputs["next_state"] = kept if rest is None else torch.cat([kept, rest], dim=1)
+        return outputs
 
 
 class _Memoryless(_OneSeat):

@@ -79,7 +79,7 @@ class AgentModel(nn.Module, Part):
             )
         if not targets:
             yield "an agent model needs at least one of targets"
-        if len(set(team.spec.seat_inputs)) == 1:
+        if len(team.spec.seats) == 1:
             yield "an agent model needs other agents to model"
 
     @classmethod

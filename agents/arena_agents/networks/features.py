@@ -37,8 +37,13 @@ class Features(nn.Module):
     A small network takes millions of steps to work these out for itself.
     """
 
-    def __init__(self, team: Team, geometry: bool, planes: bool, whole: bool) -> None:
-        """`planes` asks for the first plane even without `geometry`, and `whole` for all values."""
+    def __init__(
+        self, team: Team, geometry: bool, planes: bool, whole: bool, history: int = 0
+    ) -> None:
+        """`planes` asks for the first plane even without `geometry`, and `whole` for all values.
+
+        `history` is the size of a summary that follows each observation, and ends the features.
+        """
         super().__init__()
         spec, layouts = team.spec, [layout for layout in team.layouts if layout]
         kept = np.arange(spec.obs_size) if whole else team.varying
@@ -48,7 +53,10 @@ class Features(nn.Module):
         self.planes = int(planes)
         if geometry and layouts:
             self.planes = 4 if all(layout.relative for layout in layouts) else 6
-        self.size = self.obs_size + self.planes * self.slots + self.seat_count
+        self.size = self.obs_size + self.planes * self.slots + self.seat_count + history
+        self.history_size = history
+        if history:
+            self.history_scale = nn.Buffer(torch.ones(history))
 
         owners = team.owners(share=True)
         readouts = [_slot_readout(layout, self.slots, spec.obs_size) for layout in team.layouts]
@@ -61,6 +69,10 @@ class Features(nn.Module):
 
     def calibrate(self, obs: Tensor) -> None:
         """Fix the scales, once, from sample observations [R, N, O]."""
+        if self.history_size:
+            obs, summary = obs.tensor_split([-self.history_size], dim=-1)
+            sizes = summary[summary.any(dim=-1)].square().mean(dim=0).sqrt().nan_to_num()
+            self.history_scale.copy_(0.5 / sizes.clamp(min=max(1e-3, float(sizes.mean()) / 2)))
         obs = self._keep(obs)
         self.obs_scale.copy_(shrinking_scale(obs))
         _, x, y = self._read_slots(obs)
@@ -78,6 +90,10 @@ class Features(nn.Module):
 
     def forward(self, obs: Tensor, seat: Tensor) -> Tensor:
         """[R, N, size] from `obs` [R, N, O] and `seat` [R, N]. Call it outside autocast."""
+        last = [functional.embedding(seat, self.one_hot)]
+        if self.history_size:
+            obs, summary = obs.split([obs.shape[-1] - self.history_size, self.history_size], -1)
+            last.append(summary * self.history_scale)
         obs = self._keep(obs)
         parts = [obs * self.obs_scale]
         if self.planes:
@@ -89,7 +105,7 @@ class Features(nn.Module):
             parts += [2 * close * shrink, x * shrink, y * shrink]
         if self.planes > 4:
             parts += [x / self.typical_distance, y / self.typical_distance]
-        return torch.cat([*parts, functional.embedding(seat, self.one_hot)], dim=-1)
+        return torch.cat(parts + last, dim=-1)
 
     def columns(self, layout: Layout, slot: int) -> list[int]:
         """The features that describe one slot."""

@@ -1,66 +1,153 @@
-"""Who sits where while training: the learner, a pool of fixed co-players, and scripts."""
+"""Who sits where while training: the learner, a pool of co-players, and scripts."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.policies.base import Policy
-from arena.policies.entrants import load_entrants
+from arena.policies.habits.policy import Habits
 from arena.policies.scripted import scripted_policy
+from arena.rollout import Totals
 from arena.scenario import Scenario
 from arena_agents.config import Config
+from arena_agents.populations.pool import Member
+from arena_agents.populations.sampler import Sampler
 
-LEARNER = 0
-"""The learner's index among the policies. The pool follows it, and then the script."""
+LEARNER, SCRIPT = 0, 1
+"""Their indices among a batch's policies. The co-players from the pool follow."""
+_CO_PLAYER = 2
+
+
+class CoPlayer(NamedTuple):
+    """A member of the pool, one with lapses, or generated habits."""
+
+    policy: Policy
+    member: str | None
+    seatings: np.ndarray
+    """int64 [ways, N]: every line-up in which the learner meets it."""
+
+
+class Batch(NamedTuple):
+    policies: list[Policy]
+    lineups: np.ndarray
+    """int64 [B, N]: the index of the policy in each seat."""
+    met: dict[str, np.ndarray]
+    """The episodes in which each member of the pool plays as itself."""
+
+
+def own_scores(spec: Spec, totals: Totals, own: np.ndarray) -> np.ndarray:
+    """[B]: the score of the seats `own` [B, N]: a duel's outcome, or else their return."""
+    first = own.argmax(axis=1)
+    if spec.duel and spec.has_outcome:
+        return np.where(spec.sides[first] == 0, totals.outcomes, 1 - totals.outcomes)
+    if spec.common_reward:
+        return totals.returns[np.arange(len(own)), first]
+    return (totals.returns * own).sum(axis=1)
 
 
 class Lineups:
     """With the pool, the learner holds one seat, or one side of an adversarial game."""
 
-    def __init__(self, scenario: Scenario, config: Config) -> None:
-        spec, roles = scenario.spec, config.trained_roles(scenario.spec)
-        self.pool: list[Policy] = load_entrants(scenario, config.pool) if config.pool else []
-        self._pool_share, script = config.pool_share, len(self.pool) + 1
-        self._self_play = np.array([LEARNER if s.role in roles else script for s in spec.seats])
-        self._seatings = [
-            self._seat(member, index, spec) for index, member in enumerate(self.pool, 1)
-        ]
+    def __init__(self, scenario: Scenario, config: Config, members: Iterable[Member] = ()) -> None:
+        self._spec, self._config = scenario.spec, config
+        roles = config.trained_roles(self._spec)
+        self._self_play = np.array(
+            [LEARNER if s.role in roles else SCRIPT for s in self._spec.seats]
+        )
+        self.pool: dict[str, Policy] = {}
+        self.sampler = Sampler(config.pool_priority)
+        self._plain: list[CoPlayer] = []
+        self._lapsing: list[CoPlayer] = []
+        self._habits = [self._seat(Habits(self._spec), None)] if config.habit_share else []
+        for member in members:
+            self.join(member)
 
-        self.co_players = list(self.pool)
-        always_pooled = self.pool and config.pool_share == 1
-        if script in (np.concatenate(self._seatings) if always_pooled else self._self_play):
+        always_pooled = self.pool and config.pool_share == 1 and not config.exploiters
+        seatings = [each.seatings for each in self._plain + self._habits]
+        self._script: Policy | None = None
+        if SCRIPT in (np.concatenate(seatings) if always_pooled else self._self_play):
             try:
-                self.co_players.append(scripted_policy(scenario))
+                self._script = scripted_policy(scenario)
             except ArenaError:
-                others = ", ".join(role for role in spec.roles if role not in roles)
+                others = ", ".join(role for role in self._spec.roles if role not in roles)
                 raise ArenaError(
                     f"{scenario.name} has no script to play {others}. Train every role, or give "
                     "a pool whose members all play the rest, with pool_share=1."
                 ) from None
 
-    def _seat(self, member: Policy, index: int, spec: Spec) -> np.ndarray:
-        """int64 [ways, N]: every line-up in which the learner meets one member of the pool."""
-        roles = set(member.roles(spec))
+    def join(self, member: Member) -> None:
+        """Add a member, before or during the run."""
+        policy = member.policy
+        if policy.name in self.pool:
+            raise ArenaError(
+                f"pool: the run names one of its own members {policy.name!r}. "
+                "Enter yours as NAME=PATH."
+            )
+        self._plain.append(self._seat(policy, policy.name))
+        if self._config.lapse_share:
+            self._lapsing.append(self._seat(Habits(self._spec, policy), None))
+        self.pool[policy.name] = policy
+        self.sampler.add(policy.name, member.weight)
+
+    @property
+    def co_players(self) -> dict[str, str | None]:
+        """The digest of everyone but the learner, by name."""
+        others = [self._script, *(each.policy for each in self._habits), *self.pool.values()]
+        return {policy.name: policy.digest for policy in others if policy}
+
+    def _seat(self, policy: Policy, member: str | None) -> CoPlayer:
+        spec, learning = self._spec, self._self_play == LEARNER
+        roles = set(policy.roles(spec))
         # A scripted seat is given up only to a member that can play no other.
         roles = (roles & spec.open_roles.keys()) or roles
         fits = np.array([seat.role in roles for seat in spec.seats])
+        seats = np.arange(len(fits))
         adversarial = len({seat.side for seat in spec.seats if not seat.scripted}) > 1
-        units = spec.sides if adversarial else np.arange(len(spec.seats))
-        taken = fits & (units != units[self._self_play == LEARNER][:, None])
-        if not taken.any():
+        stations = spec.stations(seats[learning].tolist(), adversarial)
+        own = np.array([np.isin(seats, station) for station in stations])
+        taken = fits & (spec.sides != spec.sides[own.argmax(axis=1), None] if adversarial else ~own)
+        ways = np.unique(taken, axis=0)
+        if self._config.pool_seats == "either" and learning.sum() > 1:
+            ways = np.unique(np.vstack([ways, np.diag(fits & learning)]), axis=0)
+        if not ways.any():
             raise ArenaError(
-                f"pool: {member.name!r} would never play, as it fits no seat but the learner's. "
+                f"pool: {policy.name!r} would never play, as it fits no seat but the learner's. "
                 "Remove it, or change roles."
             )
-        return np.where(np.unique(taken[taken.any(axis=1)], axis=0), index, self._self_play)
+        return CoPlayer(
+            policy, member, np.where(ways[ways.any(axis=1)], _CO_PLAYER, self._self_play)
+        )
 
-    def draw(self, random: np.random.Generator, episodes: int) -> np.ndarray:
-        """int64 [episodes, N]: the index of the policy in each seat."""
+    def _shares(self) -> np.ndarray:
+        """The share of pooled episodes for each of the plain members, lapsing ones and habits."""
+        habits, lapses = self._config.habit_share, self._config.lapse_share
+        members = self.sampler.shares() * (1 - habits)
+        parts = (members * (1 - lapses), members[: len(self._lapsing)] * lapses)
+        shares = np.concatenate([*parts, [habits] * len(self._habits)])
+        return shares / shares.sum()
+
+    def draw(self, random: np.random.Generator, episodes: int, learner: Policy) -> Batch:
+        """Line-ups for one batch. Its cost does not grow with the pool: see `pool_draws`."""
         lineups = np.tile(self._self_play, (episodes, 1))
-        if self.pool:
-            pooled = random.random(episodes) < self._pool_share
-            members = random.integers(len(self.pool), size=episodes)
-            for member, ways in enumerate(self._seatings):
-                met = pooled & (members == member)
-                lineups[met] = random.choice(ways, size=met.sum())
-        return lineups
+        batch = Batch([learner, self._script or learner], lineups, {})
+        if not (co_players := self._plain + self._lapsing + self._habits):
+            return batch
+        shares, draws = self._shares(), self._config.pool_draws
+        if len(co_players) > draws:  # systematic sampling: on average, each still has its share
+            order = random.permutation(len(shares))
+            marks = (random.random() + np.arange(draws)) / draws
+            drawn = order[np.searchsorted(shares[order].cumsum()[:-1], marks, side="right")]
+            shares = np.bincount(drawn, minlength=len(shares)) / draws
+        pooled = random.random(episodes) < self._config.pool_share
+        chosen = np.where(pooled, random.choice(len(shares), episodes, p=shares), -1)
+        for index in np.unique(chosen[pooled]):
+            (policy, member, ways), met = co_players[index], np.flatnonzero(chosen == index)
+            seated = random.choice(ways, size=len(met))
+            lineups[met] = np.where(seated == _CO_PLAYER, len(batch.policies), seated)
+            batch.policies.append(policy)
+            if member is not None:
+                batch.met[member] = met
+        return batch
