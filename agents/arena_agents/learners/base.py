@@ -6,7 +6,6 @@ from copy import deepcopy
 from typing import Any, ClassVar, TypeVar
 
 import torch
-from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
 from arena.envs.spec import Spec
@@ -14,6 +13,7 @@ from arena_agents.config import Config, Part
 from arena_agents.episodes import Episodes
 from arena_agents.learners.returns import bequeath
 from arena_agents.networks.agent import AgentNetwork
+from arena_agents.networks.products import has_bfloat16
 
 Metrics = dict[str, Tensor]
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
@@ -71,7 +71,7 @@ class Learner(nn.Module, Part, ABC):
         self.agent, self.config, self.device = agent, config, device
         self.team, self.spec = agent.team, agent.team.spec
         low_precision = config.precision == "bfloat16" or (
-            config.precision == "auto" and _has_bfloat16(device)
+            config.precision == "auto" and has_bfloat16(device)
         )
         self.dtype = torch.bfloat16 if low_precision else torch.float32
 
@@ -115,13 +115,6 @@ class Learner(nn.Module, Part, ABC):
 
     def annealed(self, progress: float) -> float:
         return 1 - progress if self.config.anneal else 1.0
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is far slower than float32, so ask for the instructions themselves."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
 def frozen_copy(module: ModuleT) -> ModuleT:

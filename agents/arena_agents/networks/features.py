@@ -110,7 +110,7 @@ class Features(nn.Module):
     def columns(self, layout: Layout, slot: int) -> list[int]:
         """The features that describe one slot."""
         planes = [self.obs_size + plane * self.slots + slot for plane in range(self.planes)]
-        return [*planes, *np.searchsorted(self.kept, layout.slots[slot].columns).tolist()]
+        return [*planes, *np.searchsorted(self.kept.tolist(), layout.slots[slot].columns).tolist()]
 
     def presence_columns(self, slots: list[int]) -> Tensor:
         """int64 [len(slots)]: the features that say whether each slot is filled."""

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from arena_agents.networks.products import linear
 
 MASKED = -1e9
 """A logit or score that rules its choice out."""
@@ -100,7 +101,7 @@ def _map(function: Callable[..., Tensor], first: Any, *others: Any) -> Any:
 def project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """[R, N or 1, in] times `weight` [N or 1, out, in], plus `bias` [N or 1, out]."""
     if weight.shape[0] == 1:
-        flat = functional.linear(inputs.flatten(0, -2), weight.squeeze(0), bias.squeeze(0))
+        flat = linear(inputs.flatten(0, -2), weight.squeeze(0), bias.squeeze(0))
         return flat.unflatten(0, inputs.shape[:-1])
     by_seat = inputs.transpose(0, 1).expand(len(weight), -1, -1)
     return torch.baddbmm(bias.unsqueeze(1), by_seat, weight.mT).transpose(0, 1)

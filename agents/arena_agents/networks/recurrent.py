@@ -1,12 +1,39 @@
-"""The GRU, for one step or for whole packed episodes."""
+"""Memory: the GRU, and running any recurrent step through whole packed episodes."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from arena_agents.networks.layers import Linear, Owners, Packing, hidden_layers, project
+from arena_agents.networks import gru_kernels
+from arena_agents.networks.layers import Linear, Owners, Packing, hidden_layers
+from arena_agents.networks.products import linear, linear_gradients
+
+LARGE_STEP = 3_000_000
+"""From this many multiplications a step, torch's faster products repay the cost of calling it."""
+
+
+def unroll(
+    step: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]],
+    inputs: Tensor,
+    memory_size: int,
+    packing: Packing,
+) -> Tensor:
+    """The outputs [R, N, ...] of `step`, a function of inputs and memory to output and memory."""
+    *moments, padding = inputs.split([*packing.sizes, len(inputs) - sum(packing.sizes)])
+    present = None if packing.present is None else packing.present.split(packing.sizes)
+    outputs, memory = [], inputs.new_zeros(*moments[0].shape[:2], memory_size)
+    for time, moment in enumerate(moments):
+        old = memory[: len(moment)]
+        output, memory = step(moment, old)
+        if present is not None:
+            memory = torch.where(present[time][..., None], memory, old)
+        outputs.append(output)
+    return torch.cat([*outputs, outputs[0].new_zeros(len(padding), *outputs[0].shape[1:])])
 
 
 class Recurrent(nn.Module):
@@ -21,84 +48,94 @@ class Recurrent(nn.Module):
 
     def forward(self, inputs: Tensor, memory: Tensor | None, packing: Packing | None) -> Tensor:
         """One step from `memory`, or whole packed episodes from a memory of zeros."""
-        drives = self.from_input(self.first(inputs))
-        weight, bias = self.from_memory.weight(), self.from_memory.bias()
+        drives, width = self.from_input(self.first(inputs)), self.memory_size
         if packing is None:
             assert memory is not None
-            return _step(drives, memory.to(drives.dtype), weight, bias).output
+            return self._step(drives, memory.to(drives.dtype))[0]
+        if not drives.is_cpu:
+            return unroll(self._step, drives, width, packing)
         if packing.present is not None:  # a keep gate of exactly 1 holds the memory still
-            away, width = torch.zeros_like(drives, dtype=torch.bool), self.memory_size
+            away = torch.zeros_like(drives, dtype=torch.bool)
             away[: len(packing.present), :, width : 2 * width] = ~packing.present[..., None]
-            drives = drives.masked_fill(away, torch.inf)
-        return _Unroll.apply(drives, weight.to(drives.dtype), bias.to(drives.dtype), packing.sizes)
+            drives = drives.masked_fill(away, 1e9)
+        weight, bias = self.from_memory.weight(), self.from_memory.bias()
+        starts = np.cumsum([0, *packing.sizes])
+        if len(weight) == 1:
+            rows, starts = drives.flatten(0, 1), starts * drives.shape[1]
+            return _CompiledGru.apply(rows, weight[0], bias[0], starts).unflatten(
+                0, drives.shape[:2]
+            )
+        seats = zip(drives.unbind(1), weight, bias, strict=True)
+        return torch.stack([_CompiledGru.apply(*seat, starts) for seat in seats], dim=1)
+
+    def _step(self, drive: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        reset_in, keep_in, new_in = drive.chunk(3, dim=-1)
+        reset_old, keep_old, recalled = self.from_memory(memory).chunk(3, dim=-1)
+        reset, keep = (reset_in + reset_old).sigmoid_(), (keep_in + keep_old).sigmoid_()
+        new = torch.addcmul(new_in, reset, recalled).tanh_()
+        output = torch.addcmul(new, keep, memory - new)
+        return output, output
 
 
-class _Cell(NamedTuple):
-    """A step's output, and what its gradient needs. Each is [R, N, W]."""
-
-    output: Tensor
-    memory: Tensor
-    reset: Tensor
-    keep: Tensor
-    recalled: Tensor
-    new: Tensor
-    change: Tensor
-
-
-def _step(drive: Tensor, memory: Tensor, weight: Tensor, bias: Tensor) -> _Cell:
-    reset_in, keep_in, new_in = drive.chunk(3, dim=-1)
-    reset_old, keep_old, recalled = project(memory, weight, bias).chunk(3, dim=-1)
-    reset, keep = (reset_in + reset_old).sigmoid_(), (keep_in + keep_old).sigmoid_()
-    new = torch.addcmul(new_in, reset, recalled).tanh_()
-    change = memory - new
-    return _Cell(torch.addcmul(new, keep, change), memory, reset, keep, recalled, new, change)
-
-
-class _Unroll(torch.autograd.Function):
-    """Backpropagation through time, by hand.
-
-    Autograd would glue the gates' gradients together and add up the weight's at every step.
-    Here they are written in place, and the weight's is one product at the end.
-    """
+class _CompiledGru(torch.autograd.Function):
+    """`gru_kernels` as one operation for autograd. Rows after the last step are padding."""
 
     @staticmethod
-    def forward(ctx: Any, drives: Tensor, weight: Tensor, bias: Tensor, sizes: list[int]) -> Tensor:
-        *steps, padding = drives.split([*sizes, len(drives) - sum(sizes)])
-        width = weight.shape[-1]
-        cells, memory = [], drives.new_zeros(sizes[0], drives.shape[1], width)
-        for drive in steps:
-            cells.append(_step(drive, memory[: len(drive)], weight, bias))
-            memory = cells[-1].output
+    def forward(
+        ctx: Any, drives: Tensor, weight: Tensor, bias: Tensor, starts: np.ndarray
+    ) -> Tensor:
+        (gate_count, width), count = weight.shape, len(starts) - 1
+        outputs, memories, news, gates = (
+            _blank(len(drives), size, starts[-1]) for size in (width, width, width, gate_count)
+        )
+        memories[: starts[1]] = 0
+        steps, given = gru_kernels.Steps(starts, memories, gates, news), _array(drives)
+        ctx.large = starts[-1] * weight.numel() >= LARGE_STEP * count
+        if ctx.large:
+            matrix, offsets = weight.detach().to(drives.dtype), _array(bias)
+            for time, (start, end) in enumerate(pairwise(starts)):
+                _multiply(memories[start:end], matrix, gates[start:end])
+                gru_kernels.forward(steps, given, None, offsets, outputs, time, time + 1)
+        else:
+            gru_kernels.forward(steps, given, _array(weight.T), _array(bias), outputs, 0, count)
         ctx.save_for_backward(weight)
-        ctx.cells, ctx.blank = cells, padding.new_zeros(*padding.shape[:2], width)
-        return torch.cat([*(cell.output for cell in cells), ctx.blank])
+        ctx.steps, ctx.dtype = steps, drives.dtype
+        return torch.from_numpy(outputs)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        (weight,), cells, aten = ctx.saved_tensors, ctx.cells, torch.ops.aten
-        copies, gates, width = weight.shape
-        d_gates = d_outputs.new_empty(*d_outputs.shape[:2], gates)
-        d_news, d_outputs = torch.empty_like(d_outputs), d_outputs.clone()
-        end = len(d_outputs) - len(ctx.blank)
-        d_gates[end:], d_news[end:] = 0, 0
-        d_memory, no_bias = d_outputs[:0], weight.new_zeros(copies, width)
-        for cell in reversed(cells):
-            rows, end = slice(end - len(cell.new), end), end - len(cell.new)
-            d_output, d_new = d_outputs[rows], d_news[rows]
-            d_reset, d_keep, d_recalled = d_gates[rows].chunk(3, dim=-1)
-            d_output[: len(d_memory)].add_(d_memory)
-            d_memory = d_output * cell.keep
-            aten.tanh_backward(d_output - d_memory, cell.new, grad_input=d_new)
-            aten.sigmoid_backward(d_output * cell.change, cell.keep, grad_input=d_keep)
-            aten.sigmoid_backward(d_new * cell.recalled, cell.reset, grad_input=d_reset)
-            torch.mul(d_new, cell.reset, out=d_recalled)
-            if end:  # the first memory is a constant
-                d_memory += project(d_gates[rows], weight.mT, no_bias)
-
-        memories = torch.cat([*(cell.memory for cell in cells), ctx.blank])
-        by_copy, memories = d_gates.view(-1, copies, gates), memories.reshape(-1, copies, width)
-        d_weight = torch.stack([by_copy[:, at].T @ memories[:, at] for at in range(copies)])
-        d_bias = by_copy.sum(dim=0)
-        d_gates[..., -width:] = d_news  # the drives share the other two gates' gradients
+        (weight,), steps, given = ctx.saved_tensors, ctx.steps, _array(d_outputs)
+        starts, width = steps.starts, weight.shape[1]
+        found = gru_kernels.Gradients(
+            *(_blank(*part.shape, starts[-1]) for part in (steps.gates, steps.news)),
+            *np.zeros((2, starts[1], width), np.float32),
+        )
+        if ctx.large:
+            matrix = weight.T.contiguous().to(ctx.dtype)
+            for time, (start, end) in reversed(list(enumerate(pairwise(starts)))):
+                gru_kernels.backward(steps, given, None, found, time, time + 1)
+                _multiply(found.gates[start:end], matrix, found.through_gates[: end - start])
+        else:
+            gru_kernels.backward(steps, given, _array(weight), found, 0, len(starts) - 1)
+        d_gates, memories = (
+            torch.from_numpy(part).to(ctx.dtype) for part in (found.gates, steps.memories)
+        )
+        d_weight, d_bias = linear_gradients(memories, weight, d_gates)
+        d_gates[:, -width:] = torch.from_numpy(found.news)  # the other two gates' are the same
         return d_gates, d_weight, d_bias, None
+
+
+def _multiply(rows: np.ndarray, weight: Tensor, out: np.ndarray) -> None:
+    torch.from_numpy(out).copy_(linear(torch.from_numpy(rows).to(weight.dtype), weight))
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().float().contiguous().numpy()
+
+
+def _blank(rows: int, width: int, filled: int) -> np.ndarray:
+    """An array whose first rows a kernel will fill. The rest are zeros."""
+    array = np.empty((rows, width), np.float32)
+    array[filled:] = 0
+    return array
