@@ -81,3 +81,14 @@ def test_shaping_fades_out_and_is_in_no_return(common, shared, progress, hint):
     assert episodes.rewards[0].tolist() == [1 + hint, 1 + shared * hint]
     assert (totals.returns == 3).all()
     assert trainer.iterate()["episode/return"] == (3 if common else 6)
+
+
+@pytest.mark.parametrize("algo", ["mappo-am", "atom-ppo"])
+def test_running_the_actor_on_its_own_seats_alone_changes_no_weight(algo, monkeypatch):
+    def trained(sparse):
+        monkeypatch.setattr("arena_agents.learners.ppo.SPARSE", sparse)
+        trainer = make_trainer("spread", algo, pool="random", episodes=4, epochs=1, minibatches=1)
+        trainer.iterate()
+        return [weight.grad for weight in trainer.learner.agent.actor.parameters()]
+
+    torch.testing.assert_close(trained(1.0), trained(0.0))

@@ -104,11 +104,10 @@ class Learner(nn.Module, Part, ABC):
         """A value that ends with its seat would teach survival, and not the team's return."""
         if not self.spec.common_reward:
             return episodes
-        rewards, acted, left = (
-            part.cpu().numpy() for part in (episodes.rewards, episodes.acted, episodes.steps_left)
+        credited = bequeath(
+            episodes.rewards, episodes.acted, episodes.steps_left, self.config.gamma
         )
-        credited = bequeath(rewards, acted, left, self.config.gamma)
-        return episodes._replace(rewards=torch.from_numpy(credited).to(self.device))
+        return episodes._replace(rewards=credited)
 
     def make_optimiser(self, module: nn.Module) -> Optimiser:
         return Optimiser(module.parameters(), self.config.learning_rate, self.config.max_grad_norm)

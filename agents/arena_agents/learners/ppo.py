@@ -1,6 +1,6 @@
 """PPO: MAPPO with a central critic, IPPO with a local one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, NamedTuple
 
 import torch
@@ -14,8 +14,13 @@ from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mea
 from arena_agents.learners.critic import Critic, CriticSettings
 from arena_agents.learners.returns import lambda_returns, look_ahead
 from arena_agents.networks.agent import AgentNetwork
-from arena_agents.networks.layers import Moments, Packing
+from arena_agents.networks.layers import Moments, Packing, round_size
 from arena_agents.team import Team
+
+SPARSE = 0.8
+"""Where the learner chose less than this share of the actions, its actor runs on those alone."""
+
+_INDEXING = ("time", "steps_left", "has_future", "own")
 
 
 class PPOSettings(CriticSettings):
@@ -33,18 +38,23 @@ class PPOSettings(CriticSettings):
     """Whether to shift and scale rewards by their running moments."""
 
 
-class Samples(NamedTuple):
-    """What the gradient steps need of each row of `Episodes`."""
+class Choices(NamedTuple):
+    """What the actor learns from, each [R, N, ...]."""
 
     features: Tensor
     latent: Tensor
-    state: Tensor
     legal: Tensor
     own: Tensor
     actions: Tensor
     old_log_prob: Tensor
     advantages: Tensor
-    value_targets: Tensor
+
+
+class Valuations(NamedTuple):
+    """What the critic learns from, beside the features and z."""
+
+    state: Tensor
+    targets: Tensor
     valued: Tensor
 
 
@@ -80,26 +90,41 @@ class PPO(Learner):
             critic.calibrate(episodes.state)
 
     def update(self, episodes: Episodes, progress: float) -> Metrics:
-        samples, starts = self._prepare(episodes), episodes.starts()
-        annealed = self.annealed(progress)
+        (choices, valuations), annealed = self._prepare(episodes), self.annealed(progress)
+        # Rows are picked on the CPU, so that no gradient step waits for the device.
+        index = episodes._replace(**{name: getattr(episodes, name).cpu() for name in _INDEXING})
+        starts, actor = index.starts(), self.agent.actor
+        alike = not (actor.remembers or actor.talks or any(actor.owners))
+        sparse = alike and index.own[index.steps_left > 0].float().mean() < SPARSE
         for _ in range(self.settings.epochs):
             shuffled = starts[torch.randperm(len(starts))]
             for chosen in shuffled.tensor_split(self.settings.minibatches):
-                rows, packing = episodes.pack(chosen, final=False)
-                rows = episodes.padded(rows)
-                batch = Samples._make(part.index_select(0, rows) for part in samples)
+                rows, packing = index.pack(chosen, final=False)
+                if packing.present is not None:
+                    packing = packing._replace(present=packing.present.to(self.device))
+                padded = index.padded(rows).to(self.device, non_blocking=True)
+                if sparse:
+                    cells = _own_cells(index.own, rows).to(self.device, non_blocking=True)
+                    batch = Choices(
+                        *_take((part.flatten(0, 1)[:, None] for part in choices), cells)
+                    )
+                    features, latent = _take(choices[:2], padded)
+                else:
+                    batch = Choices(*_take(choices, padded))
+                    features, latent = batch[:2]
+                truths = Valuations(*_take(valuations, padded))
                 metrics = self._train_actor(batch, packing, annealed)
-                metrics |= self._train_critic(batch, annealed)
+                metrics |= self._train_critic(features, latent, truths, annealed)
         return metrics
 
     @torch.no_grad()
-    def _prepare(self, episodes: Episodes) -> Samples:
+    def _prepare(self, episodes: Episodes) -> tuple[Choices, Valuations]:
         features = self.perceive(episodes.obs)
         with self.autocast():
             # Per-seat models give z seat by seat, and picking rows from that is slow.
             latent = self.latents(episodes, features).to(self.dtype).contiguous()
             rows = episodes.padded(torch.arange(len(features), device=self.device))
-            inputs = (part.index_select(0, rows) for part in (features, latent, episodes.state))
+            inputs = _take((features, latent, episodes.state), rows)
             values = (self.target_critic or self.critic)(*inputs)[: len(features)]
         paid = episodes if self.critic.single else self.credit_the_dead(episodes)
         rewards, has_future, valued = self.critic.columns(paid)
@@ -113,25 +138,17 @@ class PPO(Learner):
         advantages = (returns - values).expand_as(episodes.own)
         spread, mean = torch.std_mean(advantages[episodes.own], correction=0)
         old_log_prob, _ = self._score(episodes.behaviour, episodes.actions, episodes.legal)
-        return Samples(
-            features,
-            latent,
-            episodes.state,
-            episodes.legal,
-            episodes.own,
-            episodes.actions,
-            old_log_prob,
-            (advantages - mean) / (spread + 1e-8),
-            self.value_moments.standardise(returns),
-            valued,
+        advantages = (advantages - mean) / (spread + 1e-8)
+        played = episodes.legal, episodes.own, episodes.actions
+        return (
+            Choices(features, latent, *played, old_log_prob, advantages),
+            Valuations(episodes.state, self.value_moments.standardise(returns), valued),
         )
 
     def _returns(self, rewards: Tensor, values: Tensor, steps_left: Tensor) -> Tensor:
         gamma = self.config.gamma
         if self.config.n_step is None:
-            paid, guessed, left = (part.cpu().numpy() for part in (rewards, values, steps_left))
-            returns = lambda_returns(paid, guessed, left, gamma, self.settings.gae_lambda)
-            return torch.from_numpy(returns).to(self.device)
+            return lambda_returns(rewards, values, steps_left, gamma, self.settings.gae_lambda)
         rows = torch.arange(len(rewards), device=self.device)
         sums, later, discount = look_ahead(rewards, steps_left, rows, self.config.n_step, gamma)
         return sums + discount * values[later]
@@ -145,7 +162,7 @@ class PPO(Learner):
         surprise = losses.gaussian_cross_entropy(actions, 0.0, mean, log_std)
         return -(surprise * legal).sum(-1), (losses.gaussian_entropy(log_std) * legal).sum(-1)
 
-    def _train_actor(self, batch: Samples, packing: Packing, annealed: float) -> Metrics:
+    def _train_actor(self, batch: Choices, packing: Packing, annealed: float) -> Metrics:
         with self.autocast():
             outputs = self.agent.actor(batch.features, batch.latent, packing=packing)
         if self.spec.continuous:
@@ -161,11 +178,25 @@ class PPO(Learner):
         kl = masked_mean(log_ratio.detach().square() / 2, batch.own)
         return {"policy/loss": loss.detach(), "policy/entropy": entropy.detach(), "policy/kl": kl}
 
-    def _train_critic(self, batch: Samples, annealed: float) -> Metrics:
+    def _train_critic(
+        self, features: Tensor, latent: Tensor, batch: Valuations, annealed: float
+    ) -> Metrics:
         with self.autocast():
-            values = self.critic(batch.features, batch.latent, batch.state)
-        loss = masked_mean((values - batch.value_targets).square(), batch.valued)
+            values = self.critic(features, latent, batch.state)
+        loss = masked_mean((values - batch.targets).square(), batch.valued)
         self.critic_optimiser.minimise(loss, annealed)
         if self.target_critic is not None:
             track(self.target_critic, self.critic, self.config.target_rate)
         return {"critic/loss": loss.detach()}
+
+
+def _take(parts: Iterable[Tensor], rows: Tensor) -> list[Tensor]:
+    return [part.index_select(0, rows) for part in parts]
+
+
+def _own_cells(own: Tensor, rows: Tensor) -> Tensor:
+    """Where `own` [S, N] is true in `rows`, as row * N + seat. Padded as `Episodes.padded` is."""
+    cells = (rows[:, None] * own.shape[1] + torch.arange(own.shape[1]))[own[rows]]
+    return torch.cat(
+        [cells, cells.new_full((round_size(len(cells)) - len(cells),), own.numel() - 1)]
+    )

@@ -1,41 +1,37 @@
 """Bootstrapped returns over the rows of `Episodes`."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from arena.compiling import kernel
+
+def sum_backwards(terms: Tensor, carries: Tensor) -> Tensor:
+    """x_t = terms_t + carries_t * x_t+1 along the first axis. The last row's carry is 0.
+
+    Each pass doubles how far a row has looked, so that a device needs only a few large operations.
+    """
+    sums, carries = terms.clone(), carries.clone()
+    for reach in (2**power for power in range(len(sums).bit_length())):
+        sums[:-reach] += carries[:-reach] * sums[reach:]
+        carries[:-reach] = carries[:-reach] * carries[reach:]
+    return sums
 
 
-@kernel
 def lambda_returns(
-    rewards: np.ndarray, values: np.ndarray, steps_left: np.ndarray, gamma: float, decay: float
-) -> np.ndarray:
+    rewards: Tensor, values: Tensor, steps_left: Tensor, gamma: float, decay: float
+) -> Tensor:
     """G_t = r_t + gamma * ((1 - decay) * V_t+1 + decay * G_t+1), and G = V in the last row.
 
     `rewards` and `values` are [S, N]. Values must be 0 where there is no future.
     """
-    returns = values.copy()
-    for row in range(len(rewards) - 1, -1, -1):
-        if steps_left[row] > 0:
-            for seat in range(rewards.shape[1]):
-                ahead = (1 - decay) * values[row + 1, seat] + decay * returns[row + 1, seat]
-                returns[row, seat] = rewards[row, seat] + gamma * ahead
-    return returns
+    goes_on = (steps_left > 0)[:, None]
+    terms = torch.where(goes_on, rewards + gamma * (1 - decay) * values.roll(-1, dims=0), values)
+    return sum_backwards(terms, gamma * decay * goes_on)
 
 
-@kernel
-def bequeath(
-    rewards: np.ndarray, acted: np.ndarray, steps_left: np.ndarray, gamma: float
-) -> np.ndarray:
+def bequeath(rewards: Tensor, acted: Tensor, steps_left: Tensor, gamma: float) -> Tensor:
     """`rewards` [S, N], with all that follows a seat's death discounted to its last step."""
-    credited = rewards.copy()
-    for row in range(len(rewards) - 2, -1, -1):
-        for seat in range(rewards.shape[1]):
-            if steps_left[row] > 0 and not acted[row + 1, seat]:
-                credited[row, seat] += gamma * credited[row + 1, seat]
-                credited[row + 1, seat] = 0
-    return credited
+    takes_next = (steps_left > 0)[:, None] & ~acted.roll(-1, dims=0)
+    return sum_backwards(rewards, gamma * takes_next) * ~takes_next.roll(1, dims=0)
 
 
 def look_ahead(

@@ -43,7 +43,7 @@ STEPS_LEFT = tensor([2, 1, 0, 1, 0])
 
 
 def test_lambda_returns_bootstrap_at_a_time_limit_and_stay_within_an_episode():
-    returns = lambda_returns(REWARDS.numpy(), VALUES.numpy(), STEPS_LEFT.numpy(), 0.5, 0.25)
+    returns = lambda_returns(REWARDS, VALUES, STEPS_LEFT, 0.5, 0.25)
     second = 2 + 0.5 * 8
     first = 1 + 0.5 * (0.75 * 4 + 0.25 * second)
     np.testing.assert_allclose(returns[[0, 1, 3], 0], [first, second, 5])
@@ -56,7 +56,7 @@ def test_n_step_returns_are_shorter_near_the_end():
 
 
 def test_a_dead_seat_is_credited_with_what_the_team_earns_later():
-    rewards = np.array([[1.0, 1.0], [2.0, 2.0], [4.0, 4.0], [0.0, 0.0], [8.0, 8.0], [0.0, 0.0]])
-    acted = np.array([[1, 1], [1, 0], [1, 0], [0, 0], [1, 1], [0, 0]], bool)
-    credited = bequeath(rewards, acted, np.array([3, 2, 1, 0, 1, 0]), 0.5)
+    rewards = tensor([[1.0, 1.0], [2.0, 2.0], [4.0, 4.0], [0.0, 0.0], [8.0, 8.0], [0.0, 0.0]])
+    acted = tensor([[1, 1], [1, 0], [1, 0], [0, 0], [1, 1], [0, 0]]).bool()
+    credited = bequeath(rewards, acted, tensor([3, 2, 1, 0, 1, 0]), 0.5)
     assert credited.T.tolist() == [[1, 2, 4, 0, 8, 0], [1 + 1 + 1, 0, 0, 0, 8, 0]]
