@@ -17,7 +17,8 @@ from benchmarks.timing import Peer, clocked, one_core
 
 class Game(NamedTuple):
     name: str
-    package: str
+    package: str | None
+    """The one that defines the game, if it can be installed."""
     target: Target | None = None
     jax_batches: tuple[int, ...] = ()
     jax_target: Target | None = None
@@ -26,6 +27,7 @@ class Game(NamedTuple):
 GAMES = (
     Game("spread", "mpe2", Target("at least", 1000), (64, 16, 1024), Target("at least", 5)),
     Game("foraging", "lbforaging", Target("at least", 300)),
+    Game("overcooked-ring", None, None, (256, 16, 64, 1024, 4096), Target("at least", 3)),
     Game("2s3z", "SMAClite", Target("at least", 100), (16, 4, 64), Target("at least", 1)),
     Game("mmm2", "SMAClite", Target("at least", 100)),
     Game("27m_vs_30m", "SMAClite"),
@@ -53,18 +55,20 @@ def episodes(name: str) -> Iterator[int]:
 def compare(game: Game, setting: Setting) -> list[Row]:
     with ExitStack() as stack:
         package = jax = None
-        if game.package != "SMAClite" or setting.smaclite:
+        if game.package and (game.package != "SMAClite" or setting.smaclite):
             peer = Peer("packages", game.name, path=setting.smaclite or "")
             package = stack.enter_context(peer).side()
         if game.jax_batches:
             jax, jax_name = setting.jax_play(stack, game.jax_batches, game.name)
         # One battle of a large map takes SMAClite seconds.
-        pace = setting.pace if game.target else setting.pace._replace(rounds=1)
+        pace = setting.pace if game.target or game.jax_target else setting.pace._replace(rounds=1)
         ours, theirs, jitted = pace.rates(clocked(episodes(game.name)), package, jax)
-    row = Row(f"`{game.name}` kernel", ours, peer=game.package, theirs=theirs, target=game.target)
-    if not game.jax_batches:
-        return [row]
-    return [row, row._replace(peer=jax_name, theirs=jitted, target=game.jax_target)]
+    row, rows = Row(f"`{game.name}` kernel", ours), []
+    if game.package:
+        rows.append(row._replace(peer=game.package, theirs=theirs, target=game.target))
+    if game.jax_batches:
+        rows.append(row._replace(peer=jax_name, theirs=jitted, target=game.jax_target))
+    return rows
 
 
 def measure(setting: Setting) -> list[Row]:

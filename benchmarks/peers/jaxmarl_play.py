@@ -12,6 +12,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import jaxmarl
+from jaxmarl.environments.overcooked import overcooked_layouts
 from jaxmarl.environments.smax import map_name_to_scenario
 
 from benchmarks.timing import serve
@@ -23,6 +24,8 @@ Episodes = Callable[[jax.Array], Any]
 def make_env(name: str) -> Any:
     if name == "spread":
         return jaxmarl.make("MPE_simple_spread_v3")
+    if name == "overcooked-ring":
+        return jaxmarl.make("overcooked", layout=overcooked_layouts["coord_ring"])
     return jaxmarl.make("HeuristicEnemySMAX", scenario=map_name_to_scenario(name))
 
 
