@@ -14,3 +14,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word, known, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(known)}."
+
+
+def describe_failure(error: BaseException) -> str:
+    """What went wrong in someone else's code, which may even have tried to end the program."""
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({error.code!r})"
+    return str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"

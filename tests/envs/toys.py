@@ -1,6 +1,7 @@
 """Small outside environments, each awkward in the ways that real ones are."""
 
 import random
+import sys
 
 import gymnasium
 import numpy as np
@@ -56,6 +57,8 @@ class Race(ParallelEnv):
         self.time += 1
         if self.fault == "crash" and self.time > 1:
             raise RuntimeError("the track is flooded")
+        if self.fault == "exit" and self.time > 1:
+            sys.exit(0)
         for name in self.places.keys() & actions.keys():
             self.places[name] += actions[name]
             assert self.places[name] >= 0

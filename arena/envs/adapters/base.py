@@ -1,26 +1,24 @@
 """What all adapters share: a pool of instances, seeding, padding and the time limit."""
 
 import random
-import sys
+import warnings
 import weakref
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
-from numbers import Integral
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from arena import noise
-from arena.envs.adapters.closing import close_all
+from arena.envs.adapters.guards import close_all, outside_code
+from arena.envs.adapters.limits import own_limit, raise_limits
 from arena.envs.adapters.spaces import AgentSpaces, action_bounds, make_seats
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
-from arena.envs.rules import MAX_HORIZON
 from arena.envs.scene import Entity, Scene
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
-
-_HORIZON_NAMES = ("max_cycles", "max_steps", "_max_episode_steps")
 
 
 class Transition(NamedTuple):
@@ -37,6 +35,8 @@ class Transition(NamedTuple):
     terminated: bool = False
     truncated: bool = False
     info: Any = None
+    waiting: Sequence[bool] | None = None
+    """Whether the seat is in the game, but not to move."""
 
 
 class AdaptedEnv(BatchEnv):
@@ -49,28 +49,33 @@ class AdaptedEnv(BatchEnv):
     is_adapter = True
     reseeds_globals: ClassVar[bool] = True
     """Whether instances may draw from `random` or `np.random`, which they would then share."""
+    turn_based: ClassVar[bool] = False
 
     def __init__(
         self,
         name: str,
-        build: Callable[[], Any],
+        build: Callable[..., Any],
         spec: Spec | None = None,
-        *,
         horizon: int | None = None,
-        sides: Mapping[str, int] | None = None,
-        common_reward: bool = False,
     ) -> None:
-        """`build` makes an instance. Without a `spec`, one is worked out from the keywords."""
+        """`build` makes an instance. Without a `spec`, one is drafted, with a single side."""
         self.name, self._build = name, build
         self.instances: list[Any] = []
         """Those of the running episodes."""
+        self.pays_alike = False
+        """Whether a common reward is one that each seat is paid, and not the sum of their own."""
         self._pool: list[Any] = []
         weakref.finalize(self, close_all, name, self._pool)
         self._has_state = True
+        self._draws: bool | None = None
+        """Whether instances give pictures. None: nobody has asked for one yet."""
+        self._horizon = horizon
         with self._outside():
-            self._pool.append(self._new_instance())
-            self.agents = self._agents(self._pool[0])
-            self.spec = spec or self._probe(self._pool[0], horizon, sides, common_reward)
+            self._pool.append(first := self._new_instance())
+            if spec is None:  # some environments make their spaces only then
+                first.reset(seed=0)
+            self.agents = self._agents(first)
+            self.spec = spec or self._draft(first)
 
     @abstractmethod
     def _agents(self, instance: Any) -> list[AgentSpaces]: ...
@@ -88,15 +93,14 @@ class AdaptedEnv(BatchEnv):
         """The instance's own global state. If it has none, the observations are joined."""
         return instance.state()
 
-    def _outcome(self, instance: Any, transition: Transition) -> float:
-        """Who won an episode that ends with `transition`. Asked only if the spec has outcomes."""
-        raise NotImplementedError
+    def _outcome(self, returns: np.ndarray, transition: Transition) -> float:
+        """Who won an episode that ends with `transition` and `returns` [N]."""
+        first, second = (returns[self.spec.sides == side].mean() for side in (0, 1))
+        return (1 + np.sign(first - second)) / 2
 
-    def _probe(
-        self, instance: Any, horizon: int | None, sides: Mapping[str, int] | None, common: bool
-    ) -> Spec:
+    def _draft(self, instance: Any) -> Spec:
         """Play one step, to learn what the spaces do not tell."""
-        seats, bounds = make_seats(self.agents, sides), action_bounds(self.agents)
+        seats, bounds = make_seats(self.agents, {}), action_bounds(self.agents)
         start = self._restart(instance, 0)
         try:
             state_size = _flat(self._state(instance)).size
@@ -106,20 +110,17 @@ class AdaptedEnv(BatchEnv):
             None if obs is None else agent.native(_any_action(agent, obs, mask))
             for agent, obs, mask in zip(self.agents, start.obs, start.masks, strict=True)
         ]
-        common |= np.ndim(self._advance(instance, actions, list(start.active)).rewards) == 0
-        return Spec(seats, horizon or _own_horizon(instance), state_size, bounds, common)
+        common = np.ndim(self._advance(instance, actions, list(start.active)).rewards) == 0
+        horizon = self._horizon or own_limit(instance, len(seats) if self.turn_based else None)
+        return Spec(seats, horizon, state_size, bounds, common, self.turn_based)
 
     @contextmanager
     def _outside(self) -> Iterator[None]:
-        """Name the environment in its failures, and keep it off our stdout and generators."""
+        """Keep the environment off our generators too."""
         saved = (random.getstate(), np.random.get_state()) if self.reseeds_globals else None
         try:
-            with redirect_stdout(sys.stderr):
+            with outside_code(self.name):
                 yield
-        except Exception as error:
-            cause = error if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"
-            remedy = ". Install it, or correct the name." if isinstance(error, ImportError) else ""
-            raise ArenaError(f"Environment {self.name!r}: {cause}{remedy}") from error
         finally:
             if saved:
                 random.setstate(saved[0])
@@ -135,6 +136,10 @@ class AdaptedEnv(BatchEnv):
 
     def reset(self, seeds: np.ndarray) -> None:
         self._seeds, self._time, transitions = seeds, 0, []
+        self._episodes = np.arange(len(seeds))
+        self._returns = np.zeros((len(seeds), len(self.agents)))
+        self._history: list[tuple[np.ndarray, np.ndarray]] = []
+        """The episodes and the actions of each step, until the first picture is asked for."""
         with self._outside():
             while len(self._pool) < len(seeds):
                 self._pool.append(self._new_instance())
@@ -142,6 +147,8 @@ class AdaptedEnv(BatchEnv):
             for instance, seed in zip(self.instances, seeds.tolist(), strict=True):
                 bits = self._reseed(seed)
                 transitions.append(self._restart(instance, seed if 0 <= seed < 2**32 else bits))
+                if self._horizon:
+                    raise_limits(instance, self._horizon)
             self._record(transitions)
 
     def step(self, actions: np.ndarray) -> Feedback:
@@ -153,50 +160,68 @@ class AdaptedEnv(BatchEnv):
                 self._reseed(self._seeds[row])
                 natives = list(map(AgentSpaces.native, self.agents, actions[row]))
                 transitions.append(self._advance(self.instances[row], natives, active))
-                rewards[row] = self._shared(np.asarray(transitions[-1].rewards, np.float64))
+                rewards[row] = transitions[-1].rewards
             if not np.isfinite(rewards).all():
                 raise ArenaError("it gave a NaN or infinite reward.")
+            if self.spec.common_reward and np.ndim(transitions[0].rewards):
+                rewards = self._common(rewards)
+            self._returns = self._returns + rewards
             self._record(transitions)
             outcomes = None
             if self.spec.has_outcome:
-                outcomes = np.array(
-                    list(map(self._outcome, self.instances, transitions)), np.float64
-                )
+                outcomes = np.array(list(map(self._outcome, self._returns, transitions)))
+        if self._draws is None:
+            self._history.append((self._episodes, actions))
         terminated = np.array([transition.terminated for transition in transitions], bool)
         cut = np.array([transition.truncated for transition in transitions], bool)
         truncated = ~terminated & (cut | (self._time >= self.spec.horizon))
         return Feedback(rewards, terminated, truncated, outcomes)
 
-    def _shared(self, rewards: np.ndarray) -> np.ndarray:
-        """Under a common reward, each seat gets the sum over its side."""
-        if rewards.ndim == 0 or not self.spec.common_reward:
-            return rewards
-        return np.bincount(self.spec.sides, rewards)[self.spec.sides]
+    def _common(self, rewards: np.ndarray) -> np.ndarray:
+        """Each seat gets the sum over its side or, if the side is paid alike, that one reward."""
+        sides = self.spec.sides
+        if not self.pays_alike:
+            return np.array([np.bincount(sides, row)[sides] for row in rewards])
+        # A seat that has left may be paid nothing.
+        counted = (rewards != 0) | self._now.active | self._waiting
+        paid = np.where(counted[:, None] & (sides[:, None] == sides), rewards[:, None], -np.inf)
+        common = np.nan_to_num(paid.max(axis=-1), neginf=0)
+        if not np.allclose(common[counted], rewards[counted]):
+            raise ArenaError(
+                "it paid the agents of one side differently, though its reward was taken to be "
+                "shared. Write 'reward: individual' in the scenario file."
+            )
+        return common
 
     def _record(self, transitions: list[Transition]) -> None:
         shape = len(transitions), len(self.agents)
         obs = np.zeros((*shape, self.spec.obs_size), np.float32)
         legal = np.zeros((*shape, self.spec.action_size), bool)
+        self._waiting = np.zeros(shape, bool)
         for row, transition in enumerate(transitions):
-            acting = not (transition.terminated or transition.truncated)
             for seat, agent in enumerate(self.agents):
-                seen, allowed = transition.obs[seat], legal[row, seat, : agent.action_size]
-                if seen is not None:
+                if (seen := transition.obs[seat]) is not None:
                     obs[row, seat, : agent.obs_size] = agent.flatten(seen)
-                    allowed[:] = agent.legal(seen, transition.masks[seat])
-                if not allowed.any():
-                    if acting and transition.active[seat]:
-                        raise ArenaError(f"{agent.name!r} got no observation or no legal action.")
-                    allowed[0] = True
+                    legal[row, seat, : agent.action_size] = agent.legal(
+                        seen, transition.masks[seat]
+                    )
+            if transition.waiting:
+                self._waiting[row] = transition.waiting
+        active = np.array([transition.active for transition in transitions], bool)
+        running = np.array([not (each.terminated or each.truncated) for each in transitions])
+        stuck = ~legal.any(axis=-1)
+        for _, seat in np.argwhere(stuck & active & running[:, None]):
+            raise ArenaError(f"{self.agents[seat].name!r} got no observation or no legal action.")
+        legal[stuck, 0] = True
         if not np.isfinite(obs).all():
             raise ArenaError("it gave a NaN or infinite observation.")
-        self._now = Observation(
-            obs, legal, np.array([transition.active for transition in transitions], bool)
-        )
+        self._now = Observation(obs, legal, active)
 
     def keep(self, rows: np.ndarray) -> None:
         self.instances = [self.instances[row] for row in rows]
         self._seeds, self._now = self._seeds[rows], take_rows(self._now, rows)
+        self._returns, self._waiting = self._returns[rows], self._waiting[rows]
+        self._episodes = self._episodes[rows]
 
     def close(self) -> None:
         self.instances = []
@@ -204,6 +229,9 @@ class AdaptedEnv(BatchEnv):
 
     def observe(self) -> Observation:
         return self._now
+
+    def waiting(self) -> np.ndarray | None:
+        return self._waiting if self.turn_based else None
 
     def state(self) -> np.ndarray:
         if not self._has_state:
@@ -218,17 +246,46 @@ class AdaptedEnv(BatchEnv):
 
     def scene(self, row: int) -> Scene:
         """The instance's own picture or, if it has none, the agents in a row."""
-        instance, count = self.instances[row], len(self.agents)
-        if getattr(instance, "render_mode", None) == "rgb_array":
-            with self._outside():
-                image = np.array(instance.render(), np.uint8)[:, :, :3]
-            return Scene((0, 0, image.shape[1], image.shape[0]), image=image)
-        assert self._now.active is not None
+        if self._draws is None:
+            self._start_drawing()
+        if self._draws:
+            try:
+                with self._outside():
+                    image = np.array(self.instances[row].render(), np.uint8)[:, :, :3]
+                return Scene((0, 0, image.shape[1], image.shape[0]), image=image)
+            except ArenaError as error:
+                if self._time:
+                    raise
+                self._draws = False  # pyglet, for one, cannot draw without a display
+                warnings.warn(f"{error}. Its agents are drawn in a row instead.", stacklevel=1)
+        count, present = len(self.agents), (self._now.active | self._waiting)[row].tolist()
         entities = (
-            Entity("agent", index + 0.5, 0, 0.3, seat.side, bool(self._now.active[row, index]))
+            Entity("agent", index + 0.5, 0, 0.3, seat.side, present[index])
             for index, seat in enumerate(self.spec.seats)
         )
         return Scene((0, -count / 2, count, count / 2), tuple(entities))
+
+    def _start_drawing(self) -> None:
+        """Play the episodes again on instances that render.
+
+        Many paint at every step once they have a render mode, so none is given until it is needed.
+        """
+        first = self._pool[0]
+        self._draws = getattr(first, "render_mode", None) == "rgb_array"
+        if self._draws or "rgb_array" not in getattr(first, "metadata", {}).get("render_modes", ()):
+            return
+        with self._outside():
+            try:
+                drawing = (build := partial(self._build, render_mode="rgb_array"))()
+            except TypeError:  # a function of the user's that does not pass the argument on
+                return
+        history, episodes = self._history, self._episodes
+        self._build, self._draws = build, True
+        self.close()
+        self._pool.append(drawing)
+        self.reset(self._seeds)
+        for rows, actions in history:
+            self.step(actions[np.isin(rows, episodes)])
 
 
 def _flat(state: Any) -> np.ndarray:
@@ -241,17 +298,6 @@ def _any_action(agent: AgentSpaces, obs: Any, mask: Any) -> np.ndarray:
     if agent.continuous:
         return np.zeros(agent.action_size)
     return np.asarray(np.argmax(agent.legal(obs, mask)))
-
-
-def _own_horizon(instance: Any) -> int:
-    inner = getattr(instance, "unwrapped", instance)
-    registered = getattr(getattr(instance, "spec", None), "max_episode_steps", None)
-    limits = [registered, *(getattr(inner, name, None) for name in _HORIZON_NAMES)]
-    limit = next((int(each) for each in limits if isinstance(each, Integral) and each), 0)
-    if not 0 < limit <= MAX_HORIZON:
-        problem = f"past the limit of {MAX_HORIZON:,} steps" if limit > 0 else "unknown"
-        raise ArenaError(f"its time limit is {problem}. Give one as 'horizon' in a scenario file.")
-    return limit
 
 
 class ReferenceEnv(AdaptedEnv):

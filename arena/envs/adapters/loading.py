@@ -1,92 +1,145 @@
-"""Importing and building the outside environment that a scenario names."""
+"""Building the outside environment that a scenario names, and settling how it is scored."""
 
-import hashlib
-import importlib
-import importlib.util
+import json
 import os
-import sys
+import warnings
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
-from types import ModuleType
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import gymnasium
+from pettingzoo import AECEnv
+from pettingzoo.utils.conversions import aec_to_parallel
 
 from arena.envs.adapters.base import AdaptedEnv
-from arena.envs.adapters.closing import close_all
+from arena.envs.adapters.catalogue import KnownGame, known_game
+from arena.envs.adapters.guards import close_all, outside_code
+from arena.envs.adapters.modules import find_sources, import_game
 from arena.envs.adapters.parallel import AdaptedParallel
-from arena.envs.adapters.rules import OutsideRules
+from arena.envs.adapters.parameters import OutsideParameters
+from arena.envs.adapters.scoring import Scoring, work_out
+from arena.envs.adapters.spaces import make_seats
 from arena.envs.adapters.tuples import AdaptedTuples
+from arena.envs.adapters.turns import AdaptedTurns
+from arena.envs.spec import Seat, Spec
 from arena.errors import ArenaError
 
+Factory = Callable[..., Any]
 
-def adapt(rules: OutsideRules) -> AdaptedEnv:
-    """Runs the code that `rules` name. `Scenario.make_env` is what checks that it may."""
-    adapter = AdaptedParallel if rules.family == "pettingzoo" else AdaptedTuples
-    # Found on first use, inside the adapter, which reports any failure under the env's name.
-    builder = cache(
-        lambda: _with_pictures(rules.env, partial(_find_factory(rules), **rules.kwargs))
-    )
-    return adapter(
-        rules.env,
-        lambda: builder()(),
-        horizon=rules.horizon,
-        sides=rules.sides,
-        common_reward=rules.common_reward,
-    )
+_WORKED_OUT: dict[str, Scoring] = {}
+"""By game and code, as that takes up to a thousand steps."""
 
 
-def _with_pictures(name: str, factory: Callable[..., Any]) -> Callable[[], Any]:
-    """`factory`, set to render to arrays if its environments can."""
-    modes = getattr(sample := factory(), "metadata", {}).get("render_modes", ())
-    close_all(name, [sample])
-    if "rgb_array" not in modes:
-        return factory
-    try:
-        close_all(name, [factory(render_mode="rgb_array")])
-    except TypeError:  # a function of the user's that does not pass the argument on
-        return factory
-    return partial(factory, render_mode="rgb_array")
+def adapt_gymnasium(game: OutsideParameters) -> AdaptedEnv:
+    """Runs the code that `game` names. `Scenario.make_env` is what checks that it may."""
+    with outside_code(game.env):
+        if not (name := game.place[1]):
+            raise ArenaError("write it as 'module:Id-v0' or as 'file.py:factory'.")
+        if name.isidentifier():
+            build = _factory(game, name)
+        else:
+            _import(game)
+            # The checker expects a single agent's reward.
+            build = partial(gymnasium.make, name, disable_env_checker=True, **game.kwargs)
+    return _scored(AdaptedTuples(game.env, build, horizon=game.horizon), game, None)
 
 
-def _find_factory(rules: OutsideRules) -> Callable[..., Any]:
-    place, colon, name = rules.env.rpartition(":")
-    if not colon or name.endswith(".py"):  # that colon would follow a drive letter
-        place, name = rules.env, ""
-    if rules.family == "gymnasium" and not name:
-        raise ArenaError("write it as 'module:Id-v0' or as 'file.py:factory'.")
+def adapt_pettingzoo(game: OutsideParameters) -> AdaptedEnv:
+    """Runs the code that `game` names. `Scenario.make_env` is what checks that it may."""
+    module, name = game.place
+    known, adapter = known_game(module), AdaptedParallel
+    with outside_code(game.env):
+        build = _factory(game, name) if name else _factory(game, "parallel_env", "env")
+        if isinstance(sample := build(), AECEnv):
+            if getattr(sample, "metadata", {}).get("is_parallelizable"):
+                build = partial(_in_parallel, build)
+            else:
+                adapter = AdaptedTurns
+        actions = None
+        if known and known.actions:
+            sample.reset(seed=0)
+            actions = tuple(known.actions(sample.unwrapped))
+        close_all(game.env, [sample])
+    env = adapter(game.env, build, horizon=game.horizon or (known.horizon if known else None))
+    spec = _scored(env, game, known).spec
+    if actions:
+        env.spec = replace(spec, seats=tuple(replace(seat, actions=actions) for seat in spec.seats))
+    return env
 
+
+def _import(game: OutsideParameters) -> Any:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # or pygame greets on stdout
-    module = importlib.import_module(place) if rules.is_known else _import_own(place, rules.folder)
-    if rules.family == "gymnasium" and not name.isidentifier():
-        # The checker expects a single agent's reward.
-        return partial(gymnasium.make, name, disable_env_checker=True)
-    name = name or "parallel_env"
-    if not callable(factory := getattr(module, name, None)):
-        raise ArenaError(f"{place} has no {name!r}. Name its class or function after a colon.")
-    return factory
+    return import_game(game)
 
 
-def _import_own(place: str, folder: str | None) -> ModuleType:
-    """A module or a file, which can import others from `folder` or from beside itself."""
-    path = Path(folder or "", place).resolve()
-    in_file = place.endswith(".py")
-    if (home := str(path.parent if in_file else Path(folder or "").resolve())) not in sys.path:
-        sys.path.append(home)
-    if not in_file:
-        return importlib.import_module(place)
-    if not path.is_file():
-        raise ArenaError(f"there is no file {path}.")
-    # Files of one name in two folders are two games.
-    name = f"arena_scenario_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+def _factory(game: OutsideParameters, *names: str) -> Factory:
+    """The first of `names` that the module has, with the scenario's arguments."""
+    module = _import(game)
+    for name in names:
+        if callable(factory := getattr(module, name, None)):
+            return partial(factory, **game.kwargs)
+    raise ArenaError(
+        f"{game.place[0]} has no {' or '.join(map(repr, names))}. "
+        "Name its class or function after a colon."
+    )
+
+
+def _in_parallel(build: Factory, **kwargs: Any) -> Any:
+    return aec_to_parallel(build(**kwargs))
+
+
+def _scored(env: AdaptedEnv, game: OutsideParameters, known: KnownGame | None) -> AdaptedEnv:
+    """Complete the drafted spec of `env`. What the scenario states overrules what is found."""
+    spec, found = env.spec, _find_scoring(env, game, known)
+    sides = found.sides if game.sides is None else game.sides
+    winner = found.winner if game.winner is None else game.winner
+    env.pays_alike = found.shared if game.reward is None else game.reward == "shared"
+    if winner and sides is None and len(spec.seats) == 2:
+        sides = {spec.seats[1].name: 1}
+    with outside_code(game.env):
+        seats = make_seats(env.agents, sides)
+        if winner and len({seat.side for seat in seats}) != 2:
+            raise ArenaError("'winner' needs two sides. Give them as 'sides'.")
+    if winner or spec.turn_based or (game.sides is None and found.sides is not None):
+        seats = tuple(
+            replace(seat, role=role) for seat, role in zip(seats, _roles(spec, seats), strict=True)
+        )
+    common = spec.common_reward or game.common_reward or env.pays_alike
+    env.spec = replace(spec, seats=seats, common_reward=common, has_outcome=winner)
+    return env
+
+
+def _roles(draft: Spec, seats: tuple[Seat, ...]) -> list[str]:
+    """Roles that ignore sides, so that one policy can take either. Black and white are one."""
+    shapes = {(seat.obs_size, len(seat.actions)) for seat in seats}
+    opposed = [seat.side for seat in seats] == [0, 1]
+    if draft.turn_based and opposed and len(shapes) == 1 and len(draft.roles) > 1:
+        return ["player", "player"]
+    return [seat.role for seat in draft.seats]
+
+
+def _find_scoring(env: AdaptedEnv, game: OutsideParameters, known: KnownGame | None) -> Scoring:
+    spec = env.spec
+    if known:
+        own = {seat.name: index for index, seat in enumerate(spec.seats)}
+        return known.scoring._replace(sides=own) if known.rivals else known.scoring
+    named = any("adversary" in seat.name for seat in spec.seats)
+    stated = game.sides is not None or game.reward or game.common_reward or game.winner
+    if stated or named or spec.common_reward or len(spec.seats) == 1:
+        return Scoring()
+
+    key = json.dumps([game.model_dump(mode="json"), find_sources(game).digests])
+    if key not in _WORKED_OUT:
+        found = work_out(env)
+        question = (
+            f"Environment {game.env!r}: its scoring cannot be told from play, as {found.doubt}. "
+            "State it in a scenario file: 'reward: shared' or 'reward: individual' if the agents "
+            "are one side, 'sides' if they are opposed, and 'winner: true' if games are won."
+        )
+        if found.doubt and spec.turn_based:
+            raise ArenaError(question)
+        if found.doubt:
+            warnings.warn(f"{question} Until then, each agent's reward is its own.", stacklevel=1)
+        _WORKED_OUT[key] = found
+    return _WORKED_OUT[key]

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pettingzoo import AECEnv
-
 from arena.envs.adapters.base import AdaptedEnv, Transition
 from arena.envs.adapters.spaces import MASK, AgentSpaces
 from arena.errors import ArenaError
@@ -22,8 +20,8 @@ class AdaptedParallel(AdaptedEnv):
         return instance
 
     def _agents(self, instance: Any) -> list[AgentSpaces]:
-        if isinstance(instance, AECEnv) or not hasattr(instance, "possible_agents"):
-            raise ArenaError("expected a PettingZoo parallel environment with possible_agents.")
+        if not hasattr(instance, "possible_agents"):
+            raise ArenaError("expected a PettingZoo environment with possible_agents.")
         self._ids = list(instance.possible_agents)
         return [
             AgentSpaces(name, instance.observation_space(name), instance.action_space(name))

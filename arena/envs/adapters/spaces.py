@@ -22,7 +22,6 @@ class AgentSpaces:
 
     def __init__(self, name: object, observations: spaces.Space, actions: spaces.Space) -> None:
         self.name = str(name)
-        self.shows_mask = isinstance(observations, spaces.Dict) and MASK in observations.spaces
         if isinstance(observations, spaces.Dict):
             # From pairs, since a mapping would be sorted and so flatten in another order.
             observations = spaces.Dict([item for item in observations.items() if item[0] != MASK])
@@ -51,7 +50,19 @@ class AgentSpaces:
             "Give it a Discrete, a MultiDiscrete or a bounded Box of floats."
         )
 
+    @property
+    def obs_shape(self) -> tuple[int, ...] | None:
+        """That of a grid or a picture, also where it is the only item of a dictionary."""
+        space = self.observations
+        if isinstance(space, spaces.Dict) and len(space) == 1:
+            (space,) = space.values()
+        return space.shape if isinstance(space, spaces.Box) and len(space.shape) == 3 else None
+
     def flatten(self, obs: Any) -> np.ndarray:
+        if isinstance(obs, Mapping) and not isinstance(self.observations, spaces.Dict):
+            # The space describes only the observation proper, and not the mask beside it.
+            others = [value for key, value in obs.items() if key != MASK]
+            obs = others[0] if len(others) == 1 else obs["observation"]
         flat = np.asarray(spaces.flatten(self.observations, obs))
         if len(flat) != self.obs_size:
             raise ValueError(f"{self.name!r} observed {len(flat)} numbers, not {self.obs_size}")
@@ -59,7 +70,7 @@ class AgentSpaces:
 
     def legal(self, obs: Any, mask: Any) -> np.ndarray | bool:
         """Its legal actions, by the mask in `obs` or else the one that came beside it."""
-        mask = obs[MASK] if self.shows_mask else mask
+        mask = obs.get(MASK, mask) if isinstance(obs, Mapping) else mask
         if mask is None or self.continuous:
             return True
         if isinstance(self.actions, spaces.MultiDiscrete) and isinstance(mask, tuple):
@@ -125,5 +136,7 @@ def make_seats(agents: Sequence[AgentSpaces], sides: Mapping[str, int] | None) -
         alike = all(other == trait for other in traits if other[0] == kind)
         role = kind if alike else agents[traits.index(trait)].name
         actions = tuple(Action(str(index)) for index in range(agent.action_size))
-        seats.append(Seat(agent.name, role, agent.obs_size, actions, side=side))
+        seats.append(
+            Seat(agent.name, role, agent.obs_size, actions, side=side, obs_shape=agent.obs_shape)
+        )
     return tuple(seats)

@@ -79,7 +79,7 @@ class ReferenceCombat(ReferenceEnv, AdaptedTuples):
     def _active(self, instance: Any, masks: Sequence[Any]) -> np.ndarray:
         return np.array([not mask[NO_OP] for mask in masks])
 
-    def _outcome(self, instance: Any, transition: Transition) -> float:
+    def _outcome(self, returns: np.ndarray, transition: Transition) -> float:
         return float(transition.info["battle_won"])
 
     def state(self) -> np.ndarray:
