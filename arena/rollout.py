@@ -32,6 +32,11 @@ class Moment(NamedTuple):
     scenes: np.ndarray | None
     """A `Scene` for each episode."""
 
+    @property
+    def in_game(self) -> np.ndarray:
+        """bool [B, N]: the seats that act or wait."""
+        return self.active if self.waiting is None else self.active | self.waiting
+
     def take(self, rows: np.ndarray) -> "Moment":
         return Moment._make(None if part is None else part.take(rows, axis=0) for part in self)
 

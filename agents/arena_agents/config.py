@@ -217,6 +217,9 @@ class Config(Record):
                 self.exploiters >= self.snapshots
             ),
             "preferences need a game that names its events": self.preferences and not spec.events,
+            "a model predicts what others do in the same step, but they take turns here": (
+                spec.turn_based and self.has_model
+            ),
             "actors that talk keep no history": self.history and ACTORS[self.actor].talks,
         }
         own = [why for why, applies in reasons.items() if applies]

@@ -195,7 +195,7 @@ def gather_episodes(
         return whole
 
     acted = at_steps([step.before.active for step in steps])
-    timed_out = at_steps([step.after.active & step.feedback.truncated[:, None] for step in steps])
+    timed_out = at_steps([step.after.in_game & step.feedback.truncated[:, None] for step in steps])
     slots = None if steps[0].before.slots is None else at_moments("slots")
     has_state = steps[0].before.state is not None
     arrays = {

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from arena.envs.adapters.rules import OutsideRules
 from arena.errors import ArenaError
 from arena.files import Record, at_home, atomic_path, read_yaml, validate
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
@@ -39,6 +41,8 @@ class TrainingPlan(Record):
     """The weight of each co-player that has another than 1."""
     started_from: dict[str, str | None] = Field(default_factory=dict)
     """The same for the policy whose weights it began with."""
+    code: dict[str, str] | None = None
+    """The digests of the game's code. None: the run began before they were recorded."""
 
 
 def read_plan(folder: Path) -> TrainingPlan:
@@ -64,6 +68,13 @@ def stored_scenario(folder: Path, plan: TrainingPlan) -> Scenario:
             "another --out."
         )
     return scenario
+
+
+def as_begun(scenario: Scenario, plan: TrainingPlan) -> Scenario:
+    """An outside game's rewards were each seat's own before `reward` existed, and critics too."""
+    if "reward" in plan.scenario or not isinstance(scenario.rules, OutsideRules):
+        return scenario
+    return replace(scenario, rules=scenario.rules.model_copy(update={"reward": "individual"}))
 
 
 def write_plan(folder: Path, plan: TrainingPlan) -> None:

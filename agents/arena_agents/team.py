@@ -32,7 +32,9 @@ class Team:
 
     @cached_property
     def shares_reward(self) -> bool:
-        return self.spec.common_reward and len(set(self.spec.sides[self.seats])) == 1
+        """Whether one value serves all seats. Where they take turns, it would not know whose."""
+        one_side = len(set(self.spec.sides[self.seats])) == 1
+        return self.spec.common_reward and one_side and not self.spec.turn_based
 
     @cached_property
     def modelled_count(self) -> int:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from arena.errors import ArenaError
+from arena.execution.stepping import MultiprocessEnv
 from arena.files import validate
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Totals, rollout, tally
@@ -23,6 +24,7 @@ from arena_agents.networks.layers import round_size
 from arena_agents.populations.lineups import LEARNER, Lineups, own_scores
 from arena_agents.populations.pool import Member, load_pool
 from arena_agents.populations.preferences import Preferences
+from arena_agents.turns import by_turns, has_waiting
 
 # Far from the small seeds that people evaluate on, so that those are always fresh.
 TRAINING_SEEDS = (2**40, 2**62)
@@ -96,6 +98,7 @@ class Trainer(nn.Module):
         seed: int,
         device: torch.device,
         pool: Sequence[Member] | None = None,
+        workers: int = 1,
     ) -> None:
         """`pool` is that of `config`, already loaded, with any members that come from Python."""
         super().__init__()
@@ -122,6 +125,8 @@ class Trainer(nn.Module):
         predicts_obs = agent.model is not None and "obs" in agent.model.shapes
         every_column = np.arange(scenario.spec.obs_size)
         self.stored = every_column if predicts_obs else agent.features.kept.numpy(force=True)
+        if self.env.is_adapter and workers > 1 and not (needs["slots"] or config.preferences):
+            self.env = MultiprocessEnv(self.env, played.make_env, workers, needs["state"])
 
     def start_from(self, fill: Callable[[AgentNetwork], None]) -> None:
         """Begin with the weights that `fill` gives. Call it before the first iteration.
@@ -179,6 +184,8 @@ class Trainer(nn.Module):
         models, fade = self.config.has_model, self.config.shaping
         shaping = 1 - progress / fade if progress < fade else 0.0
         episodes = gather_episodes(steps, totals, self.team, own, greedy, models, shaping)
+        if has_waiting(episodes, self.team.spec):
+            episodes = by_turns(episodes)
         return Episodes._make(part.to(self.device) for part in episodes), totals, own
 
     def _describe(self, totals: Totals, own: np.ndarray) -> dict[str, float]:
@@ -186,12 +193,13 @@ class Trainer(nn.Module):
         metrics = (
             {"own_return": returns[own]} if self.lineups.pool or self.config.habit_share else {}
         )
-        if spec.mirrored:  # a duel is told from the learner's side
+        if spec.duel:  # it is told from the learner's side
             half = len(spec.seats) // 2
             second = own[:, :half].sum(axis=1) == 0
             returns = np.where(second[:, None], np.roll(returns, half, axis=1), returns)
             outcomes = np.where(second, 1 - outcomes, outcomes)
-        metrics |= {"return": spec.team_return(returns), "length": lengths}
+        earned = returns[:, 0] if spec.duel and not spec.mirrored else spec.team_return(returns)
+        metrics |= {"return": earned, "length": lengths}
         if len(spec.roles) > 1:
             metrics |= {f"return_{role}": returns[:, seats] for role, seats in spec.roles.items()}
         if spec.has_outcome:

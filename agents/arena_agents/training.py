@@ -4,7 +4,7 @@ import ctypes
 import platform
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ import torch
 from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
+from arena.envs.code import changed_code
 from arena.errors import ArenaError, suggest
+from arena.execution.workers import core_count
 from arena.files import at_home, exists, safe_name, validate
 from arena.policies.base import Policy
 from arena.policies.onnx.writing import write_policy
@@ -55,7 +57,8 @@ def train(
 
     `pool` adds co-players to the setting of that name, and may hold Python policies and map each
     to its weight. `init` is a run's folder or one of our policy files, whose weights the run starts
-    from. `workers` is how many partners of a population train at once, by default one per core.
+    from. `workers` is how many processes train a population's partners, or step an outside game,
+    by default one per core.
     """
     scenario = load_scenario(scenario)
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
@@ -71,11 +74,12 @@ def train(
         plan = _continued(folder, plan, scenario)
 
     with _tuned_torch(threads), _memory_explained():
-        trainer = Trainer(scenario, plan.config, seed, find_device(device), members)
+        game, cores = runs.as_begun(scenario, plan), workers or core_count()
+        trainer = Trainer(game, plan.config, seed, find_device(device), members, cores)
         if start:
             start.fill(trainer.learner.agent)  # if it does not fit, nothing has been written yet
-        growth = Growth(scenario, plan, folder, partial(train, device=device))
-        with _claimed(folder):
+        growth = Growth(scenario, plan, folder, partial(train, device=device, workers=1))
+        with closing(trainer.env), _claimed(folder):
             if resumed := (folder / runs.CHECKPOINT_FILE).exists():
                 runs.load_checkpoint(folder, trainer)
             runs.write_plan(folder, plan)
@@ -124,6 +128,7 @@ def _plan(
     facts: dict[str, Any] = game | {"engine": scenario.engine, "algorithm": algo}
     members = load_pool(scenario, config.pool, pool)
     Lineups(scenario, config, members)
+    facts["code"] = scenario.rules.code_digests()
     facts["pool"] = {policy.name: policy.digest for policy, _ in members}
     facts["weights"] = {policy.name: weight for policy, weight in members if weight != 1}
     facts["started_from"] = {start.name: start.digest} if start else {}
@@ -152,6 +157,8 @@ def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> run
         differences.append(f"other rules ({stored.scenario.get('name')!r})")
     if changed := [name for name, old in stored.pool.items() if plan.pool.get(name, old) != old]:
         differences.append(f"a pool in which {', '.join(changed)} has since changed")
+    if stored.code is not None and (edited := changed_code(stored.code, plan.code or {})):
+        differences.append(f"a game whose code has since changed ({', '.join(edited)})")
     steps = (plan if "steps" in plan.given else stored).config.steps
     if steps < stored.config.steps:
         differences.append(f"{stored.config.steps:,} steps, which can only be raised")
@@ -160,7 +167,7 @@ def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> run
             f"{folder} holds another run, with {'; '.join(differences)}. Choose another --out."
         )
     config = stored.config.model_copy(update={"steps": steps, "pool": plan.config.pool})
-    return stored.model_copy(update={"config": config})
+    return stored.model_copy(update={"config": config, "code": plan.code})
 
 
 def _run(

@@ -34,7 +34,10 @@ def train(
         typer.Option(metavar="POLICY_OR_RUN", help="Start from the weights of a run or its file."),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Partners to train at once. Default: one per core.")
+        int | None,
+        typer.Option(
+            min=1, help="Processes for partners or an outside game. Default: one per core."
+        ),
     ] = None,
     device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
     threads: Annotated[int, typer.Option(min=1, help="Threads for torch on the CPU.")] = 1,

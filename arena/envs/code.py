@@ -167,7 +167,7 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def changed(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+def changed_code(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """The names under which two sets of digests differ."""
     return sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
 

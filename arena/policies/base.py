@@ -2,35 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Set
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from arena.envs.spec import Spec
 from arena.policies.card import Card
+from arena.policies.inputs import Inputs, Outputs
 
 PREDICTIONS = frozenset({"predicted_actions", "predicted_obs", "predicted_rewards"})
 EXPLANATIONS = PREDICTIONS | {"latent", "attention", "beliefs"}
-
-Outputs = dict[str, np.ndarray]
-"""Arrays [R, ...] under the names that a policy file gives its outputs."""
-
-
-class Inputs(NamedTuple):
-    """R rows, each one active seat of one episode."""
-
-    obs: np.ndarray
-    """float32 [R, O]."""
-    seat: np.ndarray
-    """int64 [R]."""
-    last_action: np.ndarray
-    """int64 [R], -1 on the first step; or float32 [R, A], zeros on the first step."""
-    legal: np.ndarray
-    """bool [R, A]."""
-    key: np.ndarray
-    """uint64 [R]: each row's key into `arena.noise`, for a policy that draws for itself."""
-    team: np.ndarray
-    """int64 [R]: equal for rows on one side of one episode, which alone may exchange messages."""
 
 
 class Policy(ABC):

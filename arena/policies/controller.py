@@ -7,8 +7,7 @@ import numpy as np
 
 from arena.envs.adapters.spaces import MASK, AgentSpaces, action_bounds, make_seats
 from arena.envs.spec import Spec
-from arena.policies.base import Inputs, Policy
-from arena.policies.inputs import InputBuilder, no_actions
+from arena.policies.inputs import InputBuilder, Inputs, Playable, no_actions
 from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.scenario import Scenario
 
@@ -19,7 +18,7 @@ TO_MOVE = "to_move"
 class Stepper:
     """Keeps a policy's memory through one episode, and samples as a tournament does on `seed`."""
 
-    def __init__(self, policy: Policy, spec: Spec, seed: int) -> None:
+    def __init__(self, policy: Playable, spec: Spec, seed: int) -> None:
         self._policy, self._spec, self._seeds, self._time = policy, spec, np.array([seed]), 0
         self._memory = np.zeros((len(spec.seats), policy.memory_size), np.float32)
         self._last, self._build_inputs = no_actions(spec)[0], InputBuilder(spec)
@@ -47,7 +46,7 @@ class Controller:
     that the policy can play and that are to move.
     """
 
-    def __init__(self, policy: Policy, env: Any, seed: int | None = None) -> None:
+    def __init__(self, policy: Playable, env: Any, seed: int | None = None) -> None:
         self._env, self._names = env, list(env.possible_agents)
         self._agents = [
             AgentSpaces(name, env.observation_space(name), env.action_space(name))

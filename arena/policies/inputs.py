@@ -1,11 +1,48 @@
 """What policies are given in a step. It is built here alone, so that it is the same everywhere."""
 
+from collections.abc import Set
+from typing import NamedTuple, Protocol
+
 import numpy as np
 
 from arena import noise
 from arena.envs.base import BatchEnv
 from arena.envs.spec import Spec
-from arena.policies.base import Inputs
+from arena.policies.card import Card
+
+Outputs = dict[str, np.ndarray]
+"""Arrays [R, ...] under the names that a policy file gives its outputs."""
+
+
+class Inputs(NamedTuple):
+    """R rows, each one active seat of one episode."""
+
+    obs: np.ndarray
+    """float32 [R, O]."""
+    seat: np.ndarray
+    """int64 [R]."""
+    last_action: np.ndarray
+    """The seat's own latest: int64 [R], or float32 [R, A]. Until it has acted, -1 or zeros."""
+    legal: np.ndarray
+    """bool [R, A]."""
+    key: np.ndarray
+    """uint64 [R]: each row's key into `arena.noise`, for a policy that draws for itself."""
+    team: np.ndarray
+    """int64 [R]: equal for rows on one side of one episode, which alone may exchange messages."""
+
+
+class Playable(Protocol):
+    """As much of a `Policy` as playing it takes. `Policy.start` is built on code that plays one."""
+
+    name: str
+    card: Card
+    memory_size: int
+
+    def roles(self, spec: Spec) -> list[str]: ...
+
+    def act(
+        self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
+    ) -> tuple[Outputs, np.ndarray]: ...
 
 
 class InputBuilder:

@@ -5,7 +5,7 @@ import numpy as np
 from arena import noise
 from arena.compiling import kernel
 from arena.errors import ArenaError
-from arena.policies.base import Inputs, Outputs, Policy
+from arena.policies.inputs import Inputs, Outputs, Playable
 
 
 @kernel
@@ -28,7 +28,7 @@ def _best_legal(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
     return numbers.astype(np.int64) * (best < np.inf) - 1
 
 
-def _output(policy: Policy, outputs: Outputs, name: str, inputs: Inputs) -> np.ndarray:
+def _output(policy: Playable, outputs: Outputs, name: str, inputs: Inputs) -> np.ndarray:
     rows, widest = inputs.legal.shape
     if name not in outputs:
         raise ArenaError(f"Entrant {policy.name!r} gave no {name!r}, which this scenario needs.")
@@ -43,7 +43,7 @@ def _output(policy: Policy, outputs: Outputs, name: str, inputs: Inputs) -> np.n
     return values
 
 
-def choose_discrete(policy: Policy, outputs: Outputs, inputs: Inputs) -> np.ndarray:
+def choose_discrete(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
     """int64 [R]. Gumbel-max sampling makes similar policies draw similar actions."""
     scores = _output(policy, outputs, "logits", inputs)
     if not policy.card.greedy:
@@ -57,7 +57,7 @@ def choose_discrete(policy: Policy, outputs: Outputs, inputs: Inputs) -> np.ndar
     return actions
 
 
-def choose_continuous(policy: Policy, outputs: Outputs, inputs: Inputs) -> np.ndarray:
+def choose_continuous(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
     """float32 [R, A], not yet clipped."""
     actions = _output(policy, outputs, "action", inputs)
     if "action_std" in outputs and not policy.card.greedy:

@@ -2,12 +2,14 @@
 
 import copy
 import hashlib
+import json
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
 from arena.accuracy import predicts
+from arena.envs.code import digest_of
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.policies.base import Policy
@@ -60,9 +62,14 @@ def _key(policy: Policy) -> str:
 
 
 def _game(scenario: Scenario) -> str:
-    """An outside environment's code can change under the same rules, so a sample of play counts."""
+    """The code of a game that is not built in can change under the same rules, so it counts.
+
+    So does a sample of play, for what reading the code cannot see.
+    """
     game, env = f"{scenario.fingerprint}/{scenario.engine}", scenario.make_env()
-    if not env.is_adapter:
+    if code := scenario.rules.code_digests():
+        game += f"/{digest_of(json.dumps(code, sort_keys=True).encode())}"
+    if not (code or env.is_adapter):
         return game
     sample = hashlib.sha256()
     for step in rollout(env, [RandomPolicy(env.spec)], 0, range(SAMPLE_EPISODES)):

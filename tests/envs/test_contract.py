@@ -28,6 +28,7 @@ SCENARIOS = LAID_OUT | {
     "speaker and listener": game(
         "pettingzoo", env="mpe2.simple_speaker_listener_v4", kwargs={"max_cycles": 3}
     ),
+    "noughts and crosses": game("pettingzoo", env="pettingzoo.classic.tictactoe_v3"),
     "race": race(wind=0.2, max_cycles=40),
 }
 
@@ -42,7 +43,7 @@ def test_arrays_match_the_spec_and_every_episode_ends_once(scenario):
     spec, endings = env.spec, []
     for step in random_steps(env, SEEDS[:2], {"state"}):
         shape = len(step.episodes), len(spec.seats)
-        obs, legal, active, state, *_ = step.after
+        (obs, legal, active, *_), state = step.after, step.after.state
         rewards, terminated, truncated, outcome, *_ = step.feedback
         assert (obs.shape, obs.dtype) == ((*shape, spec.obs_size), np.float32)
         assert (legal.shape, legal.dtype) == ((*shape, spec.action_size), bool)
@@ -65,7 +66,11 @@ def test_arrays_match_the_spec_and_every_episode_ends_once(scenario):
 def history(steps, episode):
     """Read only after the rollout, so that an environment that reuses its arrays is caught."""
     return [
-        [array[row].tolist() for array in (*step.before[:4], *step.after[:4], *step.feedback[:3])]
+        [
+            array[row].tolist()
+            for array in (*step.before, *step.after, *step.feedback[:3])
+            if array is not None
+        ]
         for step in list(steps)
         for row in np.flatnonzero(step.episodes == episode)
     ]
@@ -105,7 +110,7 @@ def places(scene):
 def test_layouts_agree_with_slots_and_scenes(scenario):
     env, compared = scenario.make_env(), 0
     for step in islice(random_steps(env, SEEDS[:1], EVERYTHING), 0, 30, 5):
-        obs, _, (active,), _, (slots,), (scene,) = step.after
+        obs, _, (active,), *_, (slots,), (scene,) = step.after
         where = places(scene)
         for index in np.flatnonzero(active):
             seat = env.spec.seats[index]

@@ -17,7 +17,7 @@ from arena.tournament.config import find_entrants
 from arena.tournament.roster import MAX_ENTRANTS
 from arena_agents.config import Config
 from arena_agents.presets import PRESETS
-from arena_agents.runs import PLAN_FILE, TrainingPlan, read_plan
+from arena_agents.runs import PLAN_FILE, TrainingPlan, read_plan, write_plan
 from arena_agents.studies.study import MAX_RUNS, Budget, Condition, Study, read_study
 from arena_agents.training import make_plan
 
@@ -68,11 +68,12 @@ class _StoredRuns:
     @staticmethod
     def _key(plan: TrainingPlan, scenario: Scenario) -> str:
         # The pool counts by its order and digests, wherever its files lie.
-        incidental: Any = {"scenario": True, "given": True, "config": {"pool"}}
+        incidental: Any = {"scenario": True, "given": True, "code": True, "config": {"pool"}}
         facts = [
             scenario.fingerprint,
             [*plan.pool],
             plan.model_dump(mode="json", exclude=incidental),
+            *sorted((plan.code or {}).items()),
         ]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:8]
 
@@ -84,7 +85,12 @@ class _StoredRuns:
             for path in sorted(stem.parent.glob(f"{stem.name}-*/{PLAN_FILE}")):
                 try:
                     old = read_plan(path.parent)
-                    key = self._key(old, scenario_from_dict(old.scenario, path))
+                    game = scenario_from_dict(old.scenario, path)
+                    if old.code is None and plan.code and game.fingerprint == scenario.fingerprint:
+                        # Its code was not recorded. From now on, at least, an edit is noticed.
+                        old = old.model_copy(update={"code": plan.code})
+                        write_plan(path.parent, old)
+                    key = self._key(old, game)
                 except ArenaError:  # if it is wanted, that run will fail and say why
                     continue
                 self._stored[stem].setdefault(key, path.parent)

@@ -146,6 +146,7 @@ class TrainingJob:
             out=folder,
             settings=plan.config.model_dump(),
             device=self.device,
+            workers=1,  # the other cores have runs of their own
             pause=pause,
         )
         if path.name == CHECKPOINT_FILE:
