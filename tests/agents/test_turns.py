@@ -10,7 +10,8 @@ from tests.agents.toys import finish, make_trainer, play
 from tests.envs.games import game
 from tests.envs.turns import SOW, TAKE, harvest
 
-QUICK = {"steps": 3000, "episodes": 32, "learning_rate": 1e-2, "updates": 8, "batch_size": 64}
+QUICK = {"steps": 2000, "episodes": 32, "learning_rate": 1e-2, "updates": 8, "batch_size": 64}
+MADDPG = {"episodes": 64, "learning_rate": 4e-3, "updates": 24, "batch_size": 128, "width": 64}
 
 
 @pytest.mark.parametrize(
@@ -20,8 +21,8 @@ QUICK = {"steps": 3000, "episodes": 32, "learning_rate": 1e-2, "updates": 8, "ba
         ("mappo", {"common_reward": True, "paid_waiting": True}, {"actor": "gru"}),
         ("iql", {}, {"n_step": 1}),
         ("iql", {"paid_waiting": True, "declared": False}, {"n_step": 1, "actor": "gru"}),
-        ("maddpg", {}, {"n_step": 1, "learning_rate": 3e-3}),
-        ("maddpg", {"common_reward": True, "paid_waiting": True}, {"learning_rate": 3e-3}),
+        ("maddpg", {}, MADDPG | {"n_step": 1}),
+        ("maddpg", {"common_reward": True, "paid_waiting": True}, MADDPG),
     ],
 )
 def test_each_learner_gives_up_a_small_reward_for_a_large_one_next_turn(algo, rules, settings):

@@ -1,8 +1,9 @@
 """An outside environment's own time limit, wherever among its wrappers it is kept."""
 
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from arena.envs.rules import MAX_HORIZON
 from arena.errors import ArenaError
@@ -25,7 +26,7 @@ def _limits(instance: Any) -> Iterator[tuple[Any, str, Any]]:
     layers = [instance]
     for layer in layers:
         for name in _NAMES:
-            if isinstance(limit := _own(layer, name), Real) and limit > 0:
+            if isinstance(limit := _own(layer, name), int | float | np.number) and limit > 0:
                 yield layer, name, limit
         for name in _INNER:
             inner = _own(layer, name)

@@ -41,7 +41,8 @@ def adapt_gymnasium(game: OutsideParameters) -> AdaptedEnv:
         else:
             _import(game)
             # The checker expects a single agent's reward.
-            build = partial(gymnasium.make, name, disable_env_checker=True, **game.kwargs)
+            options: dict[str, Any] = {"disable_env_checker": True, **game.kwargs}
+            build = partial(gymnasium.make, name, **options)
     return _scored(AdaptedTuples(game.env, build, horizon=game.horizon), game, None)
 
 
