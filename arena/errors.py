@@ -1,6 +1,7 @@
 """The error that users' mistakes raise, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -21,3 +22,12 @@ def describe_failure(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({error.code!r})"
     return str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def no_exit(subject: str) -> Iterator[None]:
+    """Someone else's `sys.exit(0)` would otherwise end a command in silence, as a success."""
+    try:
+        yield
+    except SystemExit as error:
+        raise ArenaError(f"{subject} failed: {describe_failure(error)}.") from error

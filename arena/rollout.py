@@ -13,6 +13,7 @@ import numpy as np
 from arena.compiling import kernel
 from arena.envs.base import BatchEnv, Feedback
 from arena.envs.scene import Scene
+from arena.errors import no_exit
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.inputs import InputBuilder, no_actions
 from arena.policies.sampling import choose_continuous, choose_discrete
@@ -153,7 +154,8 @@ def rollout(
     bounds = np.array(spec.bounds, np.float32) if spec.continuous else None
 
     episodes, build_inputs = np.arange(len(seeds)), InputBuilder(spec, len(seeds))
-    env.reset(seeds)
+    with no_exit("The game"):
+        env.reset(seeds)
     before = observe(env, wanted)
 
     for time in range(spec.horizon):
@@ -167,7 +169,8 @@ def rollout(
         draws = draws.reshape(len(episodes), seats, *draws.shape[1:])
         actions = draws if bounds is None else draws.clip(*bounds)
 
-        feedback, latest = env.step(actions), actions
+        with no_exit("The game"):
+            feedback, latest = env.step(actions), actions
         if not before.active.all():
             acted = before.active[..., None] if spec.continuous else before.active
             latest = np.where(acted, actions, before.last_actions)

@@ -18,7 +18,7 @@ from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from arena.envs.adapters.ids import outside_fields
 from arena.envs.rules import Engine, Rules
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError, no_exit, suggest
 from arena.extensions import MissingExtension, Registry
 from arena.files import Record, at_home, atomic_path, read_yaml, validate
 
@@ -67,7 +67,8 @@ class Scenario:
                 f"Scenario {self.name!r} would run the Python code {code!r}. If you trust it, "
                 "add --trust-code (in Python: load_scenario(..., trust_code=True))."
             )
-        return self.rules.make_env(self.engine)
+        with no_exit("The game"):
+            return self.rules.make_env(self.engine)
 
     @cached_property
     def spec(self) -> Spec:

@@ -61,6 +61,17 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Secret:
+    """A part of a scene's image that is covered while a person plays `seat`."""
+
+    seat: int
+    area: tuple[float, float, float, float]
+    """Left, top, right and bottom, as fractions of the image."""
+    label: str = ""
+    """What the seat does know of it."""
+
+
+@dataclass(frozen=True)
 class Scene:
     bounds: Rectangle
     """The region for a fixed camera to show."""
@@ -76,3 +87,4 @@ class Scene:
     """Drawn on the ground, under all else. A replay stores each distinct sprite only once."""
     image: np.ndarray | None = None
     """uint8 [H, W, 3]: an outside environment's own picture, in place of entities."""
+    secrets: tuple[Secret, ...] = ()

@@ -8,6 +8,7 @@ import numpy as np
 from arena import noise
 from arena.envs.base import BatchEnv
 from arena.envs.spec import Spec
+from arena.errors import no_exit
 from arena.policies.card import Card
 
 Outputs = dict[str, np.ndarray]
@@ -77,7 +78,8 @@ def no_actions(spec: Spec, episodes: int = 1) -> np.ndarray:
 def first_inputs(env: BatchEnv) -> tuple[Inputs, np.ndarray]:
     """Every seat's inputs at the start of seed 0, and bool [N]: which seats are in the game."""
     spec, seeds = env.spec, np.zeros(1, np.int64)
-    env.reset(seeds)
+    with no_exit("The game"):
+        env.reset(seeds)
     obs, legal, active = env.observe()
     present = np.ones(len(spec.seats), bool) if active is None else active[0]
     if (waiting := env.waiting()) is not None:

@@ -1,12 +1,14 @@
 """A seat that waits, or joins late, is treated alike wherever a policy plays."""
 
+import sys
+
 import numpy as np
 import pytest
 
-from arena import make_env
+from arena import ArenaError, evaluate, make_env
 from arena.policies.base import Policy, certain
 from arena.rollout import rollout, tally
-from tests.envs.turns import SOW, harvest
+from tests.envs.turns import SOW, HarvestEnv, harvest
 
 
 class Sower(Policy):
@@ -53,3 +55,10 @@ def test_a_waiting_agent_is_not_terminated():
     _, rewards, ended, _, infos = env.step({"farmer_0": "ignored", "farmer_1": SOW})
     assert rewards == {"farmer_0": 1, "farmer_1": 0} and not any(ended.values())
     assert [info["to_move"] for info in infos.values()] == [True, False]
+
+
+@pytest.mark.parametrize("method", ["__init__", "reset", "step"])
+def test_a_registered_game_that_exits_is_an_error(monkeypatch, method):
+    monkeypatch.setattr(HarvestEnv, method, lambda *_: sys.exit(0))
+    with pytest.raises(ArenaError, match=r"called sys.exit\(0\)"):
+        evaluate(harvest(), "random", 2)

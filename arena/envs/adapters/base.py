@@ -16,7 +16,7 @@ from arena.envs.adapters.guards import close_all, outside_code
 from arena.envs.adapters.limits import own_limit, raise_limits
 from arena.envs.adapters.spaces import AgentSpaces, action_bounds, make_seats
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
-from arena.envs.scene import Entity, Scene
+from arena.envs.scene import Entity, Scene, Secret
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 
@@ -64,6 +64,7 @@ class AdaptedEnv(BatchEnv):
         """Those of the running episodes."""
         self.pays_alike = False
         """Whether a common reward is one that each seat is paid, and not the sum of their own."""
+        self.find_secrets: Callable[[Any, np.ndarray], list[Secret]] | None = None
         self._pool: list[Any] = []
         weakref.finalize(self, close_all, name, self._pool)
         self._has_state = True
@@ -251,8 +252,10 @@ class AdaptedEnv(BatchEnv):
         if self._draws:
             try:
                 with self._outside():
-                    image = np.array(self.instances[row].render(), np.uint8)[:, :, :3]
-                return Scene((0, 0, image.shape[1], image.shape[0]), image=image)
+                    instance, find = self.instances[row], self.find_secrets
+                    image = np.array(instance.render(), np.uint8)[:, :, :3]
+                    secrets = tuple(find(instance.unwrapped, image)) if find else ()
+                return Scene((0, 0, image.shape[1], image.shape[0]), image=image, secrets=secrets)
             except ArenaError as error:
                 if self._time:
                     raise

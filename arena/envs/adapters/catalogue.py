@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from arena.envs.adapters.cards import COLOURS, hanabi_secrets, poker_secrets
 from arena.envs.adapters.scoring import Scoring
+from arena.envs.scene import Secret
 from arena.envs.spec import Action
-
-_COLOURS = {"R": "red", "Y": "yellow", "G": "green", "W": "white", "B": "blue"}
 
 
 class KnownGame(NamedTuple):
@@ -18,6 +18,8 @@ class KnownGame(NamedTuple):
     """More moves than a game can last."""
     actions: Callable[[Any], list[Action]] | None = None
     """Their meanings, from an unwrapped instance that has been reset."""
+    secrets: Callable[[Any, Any], list[Secret]] | None = None
+    """From an unwrapped instance and its picture."""
 
 
 def _named(*names: str) -> Callable[[Any], list[Action]]:
@@ -61,14 +63,16 @@ def _hanabi_moves(game: Any) -> list[Action]:
         verb, *words, last = state.action_to_string(0, index).strip("()").split()
         if verb == "Reveal":
             whom = f" to player {words[1]}" if len(game.possible_agents) > 2 else ""
-            moves.append(Action(f"hint {_COLOURS.get(last, last + 's')}{whom}"))
+            moves.append(Action(f"hint {COLOURS.get(last, last + 's')}{whom}"))
         else:
             moves.append(Action(f"{verb.lower()} card {int(last) + 1}"))
     return moves
 
 
 _BOARD = KnownGame(rivals=True, scoring=Scoring(winner=True))
-_POKER = KnownGame(rivals=True, actions=_named("call", "raise", "fold", "check"))
+_POKER = KnownGame(
+    rivals=True, actions=_named("call", "raise", "fold", "check"), secrets=poker_secrets
+)
 _SHARED = KnownGame(scoring=Scoring(shared=True))
 
 _GAMES = {
@@ -82,7 +86,7 @@ _GAMES = {
     "texas_holdem_no_limit": _POKER._replace(
         actions=_named("fold", "check or call", "raise half the pot", "raise the pot", "all in")
     ),
-    "hanabi": _SHARED._replace(horizon=1000, actions=_hanabi_moves),
+    "hanabi": _SHARED._replace(horizon=1000, actions=_hanabi_moves, secrets=hanabi_secrets),
     "simple_speaker_listener": _SHARED,
     "simple_crypto": KnownGame(scoring=Scoring(sides={"alice": 1, "bob": 1})),
 }

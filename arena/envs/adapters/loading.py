@@ -64,6 +64,7 @@ def adapt_pettingzoo(game: OutsideParameters) -> AdaptedEnv:
         close_all(game.env, [sample])
     env = adapter(game.env, build, horizon=game.horizon or (known.horizon if known else None))
     spec = _scored(env, game, known).spec
+    env.find_secrets = known.secrets if known else None
     if actions:
         env.spec = replace(spec, seats=tuple(replace(seat, actions=actions) for seat in spec.seats))
     return env

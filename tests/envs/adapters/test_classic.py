@@ -81,3 +81,21 @@ def test_a_policy_plays_in_the_native_loop():
         moves.append(None if ended or cut else act({agent: observation}, {agent: info})[agent])
         native.step(moves[-1])
     assert moves[:-2] == [step.actions.sum() for step in random_steps(scenario.make_env(), [2])]
+
+
+@pytest.mark.parametrize(("name", "kwargs", "package"), GAMES[3:])
+def test_the_first_seats_secrets_are_the_cards_that_it_cannot_see(name, kwargs, package):
+    pytest.importorskip(package)
+    env = game("pettingzoo", env=f"pettingzoo.classic.{name}", kwargs=kwargs).make_env()
+    env.reset(np.arange(1))
+    scene = env.scene(0)
+    areas = [secret.area for secret in scene.secrets if secret.seat == 0]
+    # Hanabi has its own five cards in the top row. Poker has its own hand first in the top row.
+    hidden = {"hanabi_v5": 5, "leduc_holdem_v4": 1, "texas_holdem_v4": 2}[name]
+    assert len(areas) == hidden
+    if name == "hanabi_v5":
+        env.step(np.array([[np.flatnonzero(env.observe().legal[0, 0])[-1], 0]]))  # a hint of rank
+        assert {s.seat for s in env.scene(0).secrets if s.label != "? ?"} == {1}
+    else:
+        own = next(secret.area for secret in scene.secrets if secret.seat == 1)
+        assert own not in areas and own[3] < 0.5
