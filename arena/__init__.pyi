@@ -6,6 +6,7 @@ from .policies.base import Policy as Policy
 from .policies.entrants import load_policy as load_policy
 from .policies.function import FunctionPolicy as FunctionPolicy
 from .policies.inspection import inspect_policy as inspect_policy
+from .probing.probe import probe as probe
 from .scenario import load_scenario as load_scenario
 from .scenario import register_game as register_game
 from .tournament import evaluate as evaluate
