@@ -1,6 +1,7 @@
 """How kernels are compiled, and kept on disk for as long as their source stays the same."""
 
 import hashlib
+import multiprocessing
 import re
 import sys
 from collections.abc import Callable
@@ -9,9 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core import event
 
 # Parsing each file would add a twentieth of a second to every start.
 _IMPORT = re.compile(r"^(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
+
+
+class _CompilingNotice(event.Listener):
+    """Tells a person at a terminal, once, why the first run after installing is slow to start."""
+
+    shown = False
+
+    def on_start(self, started: event.Event) -> None:
+        ours = str(started.data["dispatcher"].py_func.__module__).startswith("arena")
+        watched = sys.stderr and sys.stderr.isatty() and not multiprocessing.parent_process()
+        if ours and watched and not self.shown:
+            self.shown = True
+            print("Compiling, which takes some seconds the first time only.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None: ...
+
+
+event.register("numba:compile", _CompilingNotice())
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:

@@ -48,3 +48,14 @@ def test_a_kept_kernel_follows_an_edit_to_whatever_it_builds_in(tmp_path):
     assert play() == (12, 0)
     edit("constants.py", "2", "3")
     assert play() == (13, 0)
+
+
+def test_a_terminal_is_told_once_why_it_waits(capsys, monkeypatch):
+    def compile_one():
+        kernel(eval("lambda x: x", {"__name__": "arena.toy"}))(1)
+        return capsys.readouterr().err
+
+    assert compile_one() == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "first time only" in compile_one()
+    assert compile_one() == ""
