@@ -1,26 +1,25 @@
 """One iteration of training: play a batch of episodes on the arena's loop, then learn from them."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import isfinite
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from arena.errors import ArenaError
 from arena.execution.stepping import MultiprocessEnv
 from arena.files import validate
-from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
+from arena_agents.acting import learning_policy
 from arena_agents.config import LEARNERS, Config
 from arena_agents.episodes import Episodes, cut_down, gather_episodes
 from arena_agents.learners.base import Learner
 from arena_agents.learners.modelling import Modelling
 from arena_agents.networks.agent import AgentNetwork
-from arena_agents.networks.history import WithHistory
-from arena_agents.networks.layers import round_size
 from arena_agents.populations.lineups import LEARNER, Lineups, own_scores
 from arena_agents.populations.pool import Member, load_pool
 from arena_agents.populations.preferences import Preferences
@@ -40,52 +39,6 @@ def training_scenario(scenario: Scenario, config: Config) -> Scenario:
     for name in sorted(changes.keys() - rules.model_fields.keys()):
         raise ArenaError(f"Settings: {name}: {scenario.name} has no such parameter.")
     return replace(scenario, rules=validate(rules, dict(scenario.rules) | changes, "Settings"))
-
-
-class LearningPolicy(Policy):
-    """The agent in training, exploring, as the rollout loop sees it."""
-
-    name = "the policy in training"
-
-    def __init__(self, learner: Learner, progress: float) -> None:
-        self.learner, self.progress = learner, progress
-        self.memory_size = learner.agent.memory_size
-        self._seats = np.array(learner.team.seats)
-
-    @torch.inference_mode()
-    def act(
-        self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
-    ) -> tuple[Outputs, np.ndarray]:
-        learner, seats = self.learner, len(self._seats)
-        # Rows go into a grid [R, N], with a new line wherever the seat index starts again.
-        # Seats that talk must also not share a line with those of another episode.
-        breaks = inputs.seat[1:] <= inputs.seat[:-1]
-        if learner.agent.actor.talks:
-            breaks |= inputs.team[1:] != inputs.team[:-1]
-        line = np.concatenate([[0], breaks.cumsum()])
-        cells = line * seats + np.searchsorted(self._seats, inputs.seat)
-        size = round_size(int(line[-1]) + 1) * seats
-        full = len(cells) == size
-
-        def to_grid(rows: np.ndarray) -> Tensor:
-            grid = rows if full else np.zeros((size, *rows.shape[1:]), rows.dtype)
-            if not full:
-                grid[cells] = rows
-            return torch.from_numpy(grid).unflatten(0, (-1, seats)).to(learner.device)
-
-        def to_rows(grid: Tensor) -> np.ndarray:
-            rows = grid.flatten(0, 1).float().cpu().numpy()
-            return rows if full else rows[cells]
-
-        features = learner.perceive(to_grid(inputs.obs))
-        held = to_grid(np.ones(len(cells), bool))
-        with learner.autocast():
-            grids = learner.agent(
-                features, to_grid(inputs.last_action), to_grid(memory), wanted, held
-            )
-        learner.explore(grids, to_grid(inputs.legal), self.progress)
-        outputs = {name: to_rows(grid) for name, grid in grids.items()}
-        return outputs, outputs.pop("next_state", memory)
 
 
 class Trainer(nn.Module):
@@ -155,22 +108,24 @@ class Trainer(nn.Module):
             self._calibrate(random)
 
         episodes, totals, own = self.play(random, progress)
+        self.train()
         annealed = self.learner.annealed(progress)
         learnt = self.modelling.update(episodes, annealed) if self.modelling else {}
         learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
-        if not all(value.isfinite() for name, value in learnt.items() if name.endswith("loss")):
+        values = torch.stack([value.float() for value in learnt.values()]).tolist()  # one transfer
+        metrics = dict(zip(learnt, values, strict=True))
+        if not all(isfinite(value) for name, value in metrics.items() if name.endswith("loss")):
             raise ArenaError("Training diverged: a loss is not finite. Try a lower learning_rate.")
         self.iteration += 1
         self.steps += int(totals.lengths.sum())
-        return self._describe(totals, own) | {name: float(value) for name, value in learnt.items()}
+        return self._describe(totals, own) | metrics
 
     def play(
         self, random: np.random.Generator, progress: float
     ) -> tuple[Episodes, Totals, np.ndarray]:
         """A batch of episodes, how they went, and the learner's seats as bool [B, N]."""
-        learner: Policy = LearningPolicy(self.learner, progress)
-        if history := self.learner.agent.history:
-            learner = WithHistory(learner, history, self.device)
+        self.eval()  # a user's module may have dropout, or statistics of batches
+        learner = learning_policy(self.learner, progress)
         policies, lineups, met = self.lineups.draw(random, self.config.episodes, learner)
         seeds = random.integers(*TRAINING_SEEDS, len(lineups))
         played, steps = self.preferences.charge(

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from arena.rollout import rollout
-from arena_agents.trainer import LearningPolicy
+from arena_agents.acting import LearningPolicy
 from tests.agents.toys import cue, finish, make_trainer, play
 
 

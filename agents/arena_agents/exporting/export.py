@@ -36,7 +36,7 @@ CHECKED_STEPS = 200
 TOLERANCE = 1e-4
 """Of the largest value in an output, or of 1 if that is more."""
 
-_EXAMPLE_ROWS = 13  # unlike any usual width, so that the tracer cannot confuse two axes
+EXAMPLE_ROWS = 13  # unlike any usual width, so that the tracer cannot confuse two axes
 _MASKED = 1e6  # values this large stand for "never", and say nothing about an output's scale
 
 Networks = nn.Module | Mapping[tuple[int, ...], nn.Module]
@@ -170,7 +170,7 @@ def _evaluating(networks: list[nn.Module]) -> Iterator[None]:
 def _part(seats: tuple[int, ...], network: nn.Module, spec: Spec, memory_size: int) -> _Part:
     """Find whether `network` takes its seats' own widths, or those padded to the widest seat's."""
     named = NamedModule(network, spec.continuous, memory_size).eval()
-    rows = (_EXAMPLE_ROWS, max(seats) + 1) if "held" in named.inputs else (_EXAMPLE_ROWS,)
+    rows = (EXAMPLE_ROWS, max(seats) + 1) if "held" in named.inputs else (EXAMPLE_ROWS,)
     own = [spec.seats[seat] for seat in seats]
     own_widths = (max(seat.obs_size for seat in own), max(len(seat.actions) for seat in own))
     failures = []

@@ -74,18 +74,22 @@ class AgentNetwork(nn.Module):
         unwanted = {"raw"} | (EXPLANATIONS - wanted)
         return {name: value for name, value in outputs.items() if name not in unwanted}
 
-    def split(self) -> dict[tuple[int, ...], nn.Module]:
-        """For export: a network over rows [B, ...] for each set of seats that share all weights."""
-        if self.actor.talks:
-            return {tuple(self.team.seats): _WholeTeam(self)}
+    def groups(self) -> list[list[int]]:
+        """Each set of seats that share all weights, as places among the team's seats."""
         parts = [part for part in self.modules() if isinstance(part, PerSeat) and any(part.owners)]
         groups: dict[tuple[int, ...], list[int]] = {}
         for place in range(len(self.team.seats)):
             groups.setdefault(tuple(part.owners[place] for part in parts), []).append(place)
+        return list(groups.values())
+
+    def split(self) -> dict[tuple[int, ...], nn.Module]:
+        """For export: a network over rows [B, ...] for each of the `groups`, by its seats."""
+        if self.actor.talks:
+            return {tuple(self.team.seats): _WholeTeam(self)}
         kind = _Remembering if self.file_memory else _Memoryless
         return {
             tuple(self.team.seats[place] for place in places): kind(self, places[0])
-            for places in groups.values()
+            for places in self.groups()
         }
 
 
@@ -124,6 +128,7 @@ class _OneSeat(nn.Module):
         outputs = self.agent(features, last_action, state[:, None], EXPLANATIONS)
         outputs = {name: value.squeeze(1) for name, value in outputs.items()}
         if history:
+            outputs["history"] = summary
             rest = outputs.get("next_state")
             outputs["next_state"] = kept if rest is None else torch.cat([kept, rest], dim=1)
         return outputs

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from arena.rollout import rollout, tally
+from arena_agents.acting import LearningPolicy
 from arena_agents.presets import PRESETS
-from arena_agents.trainer import LearningPolicy
 from tests.agents.toys import cue, finish, make_trainer, play
 
 QUICK = {"steps": 3000, "episodes": 32, "learning_rate": 1e-2, "updates": 8, "batch_size": 64}
