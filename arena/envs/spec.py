@@ -23,6 +23,16 @@ class Action:
 
 
 @dataclass(frozen=True)
+class ObsPart:
+    """One key of a Dict observation."""
+
+    key: str
+    size: int
+    first: int | None = None
+    """If it is a Discrete value, and so one-hot: the value that its first column stands for."""
+
+
+@dataclass(frozen=True)
 class Seat:
     name: str
     role: str
@@ -36,6 +46,10 @@ class Seat:
     """Whether the scenario's script plays this seat unless someone asks for it."""
     obs_shape: tuple[int, ...] | None = None
     """The observation's shape before it was flattened, with channels last. None: a vector."""
+    obs_parts: tuple[ObsPart, ...] = ()
+    """If the observation was a Dict: its keys, in the order of their columns."""
+    action_parts: tuple[int, ...] = ()
+    """If the action was MultiDiscrete: each part's size. Each combination is one action here."""
     shown_action: int | None = None
     """In a game for two: the column at which the other's last action begins, if shown one-hot."""
     varying: tuple[int, ...] | None = None

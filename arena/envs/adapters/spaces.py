@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from arena.envs.rules import MAX_ENTITIES
-from arena.envs.spec import Action, Seat
+from arena.envs.spec import Action, ObsPart, Seat
 from arena.errors import ArenaError, suggest
 
 MASK = "action_mask"
@@ -57,6 +57,22 @@ class AgentSpaces:
         if isinstance(space, spaces.Dict) and len(space) == 1:
             (space,) = space.values()
         return space.shape if isinstance(space, spaces.Box) and len(space.shape) == 3 else None
+
+    @property
+    def obs_parts(self) -> tuple[ObsPart, ...]:
+        keys = self.observations.items() if isinstance(self.observations, spaces.Dict) else ()
+        return tuple(
+            ObsPart(str(key), spaces.flatdim(part), int(part.start))
+            if isinstance(part, spaces.Discrete)
+            else ObsPart(str(key), spaces.flatdim(part))
+            for key, part in keys
+        )
+
+    @property
+    def action_parts(self) -> tuple[int, ...]:
+        if isinstance(self.actions, spaces.MultiDiscrete):
+            return tuple(self.actions.nvec.ravel().tolist())
+        return ()
 
     def flatten(self, obs: Any) -> np.ndarray:
         if isinstance(obs, Mapping) and not isinstance(self.observations, spaces.Dict):
@@ -137,6 +153,15 @@ def make_seats(agents: Sequence[AgentSpaces], sides: Mapping[str, int] | None) -
         role = kind if alike else agents[traits.index(trait)].name
         actions = tuple(Action(str(index)) for index in range(agent.action_size))
         seats.append(
-            Seat(agent.name, role, agent.obs_size, actions, side=side, obs_shape=agent.obs_shape)
+            Seat(
+                agent.name,
+                role,
+                agent.obs_size,
+                actions,
+                side=side,
+                obs_shape=agent.obs_shape,
+                obs_parts=agent.obs_parts,
+                action_parts=agent.action_parts,
+            )
         )
     return tuple(seats)
