@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena import ArenaError, Policy, evaluate, load_scenario
+from arena import ArenaError, Policy, evaluate, load_scenario, run_tournament
 from arena.accuracy import WANTED, AccuracyMeter
 from arena.policies.base import certain
 from arena.policies.card import Card
@@ -11,8 +11,6 @@ from arena.rollout import rollout, tally
 
 class SeatNumber(Policy):
     """In spread, seat k takes action k, and predicts `guesses[k]` of the two others."""
-
-    explanations = frozenset({"predicted_actions"})
 
     def __init__(self, guesses):
         self.predicted = np.eye(5, dtype=np.float32)[guesses]
@@ -29,6 +27,12 @@ def test_accuracy_and_baseline_worked_by_hand():
     assert (result.metric, result.predictions) == ("accuracy", 4 * 25 * 6)
     assert result.value == pytest.approx(3 / 6)
     assert result.baseline == pytest.approx(1 / 3)
+
+
+def test_a_tournament_measures_a_python_policy_that_only_returns_predictions():
+    entrants = [SeatNumber([[1, 2], [0, 2], [0, 1]]), "random"]
+    results = run_tournament("spread", entrants, seeds=8, workers=1, accuracy=True)
+    assert '"metric":"accuracy"' in results.summary.model_dump_json()
 
 
 def test_only_active_targets_and_observers_count():

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -162,7 +162,7 @@ def import_onnx(
     ] = False,
     trust_code: TrustOption = False,
     overwrite: OverwriteOption = False,
-    obs: Annotated[str | None, _tensor_option("The observation.")] = None,
+    obs: Annotated[str | None, _tensor_option("The observation, or A,B for a Dict's keys.")] = None,
     seat: Annotated[str | None, _tensor_option("The seat, as an index or one-hot.")] = None,
     last_action: Annotated[
         str | None, _tensor_option("The last action: an index, one-hot or vector.")
@@ -173,8 +173,15 @@ def import_onnx(
     fill: Annotated[
         list[str] | None, _tensor_option("An input held constant. Repeatable.", "INPUT=NUMBER")
     ] = None,
-    output: Annotated[str | None, _tensor_option("The logits, probabilities or action.")] = None,
+    output: Annotated[
+        str | None, _tensor_option("The logits, probabilities or action. A,B for its parts.")
+    ] = None,
     std: Annotated[str | None, _tensor_option("The spread of a continuous action.")] = None,
+    log_std: Annotated[str | None, _tensor_option("The logarithm of that spread.")] = None,
+    multidiscrete: Annotated[
+        Literal["parts", "joint"] | None,
+        typer.Option(help="Whether it scores each part of an action, or every combination."),
+    ] = None,
 ) -> None:
     """Import an ONNX graph with other names, shapes or actions. It asks for what it cannot tell."""
     from arena.importing import foreign
@@ -193,6 +200,8 @@ def import_onnx(
         fills=_pairs(fill, float, "--fill", "INPUT=NUMBER"),
         output=output,
         std=std,
+        log_std=log_std,
+        multidiscrete=multidiscrete,
         agent_id=agent_id,
         actions=actions.split(",") if actions else None,
         rescale=rescale,

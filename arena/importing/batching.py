@@ -1,185 +1,184 @@
-"""A graph for one row, or with its batch on any axis, as one that takes flat rows [B, size]."""
+"""A graph with a batch of any size, on any axis or on none, as one for flat rows [B, size]."""
 
-from collections.abc import Iterator, Mapping
-from itertools import islice, product
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
-from onnx import GraphProto, ModelProto, shape_inference
+from onnx import ModelProto
 
-from arena.policies.onnx import graph, runtime
-from arena.policies.onnx.builder import Builder, declare
+from arena.importing.vectorising import Unsupported, vectorised
+from arena.policies.onnx import graph
+from arena.policies.onnx.builder import Builder
+from arena.policies.onnx.rewriting import each_row
+from arena.policies.onnx.runtime import RunFailure, Session
 from arena.policies.onnx.signature import Tensor, describe
 
-Row = Mapping[str, np.ndarray]
-"""A graph's inputs, or its outputs, in one run on a batch of one."""
+Arrays = Mapping[str, np.ndarray]
+"""A graph's inputs, or its outputs, in one run."""
 
 _PROBE_ROWS = 11
-_MAX_ATTEMPTS = 32
+_ROUNDING = 1e-4
+_HALF_PRECISION = 1e-2
+
+_Stacking = Callable[[Builder, ModelProto, Mapping[str, str], Arrays], dict[str, str]]
+"""Adds a model to a builder, for feeds that stack inputs like the arrays. Returns its outputs."""
 
 
-def batched(model: ModelProto, inputs: Row, outputs: Row) -> tuple[ModelProto, bool]:
-    """The model on flat rows, and whether it computes them together instead of in a loop.
+class Example(NamedTuple):
+    """One run of a graph, and where in its tensors the rows of a fixed batch lie."""
 
-    The loop is right for any graph. A faster form is taken only if it gives the loop's results.
+    inputs: Arrays
+    outputs: Arrays
+    batch: int = 1
+    axes: Mapping[str, int] = {}
+    """If the batch is above 1: its axis in each tensor that has one."""
+
+    def row(self, arrays: Arrays, index: int = 0) -> Arrays:
+        """One row's part of the graph's inputs or outputs."""
+        return {
+            name: array.take([index], self.axes[name]) if name in self.axes else array
+            for name, array in arrays.items()
+        }
+
+
+def with_fixed_batch(session: Session, example: Example, batch: int) -> Example | None:
+    """`example` with its batch found. None if the rows are not separate and alike, as a team's."""
+    probe = _draw({name: (array.shape, array.dtype) for name, array in example.inputs.items()})
+    given = session.run(probe)
+    options = {name: _axes_of(array, batch) for name, array in {**probe, **example.outputs}.items()}
+    axes = {name: found[0] for name, found in options.items() if found}
+
+    # Several axes may be as long as the batch, as in an LSTM's [layers, batch, width]. An output's
+    # is that along which it changes in one place when one row does, and its input's is the same.
+    nudged = {name: array.copy() for name, array in probe.items()}
+    for name, array in nudged.items():
+        if len(options[name]) == 1 and array.dtype.kind == "f":
+            np.moveaxis(array, axes[name], 0)[0] += 1
+    after = session.run(nudged)
+    for name in example.outputs:
+        changed = after[name] != given[name]
+        for axis in options[name][1:] if changed.any() else ():
+            if not np.moveaxis(changed, axis, 0)[1:].any():
+                alike = [other for other in probe if probe[other].shape == changed.shape]
+                axes |= dict.fromkeys([name, *alike], axis)
+
+    found = example._replace(batch=batch, axes=axes)
+    for index in (0, batch - 1):
+        alone = found.row(probe, index)
+        copies = session.run(
+            {name: np.broadcast_to(alone[name], probe[name].shape).copy() for name in probe}
+        )
+        expected = found.row({name: given[name] for name in example.outputs}, index)
+        if not all(_agree(copies[name], values, _ROUNDING) for name, values in expected.items()):
+            return None
+    return found
+
+
+def _axes_of(array: np.ndarray, batch: int) -> list[int]:
+    """The last axis holds features, unless no other could be the batch."""
+    axes = [axis for axis, size in enumerate(array.shape) if size == batch]
+    return [axis for axis in axes if axis < array.ndim - 1] or axes
+
+
+def batched(model: ModelProto, example: Example, subject: str) -> tuple[ModelProto, str | None]:
+    """The model on flat rows, and what, if anything, makes it run them in a loop.
+
+    Its inputs and outputs keep their names, after `in.` and `out.`. A loop is right for any graph,
+    so it is the reference to which a faster form is held.
     """
-    looped = _looped(model, inputs, outputs)
-    probe = random_rows(inputs)
-    expected = runtime.open_session(looped.SerializeToString()).run(None, probe)
-    for freed, axes in islice(_attempts(model, inputs), _MAX_ATTEMPTS):
-        try:
-            candidate = _together(freed, axes, inputs, outputs)
-            actual = runtime.open_session(candidate.SerializeToString()).run(None, probe)
-        except Exception:  # onnxruntime's errors have no closer common base
-            continue
-        if all(map(_agree, actual, expected)):
-            return candidate, True
-    return looped, False
+    looped, probe = _on_rows(model, example, _in_a_loop), random_rows(example)
+    expected = Session(looped, subject).run(probe)
+
+    def agrees(faster: ModelProto, tolerance: float) -> bool:
+        actual = Session(faster, subject).run(probe)
+        return all(
+            actual[name].shape == values.shape and _agree(actual[name], values, tolerance)
+            for name, values in expected.items()
+        )
+
+    declared = describe(graph.graph_inputs(model.graph)).values()
+    if all(tensor.shape[:1] == (None,) for tensor in declared):
+        with suppress(RunFailure):  # exporters also declare axes free that are not
+            if agrees(faster := _on_rows(model, example, _as_declared), _ROUNDING):
+                return faster, None
+    try:
+        if agrees(faster := _on_rows(model, example, vectorised), _HALF_PRECISION):
+            return faster, None
+    except Unsupported as operator:
+        return looped, f"the operator {operator}"
+    except RunFailure:
+        pass
+    return looped, "the way that it uses its shapes"
 
 
-def single_row(model: ModelProto, inputs: Row, size: int) -> ModelProto | None:
-    """A model whose batch is fixed at `size`, as one for a batch of one.
-
-    None unless each row alone then gives what it gave in the batch, as a team's might not.
-    """
-    random = np.random.default_rng(0)
-    probe = {name: _draw(random, row.shape, row.dtype) for name, row in inputs.items()}
-    expected = runtime.open_session(model.SerializeToString()).run(None, probe)
-    for freed, axes in islice(_attempts(model, inputs, size), _MAX_ATTEMPTS):
-        rows = [
-            {
-                name: batch if (axis := axes[name]) is None else batch.take([index], axis)
-                for name, batch in probe.items()
-            }
-            for index in range(size)
-        ]
-        for value in graph.graph_inputs(freed.graph):
-            row = rows[0][value.name]
-            value.CopyFrom(declare(value.name, Tensor(row.dtype.name, row.shape)))
-        try:
-            session = runtime.open_session(freed.SerializeToString())
-            given = zip(*(session.run(None, row) for row in rows), strict=True)
-            if all(map(_make_up, given, expected)):
-                return freed
-        except Exception:  # onnxruntime's errors have no closer common base
-            continue
-    return None
+def _in_a_loop(
+    builder: Builder, model: ModelProto, feeds: Mapping[str, str], example: Arrays
+) -> dict[str, str]:
+    inputs, outputs = describe(graph.graph_inputs(model.graph)), describe(model.graph.output)
+    return each_row(builder, model, feeds, inputs, outputs)
 
 
-def _make_up(rows: tuple[np.ndarray, ...], batch: np.ndarray) -> bool:
-    """Whether `rows` joined are `batch`. An output with no batch axis is the same for each."""
-    if rows[0].shape == batch.shape:
-        return all(_agree(row, batch) for row in rows)
-    return any(_agree(np.concatenate(rows, axis), batch) for axis in range(batch.ndim))
-
-
-def random_rows(inputs: Row) -> dict[str, np.ndarray]:
-    """Seeded flat rows for a batched model."""
-    random = np.random.default_rng(0)
-    return {
-        f"in.{name}": _draw(random, (_PROBE_ROWS, row.size), row.dtype)
-        for name, row in inputs.items()
+def _as_declared(
+    builder: Builder, model: ModelProto, feeds: Mapping[str, str], example: Arrays
+) -> dict[str, str]:
+    """For a graph whose inputs all have a free first axis."""
+    rows = {
+        name: builder.op("Reshape", feeds[name], [-1, *example[name].shape[1:]]) for name in feeds
     }
+    return builder.embed(model, rows)
 
 
-def _draw(random: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Integers are 0 or 1, which any index may be."""
-    draws = random.random(shape)
-    return np.asarray(draws if dtype.kind == "f" else draws.round(), dtype)
+def _on_rows(model: ModelProto, example: Example, stacking: _Stacking) -> ModelProto:
+    """Rows are dealt into groups of the graph's batch size, and the last group is filled up."""
+    build, batch = Builder(), example.batch
+    inputs, outputs = example.row(example.inputs), example.row(example.outputs)
+    count = build.op("Gather", build.op("Shape", f"in.{next(iter(inputs))}"), 0)
+    groups = build.op("Div", build.op("Add", count, batch - 1), batch)
+    slots = build.op("Range", 0, build.op("Mul", groups, batch), 1)
+    dealt, own = build.op("Mod", slots, count), build.op("Range", 0, count, 1)
 
+    feeds = {}
+    for name, array in example.inputs.items():
+        rows = build.op("Gather", f"in.{name}", dealt) if batch > 1 else f"in.{name}"
+        if (axis := example.axes.get(name)) is not None:
+            rows = build.op("Reshape", rows, [-1, *np.moveaxis(array, axis, 0).shape])
+            feeds[name] = build.move_axis(rows, array.ndim + 1, 1, axis + 1)
+        else:
+            rows = build.op("Slice", rows, [0], [2**62], [0], [batch]) if batch > 1 else rows
+            feeds[name] = build.op("Reshape", rows, [-1, *array.shape])
 
-def _agree(actual: np.ndarray, expected: np.ndarray) -> bool:
-    same_shape = actual.shape == expected.shape
-    return same_shape and np.allclose(actual, expected, 1e-4, 1e-5, equal_nan=True)
+    results = {}
+    for name, stack in stacking(build, model, feeds, example.inputs).items():
+        if (axis := example.axes.get(name)) is not None:
+            stack = build.move_axis(stack, example.outputs[name].ndim + 1, axis + 1, 1)
+        rows = build.op("Reshape", stack, [-1, outputs[name].size])
+        if batch > 1:
+            rows = build.op("Gather", rows, build.op("Div", own, batch) if axis is None else own)
+        results[f"out.{name}"] = (rows, _flat(outputs[name]))
+    flat = build.finish({f"in.{name}": _flat(row) for name, row in inputs.items()}, results)
+    graph.prune(flat.graph, results)
+    return flat
 
 
 def _flat(row: np.ndarray) -> Tensor:
     return Tensor(row.dtype.name, (None, row.size))
 
 
-def _finish(builder: Builder, inputs: Row, outputs: Row, results: list[str]) -> ModelProto:
-    """Inputs and outputs keep their names, after `in.` and `out.`."""
-    return builder.finish(
-        {f"in.{name}": _flat(row) for name, row in inputs.items()},
-        {
-            f"out.{name}": (result, _flat(row))
-            for (name, row), result in zip(outputs.items(), results, strict=True)
-        },
-    )
+def random_rows(example: Example) -> dict[str, np.ndarray]:
+    """Seeded flat rows for a batched model."""
+    rows = example.row(example.inputs).items()
+    return _draw({f"in.{name}": ((_PROBE_ROWS, row.size), row.dtype) for name, row in rows})
 
 
-def _looped(model: ModelProto, inputs: Row, outputs: Row) -> ModelProto:
-    body = Builder("row")
-    feeds = {
-        name: body.op("Reshape", f"one.{name}", np.array(row.shape, np.int64))
-        for name, row in inputs.items()
+def _draw(types: Mapping[str, tuple[tuple[int, ...], np.dtype]]) -> dict[str, np.ndarray]:
+    """Integers are 0 or 1, which any index may be."""
+    random = np.random.default_rng(0)
+    return {
+        name: np.asarray(np.round(random.random(shape), 6 if dtype.kind == "f" else 0), dtype)
+        for name, (shape, dtype) in types.items()
     }
-    results = body.embed(model, feeds)
-    step = body.finish(
-        {f"one.{name}": Tensor(row.dtype.name, (row.size,)) for name, row in inputs.items()},
-        {
-            f"done.{name}": (
-                body.op("Reshape", results[name], [-1]),
-                Tensor(row.dtype.name, (row.size,)),
-            )
-            for name, row in outputs.items()
-        },
-    )
-    loop = Builder()
-    loop.opsets = body.opsets
-    rows = [f"in.{name}" for name in inputs]
-    scanned = loop.ops("Scan", len(outputs), *rows, body=step.graph, num_scan_inputs=len(rows))
-    return _finish(loop, inputs, outputs, scanned)
 
 
-def _attempts(
-    model: ModelProto, inputs: Row, batch: int = 1
-) -> Iterator[tuple[ModelProto, dict[str, int | None]]]:
-    """Ways to free the batch, each with the batch axis of every input; None if it has none."""
-    shapes = sorted({row.shape for row in inputs.values()})
-    fitting = [[axis for axis, size in enumerate(shape) if size == batch] for shape in shapes]
-    choices: list[list[int | None]] = [[*axes] or [None] for axes in fitting]
-    variants = [_freed(model, which, batch) for which in (None, 0, -1)]
-    for chosen, freed in product(product(*choices), variants):
-        yield freed, {name: chosen[shapes.index(row.shape)] for name, row in inputs.items()}
-
-
-def _freed(model: ModelProto, which: int | None, batch: int) -> ModelProto:
-    """A copy that states no shapes, and whose reshapes free their `which`-th axis of `batch`."""
-    freed = shape_inference.infer_shapes(model, data_prop=True)
-    known = describe([*freed.graph.value_info, *freed.graph.output])
-    constants = Builder(f"batch{batch}.")
-    for node in freed.graph.node if which is not None else ():
-        shape = list(known[node.output[0]].shape) if node.output[0] in known else []
-        if node.op_type == "Reshape" and batch in shape and None not in shape:
-            axes = [axis for axis, size in enumerate(shape[:-1]) if size == batch] or [-1]
-            shape[axes[which or 0]] = -1
-            node.input[1] = constants.constant(shape)
-    freed.graph.initializer.extend(constants.finish({}, {}).graph.initializer)
-    for part in graph.find(freed, GraphProto):
-        part.ClearField("value_info")
-    for value in (*graph.graph_inputs(freed.graph), *freed.graph.output):
-        value.type.tensor_type.ClearField("shape")
-    return freed
-
-
-def _together(
-    model: ModelProto, axes: dict[str, int | None], inputs: Row, outputs: Row
-) -> ModelProto:
-    builder, feeds, probe = Builder(), {}, {}
-    for name, row in inputs.items():
-        axis = axes[name]
-        shape = [size for place, size in enumerate(row.shape) if place != axis]
-        order = list(range(1, len(shape) + 1))
-        order.insert(axis or 0, 0)
-        rows = builder.op("Reshape", f"in.{name}", [-1, *shape])
-        feeds[name] = builder.op("Transpose", rows, perm=order)
-        probe[name] = np.zeros((_PROBE_ROWS, *shape), row.dtype).transpose(order)
-    given = runtime.open_session(model.SerializeToString()).run(list(outputs), probe)
-    values, results = builder.embed(model, feeds), []
-    for (name, row), batch in zip(outputs.items(), given, strict=True):
-        grown = [size != one for size, one in zip(batch.shape, row.shape, strict=False)]
-        axis = grown.index(True) if batch.ndim == row.ndim else 0
-        order = [axis, *(place for place in range(batch.ndim) if place != axis)]
-        rows = builder.op("Transpose", values[name], perm=order)
-        results.append(builder.op("Reshape", rows, [-1, row.size]))
-    return _finish(builder, inputs, outputs, results)
+def _agree(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> bool:
+    return np.allclose(actual, expected, tolerance, tolerance / 10, equal_nan=True)

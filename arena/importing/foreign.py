@@ -2,37 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from onnx import ModelProto, inliner, version_converter
+from onnx import ModelProto
 
-from arena.envs.spec import Spec
+from arena.envs.spec import Seat, Spec
 from arena.errors import ArenaError
-from arena.files import exists
-from arena.importing.batching import Row, batched, random_rows, single_row
+from arena.files import at_home, exists
+from arena.importing.batching import Arrays, Example, batched, with_fixed_batch
 from arena.importing.playtest import playtest
 from arena.importing.tensor_map import TensorMap
+from arena.importing.wrapper import Wrapper
 from arena.policies.card import Card
-from arena.policies.onnx import graph, runtime
-from arena.policies.onnx.builder import Builder, element_type
+from arena.policies.onnx import graph
+from arena.policies.onnx.builder import element_type
 from arena.policies.onnx.policy import OnnxPolicy
-from arena.policies.onnx.signature import Tensor, describe
+from arena.policies.onnx.rewriting import plain_form
+from arena.policies.onnx.runtime import RunFailure, Session
+from arena.policies.onnx.signature import MAX_INPUT_VALUES, Tensor, describe
 from arena.policies.onnx.writing import write_policy
 from arena.policies.roles import seats_of
-from arena.policies.validation import FirstStep, are_probabilities
+from arena.policies.validation import FirstStep
 from arena.scenario import Scenario, load_scenario
 
-_OLDEST_OPSET = 13  # the wrapping is written in the operators of this one
-_RELABELLING = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
-_TINY = np.float32(1e-37)
+_RELABELLING = ("Cast", "Concat", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
 
 
 class Converted(NamedTuple):
     file: Path
     notes: list[str]
-    """How the graph was understood."""
+    """How the graph was understood, and how it played."""
 
 
 def import_onnx(
@@ -42,268 +44,232 @@ def import_onnx(
     *,
     greedy: bool | None = None,
     roles: Sequence[str] | None = None,
-    obs: str | None = None,
+    obs: str | Sequence[str] | None = None,
     seat: str | None = None,
     last_action: str | None = None,
     states: Mapping[str, str] | None = None,
     fills: Mapping[str, float] | None = None,
-    output: str | None = None,
+    output: str | Sequence[str] | None = None,
     std: str | None = None,
+    log_std: str | None = None,
+    multidiscrete: Literal["parts", "joint"] | None = None,
     agent_id: bool = False,
     actions: Sequence[str | int] | None = None,
     rescale: bool = False,
     overwrite: bool = False,
 ) -> Converted:
-    """Write the graph at `path` as a policy file. `arena import onnx --help` explains the rest."""
-    path, out, game = Path(path), Path(out), load_scenario(scenario)
-    spec, model = game.spec, graph.read_model(path)
+    """Wrap one agent's ONNX graph as a policy file, and play it.
+
+    The keyword arguments are needed only for what the graph's names and sizes do not settle.
+
+    Args:
+        path: The graph.
+        out: The `.onnx` file to write.
+        scenario: The scenario that it plays: a name, a file or a `Scenario`.
+        greedy: Whether to take the best action instead of sampling one.
+        roles: The roles that it plays. By default, those whose shapes fit.
+        obs: The input for the observation, or an input for each key of a Dict observation.
+        seat: The input for the seat, as an index or one-hot.
+        last_action: The input for the last action, as an index, one-hot or a vector.
+        states: For each input that is memory, the output that it is given in the next step.
+        fills: Inputs that are held constant, such as an action mask, with their values.
+        output: The output that holds the logits, probabilities or action, or an output for each
+            part of a MultiDiscrete action.
+        std: The output that holds the spread of a continuous action.
+        log_std: The output that holds the logarithm of that spread.
+        multidiscrete: Whether the scores are those of each part of a MultiDiscrete action in turn,
+            or those of every combination.
+        agent_id: Whether the seat's one-hot id follows the observation.
+        actions: The scenario's actions, by name or index, in the graph's order.
+        rescale: Whether to stretch continuous actions from -1..1 to the scenario's bounds.
+        overwrite: Whether to replace an unrelated policy at `out`.
+
+    Returns:
+        The file, and notes on how the graph was understood and how it played.
+
+    Raises:
+        ArenaError: If the graph does not fit the scenario, if an argument is needed to settle a
+            doubt, or if `out` holds an unrelated policy. Nothing is written then.
+    """
+    path, out, game = at_home(path), at_home(out), load_scenario(scenario)
+    spec, model = game.spec, plain_form(graph.read_model(path), path)
     if exists(out) and out.samefile(path):
         raise ArenaError(f"--out {out}: that is the graph itself. Choose another name.")
-    if rescale and not spec.continuous:
-        raise ArenaError("--rescale is for continuous actions, and this scenario's are discrete.")
-    seats = seats_of(spec, roles or spec.open_roles)
-    id_size = max(seats) + 1 if agent_id else 0
+    if not spec.continuous and (rescale or std or log_std):
+        flag = "--rescale" if rescale else "--std" if std else "--log-std"
+        raise ArenaError(f"{flag} is for continuous actions, and this scenario's are discrete.")
+    own = seats_of(spec, roles or spec.open_roles)
+    id_size = max(own) + 1 if agent_id else 0
+    seats = [*(spec.seats[index] for index in own), *spec.seats]
 
-    model = _modernised(model, path)
-    inputs, outputs = _one_row(model, path)
-    asked = TensorMap(obs, seat, last_action, states or {}, fills or {}, output, std)
-    if (size := asked.batch_size(inputs, spec, id_size)) > 1:
-        model = _unbatched(model, inputs, size, path)
-        inputs, outputs = _one_row(model, path)
+    names = TensorMap(
+        obs=_names(obs),
+        seat=seat,
+        last_action=last_action,
+        states=states or {},
+        fills=fills or {},
+        actions=_names(output),
+        std=log_std or std,
+        reading=multidiscrete,
+    )
+    example = _example(model, names, spec, seats, id_size, path)
+    inputs, outputs = example.row(example.inputs), example.row(example.outputs)
     try:
-        names = asked.complete(inputs, outputs, spec, id_size)
+        names, fitted = names.complete(inputs, outputs, spec, seats, id_size)
+        notes = [f"Observation: {_quoted(names.obs)}. Actions: {_quoted(names.actions)}."]
+        notes += [f"Memory: {name!r}, then {after!r}." for name, after in names.states.items()]
+        if outputs[names.actions[0]].dtype.kind != "f":
+            names, example = _with_scores(model, names, example, spec, fitted)
+            greedy = greedy is not False
+        _check_flags(names, example, spec, greedy, rescale)
     except ArenaError as error:
         raise ArenaError(
             f"{path}: {error}\nInputs: {_listing(inputs)}\nOutputs: {_listing(outputs)}"
         ) from None
-    if rescale and names.last_action:
-        raise ArenaError(
-            f"--rescale: {names.last_action!r} would get its last action on another scale than "
-            "the graph gave it. Rescale both inside the network, and export it again."
-        )
-    notes = [f"Observation: {names.obs!r}. Actions: {names.output!r}."]
-    notes += [f"Memory: {name!r}, then {after!r}." for name, after in names.states.items()]
 
-    assert names.output is not None
-    if outputs[names.output].dtype.kind != "f":
-        names = replace(names, output=_expose_scores(model, names.output, spec, path))
-        outputs = _one_row(model, path)[1]
-        greedy = greedy is not False
-    can_sample = names.std if spec.continuous else outputs[str(names.output)].dtype.kind == "f"
-    if greedy is False and not can_sample:
-        raise ArenaError(f"{path}: it gives only its choice, so there is nothing to --sample.")
-    if greedy is None and can_sample:
-        raise ArenaError(
-            f"{path}: nothing says how to choose from {names.output!r}. Add --sample for a "
-            "stochastic policy, or --greedy for Q-values or to take its best action."
-        )
-
-    outputs = {name: outputs[name] for name in names.outputs}
-    graph.prune(model.graph, outputs)
-    with runtime.failing_as(f"{path}:"):
-        core, together = batched(model, inputs, outputs)
-    if not together:
-        notes.append(
-            "It runs one row at a time, which is slow. Export a free batch axis if you can."
-        )
-    wrapper = _Wrapper(spec, names, inputs, outputs, actions)
-    wrapped = wrapper.around(core, id_size, rescale, notes)
+    graph.prune(model.graph, names.outputs)
+    core, obstacle = batched(model, example, f"{path}:")
+    if obstacle:
+        notes.append(f"It runs one row at a time, which is slow, because of {obstacle}.")
+    wrapper = Wrapper(spec, fitted, names, example, actions)
+    wrapped = wrapper.around(core, id_size, bool(log_std), rescale)
 
     played = roles or OnnxPolicy(wrapped.SerializeToString(), out.stem, path).roles(spec)
     card = Card.for_scenario(game, list(played), greedy=greedy is not False)
     policy = OnnxPolicy(graph.with_card(wrapped, card), out.stem, path)
     FirstStep(game).check(policy)
-    tested = playtest(policy, game)
-    write_policy(policy.data, out, overwrite)
     mode = "takes the best action" if card.greedy else "samples its actions"
-    return Converted(out, [*notes, f"It plays {', '.join(played)}, and {mode}.", *tested.notes])
+    notes += [*wrapper.notes, f"It plays {', '.join(played)}, and {mode}."]
+    notes += playtest(policy, game).notes
+    write_policy(policy.data, out, overwrite)
+    return Converted(out, notes)
 
 
-def _modernised(model: ModelProto, path: Path) -> ModelProto:
-    version = max((opset.version for opset in model.opset_import if not opset.domain), default=0)
-    try:
-        model = inliner.inline_local_functions(model)
-        if 0 < version < _OLDEST_OPSET:
-            model = version_converter.convert_version(model, _OLDEST_OPSET)
-    except Exception as error:  # raised from C++, under several unrelated types
-        raise ArenaError(f"{path}: {runtime.cause(error)}. Export it at a newer opset.") from None
-    return model
+def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(given.split(",") if isinstance(given, str) else given or ())
 
 
-def _unbatched(model: ModelProto, inputs: Row, size: int, path: Path) -> ModelProto:
-    with runtime.failing_as(f"{path}:"):
-        single = single_row(model, inputs, size)
-    if single is None:
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join(repr(name) for name in names if name)
+
+
+def _listing(row: Arrays) -> str:
+    return ", ".join(f"{name!r} {value.dtype} {list(value.shape)}" for name, value in row.items())
+
+
+def _example(
+    model: ModelProto, names: TensorMap, spec: Spec, seats: list[Seat], id_size: int, path: Path
+) -> Example:
+    """A run on zeros. The observation's free axes take its sizes, and all others are 1."""
+    declared = describe(graph.graph_inputs(model.graph))
+    session, failures = Session(model, f"{path}:"), []
+    options = [_shapes(declared, names, seat, id_size) for seat in seats]
+    for shapes in {str(shapes): shapes for shapes in options}.values():
+        for name, shape in shapes.items():
+            if prod(shape) > MAX_INPUT_VALUES * 64 or declared[name].dtype in ("text", "unknown"):
+                raise ArenaError(
+                    f"{path}: no policy can fill its input {name!r}, {declared[name]}."
+                )
+        inputs = {name: np.zeros(shape, declared[name].dtype) for name, shape in shapes.items()}
+        try:
+            example = Example(inputs, _tensors(session.run(inputs)))
+            break
+        except RunFailure as failure:
+            failures.append(f"{failure}\nIt was given: {_listing(inputs)}")
+    else:
+        raise ArenaError(failures[0])
+
+    if (size := names.batch_size(inputs, spec, id_size)) == 1:
+        return example
+    found = with_fixed_batch(session, example, size)
+    if found is None or inputs.keys() - found.axes.keys() - names.fills.keys():
         raise ArenaError(
             f"{path}: it takes {size} observations at once, and does not give the same for one "
             "alone. Export one agent's network, in eval mode, with a batch size of 1 or a free "
             f"one.\nInputs: {_listing(inputs)}"
         )
-    return single
+    return found
 
 
-def _one_row(model: ModelProto, path: Path) -> tuple[Row, Row]:
-    """Inputs of zeros, with every free axis at 1, and the outputs that the graph gives for them."""
-    tensors = describe(graph.graph_inputs(model.graph))
-    with runtime.failing_as(f"{path}:"):
-        inputs = {
-            name: np.zeros([size or 1 for size in tensor.shape], tensor.dtype)
-            for name, tensor in tensors.items()
-        }
-        given = runtime.open_session(model.SerializeToString()).run(None, inputs)
-    named = zip(model.graph.output, given, strict=True)
-    return inputs, {value.name: row for value, row in named if isinstance(row, np.ndarray)}
+def _shapes(
+    declared: Mapping[str, Tensor], names: TensorMap, seat: Seat, id_size: int
+) -> dict[str, list[int]]:
+    """The shape of each input, if the graph plays `seat`."""
+    whole = names.may_be_obs(list(declared))
+    if len(whole) > 1:  # other inputs, such as indices, often have just a batch axis
+        whole = [name for name in whole if None in declared[name].shape[1:]]
+    sizes = dict.fromkeys(whole if len(whole) == 1 else (), seat.obs_size + id_size)
+    sizes |= {part.key: part.size for part in seat.obs_parts if part.first is None}
+    shapes = {}
+    for name, tensor in declared.items():
+        stated = list(tensor.shape or ((None, None) if name in sizes else ()))
+        if name in sizes and seat.obs_shape and stated[1:] == [None] * len(seat.obs_shape):
+            stated[1:] = seat.obs_shape
+        elif name in sizes and stated[-1] is None:
+            stated[-1] = sizes[name]
+        shapes[name] = [size or 1 for size in stated]
+    return shapes
 
 
-def _listing(row: Row) -> str:
-    return ", ".join(f"{name!r} {value.dtype} {list(value.shape)}" for name, value in row.items())
+def _tensors(outputs: Mapping[str, object]) -> Arrays:
+    return {name: value for name, value in outputs.items() if isinstance(value, np.ndarray)}
 
 
-def _expose_scores(model: ModelProto, choice: str, spec: Spec, path: Path) -> str:
-    """Where an integer `choice` is the best of some scores, make those an output and name them.
+def _with_scores(
+    model: ModelProto, names: TensorMap, example: Example, spec: Spec, seat: Seat
+) -> tuple[TensorMap, Example]:
+    """Where an integer action is the best of some scores, make those the model's action outputs.
 
     The arena can then pass over illegal actions, and sample.
     """
     makers = {name: node for node in model.graph.node for name in node.output}
-    maker = makers.get(choice)
-    while maker and maker.op_type in _RELABELLING:
-        maker = makers.get(maker.input[0])
-    if not maker or maker.op_type != "ArgMax":
-        return choice
-    scores = maker.input[0]
-    if scores not in (value.name for value in model.graph.output):
-        model.graph.output.add(name=scores)
-    row = _one_row(model, path)[1][scores]
-    exposed = next(value for value in model.graph.output if value.name == scores)
-    exposed.type.tensor_type.elem_type = element_type(row.dtype.name)
-    if row.dtype.kind != "f":
-        return choice
-    if all(row.size != len(seat.actions) for seat in spec.seats):
-        raise ArenaError(
-            f"{path}: it chooses among {row.size} actions, but this scenario has "
-            f"{spec.action_size}. Check --scenario."
-        )
-    return scores
-
-
-class _Wrapper:
-    """The operations between the tensors of a policy file and a batched graph's flat rows."""
-
-    def __init__(
-        self,
-        spec: Spec,
-        names: TensorMap,
-        inputs: Row,
-        outputs: Row,
-        actions: Sequence[str | int] | None,
-    ) -> None:
-        self._spec, self._names, self._inputs, self._outputs = spec, names, inputs, outputs
-        self._graph, self._takes = Builder(), dict[str, Tensor]()
-        self._choice = outputs[str(names.output)]
-        self._count = self._choice.size if self._choice.dtype.kind == "f" else spec.action_size
-        self._order = _action_order(actions, spec, self._count)
-
-    def around(self, core: ModelProto, id_size: int, rescale: bool, notes: list[str]) -> ModelProto:
-        build, names = self._graph, self._names
-        feeds = {
-            f"in.{name}": build.cast(value, self._inputs[name].dtype.name)
-            for name, value in self._feeds(id_size).items()
-        }
-        results = {
-            name.removeprefix("out."): build.cast(value, "float32")
-            for name, value in build.embed(core, feeds).items()
-        }
-        choice = results[str(names.output)]
-        if self._spec.continuous:
-            gives = {"action": choice} | ({"action_std": results[names.std]} if names.std else {})
-        elif self._choice.dtype.kind != "f":
-            # Every other action is ruled out, so that none can stand in for an illegal choice.
-            chosen = self._one_hot(build.cast(choice, "int64"), self._count)
-            gives = {"logits": build.op("Log", chosen)}
-        elif self._gives_probabilities(core):
-            notes.append("Its scores are probabilities, so their logarithms are the logits.")
-            gives = {"logits": build.op("Log", build.op("Max", choice, _TINY))}
+    waiting, scores = list(names.actions), []
+    while waiting:
+        maker = makers.get(waiting.pop(0))
+        if maker is None or maker.op_type not in ("ArgMax", *_RELABELLING):
+            return names, example
+        if maker.op_type == "ArgMax":
+            scores.append(maker.input[0])
         else:
-            gives = {"logits": choice}
-        if self._order != sorted(self._order):
-            places = np.argsort(self._order)
-            gives = {
-                name: build.op("Gather", value, places, axis=1) for name, value in gives.items()
-            }
-        if rescale:
-            low, high = np.array(self._spec.bounds, np.float32)[:, : self._count]
-            middle, reach = (high + low) / 2, (high - low) / 2
-            gives = {name: build.op("Mul", value, reach) for name, value in gives.items()}
-            gives["action"] = build.op("Add", gives["action"], middle)
-
-        outputs = {name: (value, _floats(self._count)) for name, value in gives.items()}
-        if names.states:
-            memory = build.op("Concat", *(results[name] for name in names.states.values()), axis=1)
-            outputs["next_state"] = (memory, self._takes["state"])
-        return build.finish(self._takes, outputs)
-
-    def _feeds(self, id_size: int) -> dict[str, str]:
-        build, names, inputs = self._graph, self._names, self._inputs
-        assert names.obs is not None
-        self._takes["obs"] = _floats(inputs[names.obs].size - id_size)
-        feeds = {names.obs: "obs"}
-        if id_size:
-            identity = self._one_hot(self._column("seat"), id_size)
-            feeds[names.obs] = build.op("Concat", "obs", identity, axis=1)
-        if names.seat:
-            size, seat = inputs[names.seat].size, self._column("seat")
-            feeds[names.seat] = seat if size == 1 else self._one_hot(seat, size)
-        if names.last_action:
-            feeds[names.last_action] = self._last_action(inputs[names.last_action].size)
-        start = 0
-        for name in names.states:
-            feeds[name] = build.columns("state", start, start + inputs[name].size)
-            start += inputs[name].size
-            self._takes["state"] = _floats(start)
-        for name, value in names.fills.items():
-            rows = build.op("Shape", build.columns("obs", 0, 1))
-            feeds[name] = build.op("Expand", np.full(inputs[name].size, value, np.float32), rows)
-        return feeds
-
-    def _last_action(self, size: int) -> str:
-        """The last action in the graph's own order: a vector, one-hot, or an index."""
-        if size != self._count and (size != 1 or self._spec.continuous):
-            raise ArenaError(f"--last-action: it has {size} values, for {self._count} actions.")
-        if self._spec.continuous:
-            self._takes["last_action"] = _floats(size)
-            return self._graph.op("Gather", "last_action", self._order, axis=1)
-        own_indices = [*np.argsort(self._order), -1]  # the first step's -1 picks the last entry
-        index = self._graph.op("Gather", own_indices, self._column("last_action"))
-        return index if size == 1 else self._one_hot(index, size)
-
-    def _column(self, name: str) -> str:
-        self._takes[name] = Tensor("int64", (None,))
-        return self._graph.op("Reshape", name, [-1, 1])
-
-    def _one_hot(self, column: str, size: int) -> str:
-        return self._graph.cast(self._graph.op("Equal", column, np.arange(size)), "float32")
-
-    def _gives_probabilities(self, core: ModelProto) -> bool:
-        session = runtime.open_session(core.SerializeToString())
-        (scores,) = session.run([f"out.{self._names.output}"], random_rows(self._inputs))
-        return are_probabilities(scores)
-
-
-def _floats(width: int) -> Tensor:
-    return Tensor("float32", (None, width))
-
-
-def _action_order(actions: Sequence[str | int] | None, spec: Spec, count: int) -> list[int]:
-    """The scenario's index for each of the graph's actions, which are given by name or index."""
-    if actions is None:
-        return list(range(count))
-    seat = next(seat for seat in spec.seats if len(seat.actions) == count)
-    names = [action.name for action in seat.actions]
-    indices = {str(index): index for index in range(count)}
-    indices |= {name: index for index, name in enumerate(names)}
-    order = [indices.get(str(action).strip(), -1) for action in actions]
-    if sorted(order) != list(range(count)):
+            waiting[:0] = maker.input if maker.op_type == "Concat" else maker.input[:1]
+    for name in set(scores) - {value.name for value in model.graph.output}:
+        model.graph.output.add(name=name)
+    session = Session(model, "it")
+    scored = Example(example.inputs, _tensors(session.run(example.inputs)))
+    for value in model.graph.output:
+        if value.name in scores:
+            value.type.tensor_type.elem_type = element_type(scored.outputs[value.name].dtype.name)
+    if example.batch > 1:
+        scored = with_fixed_batch(session, scored, example.batch) or scored
+    rows = scored.row({name: scored.outputs[name] for name in scores})
+    sizes = [rows[name].size for name in scores]
+    if len(scores) != (len(seat.action_parts) if names.reading == "parts" else 1) or any(
+        row.dtype.kind != "f" for row in rows.values()
+    ):
+        return names, example
+    expected = list(seat.action_parts) if names.reading == "parts" else [len(seat.actions)]
+    if sizes != expected:
         raise ArenaError(
-            f"--actions must list each of these once, in the graph's order: {','.join(names)}"
+            f"it chooses among {' x '.join(map(str, sizes))} actions, but this scenario has "
+            f"{' x '.join(map(str, expected))}. Check --scenario."
         )
-    return order
+    return replace(names, actions=tuple(scores)), scored
+
+
+def _check_flags(
+    names: TensorMap, example: Example, spec: Spec, greedy: bool | None, rescale: bool
+) -> None:
+    if rescale and names.last_action:
+        raise ArenaError(
+            f"under --rescale, {names.last_action!r} would get its last action on another scale "
+            "than the graph gave it. Rescale both inside the network, and export it again."
+        )
+    scored = example.outputs[names.actions[0]].dtype.kind == "f"
+    can_sample = names.std or names.reading == "gaussian" if spec.continuous else scored
+    if greedy is False and not can_sample:
+        raise ArenaError("it gives only its choice, so there is nothing to --sample.")
+    if greedy is None and can_sample:
+        raise ArenaError(
+            f"nothing says how to choose from {_quoted(names.actions)}. Add --sample for a "
+            "stochastic policy, or --greedy for Q-values or to take its best action."
+        )

@@ -99,7 +99,9 @@ def _with_activation(policy: OnnxPolicy, used: str, meant: str) -> Policy | None
     makers = {name: node for node in graph.find(model, NodeProto) for name in node.output}
 
     def is_linear(name: str) -> bool:
-        if (node := makers.get(name)) is None or node.op_type != "Add":
+        if (node := makers.get(name)) is not None and node.op_type == "Reshape":
+            return is_linear(node.input[0])
+        if node is None or node.op_type != "Add":
             return node is not None and node.op_type in _LINEAR
         computed = [operand for operand in node.input if operand in makers]
         return len(computed) == 1 and makers[computed[0]].op_type in _LINEAR

@@ -21,11 +21,17 @@ class Policy(ABC):
     card: Card = Card()
     memory_size: int = 0
     explanations: Set[str] = frozenset()
-    """Those of `EXPLANATIONS` that it can give."""
+    """Those of `EXPLANATIONS` that it can give. Unless stated, they are found from a first step."""
     team_shaped: bool = False
     """Whether its seats exchange messages within a step."""
     digest: str | None = None
     """A hash of its content, equal for copies. None where that cannot be known."""
+    former_digest: str | None = None
+    """What the first release recorded as its digest. It differs for very few files."""
+
+    def answers_to(self, digest: str | None) -> bool:
+        """Whether a `digest` that this or an earlier release recorded is this policy's."""
+        return digest in (self.digest, self.former_digest or self.digest)
 
     def roles(self, spec: Spec) -> list[str]:
         """The roles it can play. Raises `ArenaError`, with the reason, if there are none."""

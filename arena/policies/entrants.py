@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -26,18 +27,25 @@ ZOO_PREFIX = "zoo:"
 
 
 def load_policy(source: Source, scenario: Scenario | Path | str | None = None) -> Policy:
-    """The policy in a file or, given a scenario, a zoo name, `random` or `scripted`.
+    """Load one policy and, given a scenario, check that it can play there.
 
-    With a scenario, a policy that does not fit it is refused.
+    Args:
+        source: A policy file, a folder that holds one, a `Policy`, a function or a name such as
+            `zoo:spread/mappo`. With a scenario, also `random`, `scripted` or a name in its zoo.
+        scenario: A scenario's name or file, or a `Scenario`.
+
+    Returns:
+        The policy.
+
+    Raises:
+        ArenaError: If `source` cannot be read, holds several policies, or does not fit `scenario`.
     """
     game = None if scenario is None else load_scenario(scenario)
     (name, origin), *others = _expand(source, game)
     if others:
         raise ArenaError(f"{source}: holds {len(others) + 1} policies, but one is needed. Name it.")
     policy = _load(name, origin, game)
-    if game:
-        FirstStep(game).check(policy)
-    return policy
+    return _checked(policy, origin, FirstStep(game)) if game else policy
 
 
 def load_entrants(
@@ -66,8 +74,7 @@ def load_entrants(
             )
         taken.setdefault(name, origin)
         try:
-            policies.append(_load(name, origin, game))
-            first_step.check(policies[-1])
+            policies.append(_checked(_load(name, origin, game), origin, first_step))
         except ArenaError as error:
             problems.append(str(error))
     if len(problems) > 1:
@@ -152,12 +159,20 @@ def _files(path: Path) -> list[tuple[str, Source]]:
         return [(path.stem, path)]
     if inside := policy_files(path):
         return [(file.stem, file) for file in inside]
-    deeper = next(path.glob("*/*.onnx"), None)
-    remedy = f"Name the files or their own folders, such as {deeper}." if deeper else None
-    raise ArenaError(
-        f"{path}: no .onnx files in this folder. "
-        f"{remedy or 'Make some with `arena export` or `arena import`.'}"
-    )
+    runs = [(run, file) for run in sorted(path.glob("[!.]*/")) for file in _of_run(run)]
+    if not runs:
+        raise ArenaError(
+            f"{path}: no .onnx files in this folder, or in those directly inside it. "
+            "Make some with `arena train` or `arena import`."
+        )
+    stems = Counter(file.stem for _, file in runs)
+    return [(f"{run.name}-" * (stems[file.stem] > 1) + file.stem, file) for run, file in runs]
+
+
+def _of_run(folder: Path) -> list[Path]:
+    """The policies in one of a folder's folders. An unfinished run enters its latest snapshot."""
+    snapshots = policy_files(folder / "snapshots")  # their names differ only in a count of steps
+    return policy_files(folder) or sorted(snapshots, key=lambda file: len(file.name))[-1:]
 
 
 def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
@@ -177,6 +192,13 @@ def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
         origin = copy.copy(origin)
         origin.name = name
     return origin
+
+
+def _checked(policy: Policy, origin: Source, first_step: FirstStep) -> Policy:
+    first_step.check(policy)
+    if isinstance(origin, Policy):
+        first_step.find_explanations(policy)
+    return policy
 
 
 def _label(origin: Source) -> str:

@@ -13,10 +13,15 @@ from arena.policies.roles import seats_of
 
 
 class FunctionPolicy(Policy):
-    """Calls `function(obs)` for each seat at each step, or once for all rows if `batched`.
+    """A Python function as a policy. It serves many episodes in turn, so it must keep no memory.
 
-    The function also gets those of `seat`, `last_action`, `legal` and `key` that it has parameters
-    for. It returns the index of an action, logits to sample from, or a continuous action.
+    Args:
+        function: Takes one seat's observation, and also those of `seat`, `last_action`, `legal`
+            and `key` that it has parameters for. Returns the index of an action, logits to sample
+            from, or a continuous action.
+        name: Its name in results. By default, the function's.
+        batched: Whether the function takes and returns all rows at once, which is far faster.
+        roles: The roles that it plays. By default, all.
     """
 
     def __init__(

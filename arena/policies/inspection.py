@@ -18,7 +18,20 @@ _FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorP
 def inspect_policy(
     source: Path | str, scenario: Scenario | Path | str | None = None
 ) -> dict[str, Any]:
-    """A file's tensors, size and card as plain data and, given a scenario, the roles it plays."""
+    """Describe a policy file as plain data, as `arena inspect --json` does.
+
+    Args:
+        source: A policy file, or a name such as `zoo:spread/mappo`.
+        scenario: If given, the policy is also checked against it.
+
+    Returns:
+        Its `name`, `digest`, `bytes`, `parameters`, `inputs`, `outputs`, `memory_size`,
+        `team_shaped`, `greedy` and `card`. With a scenario, also the `roles` that it can play
+        there, and whether it was made for `other_rules`.
+
+    Raises:
+        ArenaError: If `source` is not a policy file, or does not fit `scenario`.
+    """
     game = None if scenario is None else load_scenario(scenario)
     policy = load_policy(source, game)
     if not isinstance(policy, OnnxPolicy):

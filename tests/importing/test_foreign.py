@@ -81,15 +81,23 @@ def test_rows_that_are_no_batch_are_refused(convert, last, given):
         convert([SCORES, last], [tensor("x", 3, 18)], [tensor("y", given, 5)], weights, greedy=True)
 
 
-def test_a_graph_that_would_mix_rows_runs_them_one_by_one(convert):
+@pytest.mark.parametrize("batch", [1, "B"])
+def test_a_graph_that_would_mix_rows_has_them_kept_apart(convert, batch):
     nodes = [
         SCORES,
         node("ReduceMean", ["scores"], ["mean"]),
         node("Sub", ["scores", "mean"], ["y"]),
     ]
-    policy, together = convert(nodes, [X], [tensor("y", 1, 5)], greedy=True)
-    assert not together
+    policy, together = convert(nodes, [tensor("x", batch, 18)], [tensor("y", 1, 5)], greedy=True)
+    assert together
     close(logits(policy), OBS @ WEIGHTS - (OBS @ WEIGHTS).mean(axis=1, keepdims=True))
+
+
+def test_an_operator_that_has_no_rule_runs_in_a_loop(convert):
+    nodes = [SCORES, node("CumSum", ["scores", "axis"], ["y"])]
+    policy, together = convert(nodes, [X], [tensor("y", 1, 5)], {"axis": 1}, greedy=True)
+    assert not together
+    close(logits(policy), (OBS @ WEIGHTS).cumsum(axis=1))
     assert_batch_free(policy, rows(OBS), [1, 2, 5])
 
 

@@ -86,6 +86,15 @@ def test_all_problems_are_reported_together():
     assert "good" not in str(failure.value)
 
 
+def test_a_folder_of_runs_enters_each_runs_policy():
+    make("runs/a/a.onnx", "runs/a/snapshots/a-5.onnx", "runs/.trash/old.onnx")
+    make("runs/b/snapshots/b-90.onnx", "runs/b/snapshots/b-100.onnx")
+    make("runs/c/policy.onnx", "runs/d/policy.onnx")
+    Path("runs/results").mkdir()
+    entered = [policy.name for policy in load_entrants("spread", ["runs/", "mappo"])]
+    assert entered == ["a", "b-100", "c-policy", "d-policy", "mappo"]
+
+
 def test_load_policy_needs_a_scenario_only_for_names():
     make("pair/a.onnx", "pair/b.onnx")
     assert load_policy("zoo:spread/mappo").digest == load_policy("mappo", "spread").digest

@@ -30,6 +30,22 @@ def test_a_graph_whose_rows_depend_on_more_than_their_inputs_is_refused(tmp_path
         load_policy(ending_in(tmp_path, last), "spread")
 
 
+@pytest.mark.parametrize("pooled", ["obs", "state"])
+@pytest.mark.parametrize("pooling", ["ReduceMax", "ReduceMin", "ReduceMean"])
+def test_even_a_slight_influence_of_one_row_on_another_is_refused(tmp_path, pooled, pooling):
+    nodes = [
+        node(pooling, [pooled], ["shared"]),
+        node("Mul", ["shared", "slight"], ["leak"]),
+        node("Add", ["obs", "leak"], ["next_state"]),
+        node("MatMul", ["next_state", "weights"], ["logits"]),
+    ]
+    inputs = [tensor("obs", "B", 18), tensor("state", "B", 18)]
+    outputs = [tensor("logits", "B", 5), tensor("next_state", "B", 18)]
+    model = graphs.build(nodes, inputs, outputs, {"weights": noise(18, 5), "slight": 1e-4})
+    with pytest.raises(ArenaError, match="'mine' gave two different"):
+        load_policy(graphs.save(tmp_path / "mine.onnx", model), "spread")
+
+
 def test_probabilities_are_refused_as_logits_only_where_they_would_be_sampled(tmp_path):
     softmax = node("Softmax", ["scores"], ["logits"])
     with pytest.raises(ArenaError, match="'mine' gives probabilities"):

@@ -32,19 +32,22 @@ class Builder:
         self._names = (f"{prefix}{number}" for number in count())
         self.opsets = {"": OPSET}
 
+    def new_name(self) -> str:
+        return next(self._names)
+
     def op(self, kind: str, *operands: Any, **attributes: Any) -> str:
         """Add an operation with one result."""
         return self.ops(kind, 1, *operands, **attributes)[0]
 
     def ops(self, kind: str, results: int, *operands: Any, **attributes: Any) -> list[str]:
         inputs = [each if isinstance(each, str) else self.constant(each) for each in operands]
-        outputs = [next(self._names) for _ in range(results)]
+        outputs = [self.new_name() for _ in range(results)]
         self._graph.node.append(helper.make_node(kind, inputs, outputs, **attributes))
         return outputs
 
     def constant(self, value: Any) -> str:
         """Python's integers become int64."""
-        self._graph.initializer.append(numpy_helper.from_array(np.array(value), next(self._names)))
+        self._graph.initializer.append(numpy_helper.from_array(np.array(value), self.new_name()))
         return self._graph.initializer[-1].name
 
     def cast(self, value: str, dtype: str) -> str:
@@ -53,9 +56,14 @@ class Builder:
     def columns(self, value: str, start: int, end: int) -> str:
         return self.op("Slice", value, [start], [end], [-1])
 
+    def move_axis(self, value: str, rank: int, source: int, destination: int) -> str:
+        order = [axis for axis in range(rank) if axis != source]
+        order.insert(destination, source)
+        return value if source == destination else self.op("Transpose", value, perm=order)
+
     def embed(self, model: ModelProto, feeds: Mapping[str, str]) -> dict[str, str]:
-        """Add a copy of a model that has no functions, fed by `feeds`. Returns its outputs."""
-        inner, prefix = GraphProto(), f"{next(self._names)}."
+        """Add a copy of a model in plain form, fed by `feeds`. Returns its outputs."""
+        inner, prefix = GraphProto(), f"{self.new_name()}."
         inner.CopyFrom(model.graph)
         fed = {value.name: feeds[value.name] for value in graph_inputs(inner)}
 

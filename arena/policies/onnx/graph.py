@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ from arena.policies.card import METADATA_KEY, Card
 
 MAX_FILE_BYTES = 512 << 20
 """For a checkpoint together with any weights that it keeps in other files."""
+MAX_NODES = 1_000_000
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -45,7 +48,30 @@ def parse_model(data: bytes, source: object) -> ModelProto:
         model = ModelProto()
     if not (model.graph.output and model.opset_import) or _garbled(model):
         raise ArenaError(f"{source}: truncated, or not an ONNX model. Copy or export it again.")
+    if model.functions and _inlined_size(model) > MAX_NODES:
+        raise ArenaError(
+            f"{source}: its functions call each other without end, or expand to more than the "
+            f"limit of {MAX_NODES:,} operations. Export it again."
+        )
     return model
+
+
+def _inlined_size(model: ModelProto) -> float:
+    """The number of nodes once every call of a local function is replaced by its body."""
+    calls: dict[tuple, list[tuple]] = {
+        (function.domain, function.name, function.overload): [
+            (node.domain, node.op_type, node.overload) for node in nodes(function.node)
+        ]
+        for function in model.functions
+    }
+    calls[()] = [(node.domain, node.op_type, node.overload) for node in nodes(model.graph.node)]
+    sizes: dict[tuple, int] = {}
+    try:
+        for key in TopologicalSorter(calls).static_order():
+            sizes[key] = sum(sizes[called] for called in calls.get(key, ())) or 1
+    except CycleError:
+        return math.inf
+    return sizes[()]
 
 
 def _garbled(model: ModelProto) -> bool:
@@ -124,18 +150,44 @@ def _retain(parts: Any, names: Collection[str]) -> None:
             del parts[index]
 
 
+def nodes(parts: Iterable[NodeProto]) -> Iterator[NodeProto]:
+    """`parts`, and the nodes of their subgraphs at any depth."""
+    for node in parts:
+        yield node
+        for subgraph in _subgraphs(node):
+            yield from nodes(subgraph.node)
+
+
+def _subgraphs(node: NodeProto) -> list[GraphProto]:
+    return [each.g for each in node.attribute if each.HasField("g")]
+
+
+def operators(model: ModelProto) -> set[str]:
+    """Every kind of operation in a model, its subgraphs and its functions."""
+    bodies = (model.graph, *model.functions)
+    return {node.op_type for body in bodies for node in nodes(body.node)}
+
+
+def reads(node: NodeProto) -> set[str]:
+    """The names that a node may read. A subgraph can use any name around it."""
+    names = set(node.input)
+    for subgraph in _subgraphs(node):
+        used = {value.name for value in subgraph.output}.union(*map(reads, subgraph.node))
+        names |= used - {name for inner in subgraph.node for name in inner.output}
+    return names - {""}
+
+
 def prune(graph: GraphProto, outputs: Collection[str]) -> None:
     """Drop all that `outputs` do not need: onnxruntime computes whatever is in a graph."""
-    needed = set(outputs)
+    makers = {name: node for node in graph.node for name in node.output}
+    needed, waiting = set(outputs), list(outputs)
+    while waiting:
+        if (maker := makers.get(waiting.pop())) is not None:
+            waiting += reads(maker) - needed
+            needed |= reads(maker)
     for index in reversed(range(len(graph.node))):
-        node = graph.node[index]
-        if needed.isdisjoint(filter(None, node.output)):
+        if needed.isdisjoint(graph.node[index].output):
             del graph.node[index]
-            continue
-        for inner in find(node, NodeProto):  # a subgraph may read any name around it
-            needed.update(inner.input)
-        for subgraph in find(node, GraphProto):
-            needed.update(value.name for value in subgraph.output)
     _retain(graph.output, outputs)
     _retain(graph.input, needed | {value.name for value in graph_inputs(graph)})
     _retain(graph.initializer, needed)
@@ -154,8 +206,11 @@ def strip(model: ModelProto) -> None:
             part.ClearField("data_location")
 
 
-def behaviour_digest(model: ModelProto, greedy: bool) -> str:
-    """A hash of the operations, the weights and the way that actions are chosen. Strips `model`."""
+def content_digest(model: ModelProto, greedy: bool) -> str:
+    """A hash of the operations, the weights and the way that actions are chosen. Strips `model`.
+
+    Stored results are filed under it, so it must never change.
+    """
     strip(model)
     digest = hashlib.sha256(b"greedy" if greedy else b"sample")
     for parts in (

@@ -1,22 +1,27 @@
 """A policy file, played by onnxruntime."""
 
-from collections.abc import Set
+import hashlib
+import json
+from collections.abc import Callable, Set
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from onnx import ModelProto, NodeProto
+from onnx import ModelProto
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.policies.base import EXPLANATIONS, Inputs, Outputs, Policy
 from arena.policies.onnx import graph, runtime
+from arena.policies.onnx.rewriting import row_by_row
 from arena.policies.onnx.signature import Signature
 
 ROWS_PER_CALL = 1536
 """For each network in the file. Larger calls outgrow the processor's cache and run slower."""
 
 _RANDOM_OPERATORS = ("Random", "Multinomial", "Bernoulli")
+_QUANTISING_OPERATORS = "DynamicQuantize"
+"""These take one scale from all the rows that they are given, so they are given one at a time."""
 
 Feeds = dict[str, np.ndarray]
 
@@ -25,6 +30,7 @@ class OnnxPolicy(Policy):
     """Holds the file's content, so it can be sent to a worker that cannot see the file."""
 
     digest: str
+    former_digest: str
 
     def __init__(self, data: bytes, name: str, source: object = None) -> None:
         """`data` is a self-contained model. Errors in it are reported under `source`."""
@@ -35,7 +41,6 @@ class OnnxPolicy(Policy):
         self.name, self.data = name, data
         self.card = graph.read_card(model, source)
         self.signature = Signature.of(model.graph, source)
-        self.digest = graph.behaviour_digest(model, self.card.greedy)
         self.memory_size = self.signature.width("state")
         self.explanations = EXPLANATIONS.intersection(self.signature.outputs)
         self.team_shaped = self.signature.team_size is not None
@@ -43,13 +48,20 @@ class OnnxPolicy(Policy):
         self._acting = [name for name in self.signature.outputs if name not in EXPLANATIONS]
         self._batch = max(3, ROWS_PER_CALL * self.card.networks // (self.signature.team_size or 1))
         self._obs_size = self.signature.width("obs")
-        self._sessions: dict[frozenset[str], Any] = {}
+        self._sessions: dict[frozenset[str], runtime.Session] = {}
+
+        # The content settles the play of nearly every file. Only what it leaves open is added,
+        # so that the digests in stored results, runs and people's games stay valid.
+        self.digest = self.former_digest = graph.content_digest(model, self.card.greedy)
+        self._quantised = any(op.startswith(_QUANTISING_OPERATORS) for op in graph.operators(model))
+        if open_points := self.signature.withheld(model.graph) + ["row by row"] * self._quantised:
+            self.digest = _hashed(self.digest, open_points)
 
         graph.prune(model.graph, self._acting)
-        for node in graph.find(model, NodeProto):
-            if node.op_type.startswith(_RANDOM_OPERATORS):
+        for operator in sorted(graph.operators(model)):
+            if operator.startswith(_RANDOM_OPERATORS):
                 raise ArenaError(
-                    f"{source}: it draws its own random numbers ({node.op_type}), so its episodes "
+                    f"{source}: it draws its own random numbers ({operator}), so its episodes "
                     "could not be repeated. Export its logits, or the mean and spread of its "
                     "action, and the arena will sample."
                 )
@@ -59,6 +71,20 @@ class OnnxPolicy(Policy):
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_sessions": {}}
+
+    def storage_key(self, held: Callable[[str], bytes | None]) -> str:
+        """The key under which this policy's episodes, and no other's, are stored.
+
+        `held` gives the file that already has a key. It may be one that the first release could
+        not tell from this one, or one that differs only in the size of an input.
+        """
+        for key in [self.digest] if self._quantised else [self.former_digest, self.digest]:
+            if (data := held(key)) and (data == self.data or self._same(OnnxPolicy(data, key))):
+                return key
+        return _hashed(self.digest, self.signature.inputs) if data else self.digest
+
+    def _same(self, other: "OnnxPolicy") -> bool:
+        return (self.digest, self.signature.inputs) == (other.digest, other.signature.inputs)
 
     def close(self) -> None:
         """Free the memory that running took. The policy can still be used."""
@@ -116,7 +142,7 @@ class OnnxPolicy(Policy):
         return outputs, next_memory
 
     def _run(self, feeds: Feeds, explained: frozenset[str]) -> Outputs:
-        """Run a batch of any size. A row's result is the same, bit for bit, in every batch."""
+        """Run a batch of any size."""
         count = len(feeds["obs"])
         if count == 1:  # a lone row would take a matrix-vector path, which rounds differently
             doubled = {name: part.repeat(2, axis=0) for name, part in feeds.items()}
@@ -131,11 +157,9 @@ class OnnxPolicy(Policy):
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
     def _call(self, feeds: Feeds, explained: frozenset[str]) -> Outputs:
-        names = [*self._acting, *explained]
-        with runtime.failing_as(f"Entrant {self.name!r}"):
-            if explained not in self._sessions:
-                self._sessions[explained] = runtime.open_session(self._pruned(names))
-            outputs = dict(zip(names, self._sessions[explained].run(names, feeds), strict=True))
+        if explained not in self._sessions:
+            self._sessions[explained] = self._open([*self._acting, *explained])
+        outputs = self._sessions[explained].run(feeds)
         rows = feeds["obs"].shape[:-1]
         for name, values in outputs.items():
             if values.shape[: len(rows)] != rows:
@@ -145,10 +169,14 @@ class OnnxPolicy(Policy):
                 )
         return outputs
 
-    def _pruned(self, outputs: list[str]) -> bytes:
-        model = ModelProto.FromString(self.data)
+    def _open(self, outputs: list[str]) -> runtime.Session:
+        model, subject = ModelProto.FromString(self.data), f"Entrant {self.name!r}"
         graph.prune(model.graph, outputs)
-        return model.SerializeToString()
+        return runtime.Session(row_by_row(model, subject) if self._quantised else model, subject)
+
+
+def _hashed(digest: str, more: object) -> str:
+    return hashlib.sha256(json.dumps([digest, more], sort_keys=True).encode()).hexdigest()
 
 
 def resize(rows: np.ndarray, width: int) -> np.ndarray:

@@ -97,6 +97,13 @@ class Signature:
         """The size of an input's last axis, or 0 if there is no such input."""
         return (self.inputs[name].width or 0) if name in self.inputs else 0
 
+    def withheld(self, graph: GraphProto) -> list[str]:
+        """The optional outputs that `graph` computes under their names, and yet does not give."""
+        computed = {name for node in graph.node for name in node.output}
+        computed |= {weight.name for weight in graph.initializer}
+        optional = EXPLANATIONS | ({"logits", "action_std"} if self.choice == "action" else set())
+        return sorted(computed & optional - self.outputs.keys())
+
     def _naming_problem(self, given: Iterable[str]) -> str | None:
         if "obs" not in self.inputs or not set(self.inputs) <= set(INPUTS):
             return (

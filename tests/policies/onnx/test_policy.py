@@ -2,7 +2,9 @@ import pickle
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
+from onnxruntime.quantization import quantize_dynamic
 
 from arena import ArenaError, load_policy, load_scenario
 from arena.policies.card import METADATA_KEY, Card
@@ -52,6 +54,52 @@ def test_a_row_does_not_depend_on_its_batch(path):
     policy = load_policy(graphs.network(path, "spread", hidden=128, memory=True, explains=True))
     sizes = [1, 2, 3, 17, ROWS_PER_CALL, ROWS_PER_CALL + 1]
     assert_batch_free(policy, rows(noise(3 * ROWS_PER_CALL + 1, 18)), sizes)
+
+
+def through(operator):
+    """A network whose hidden layer, of an odd width, passes through one operator."""
+    nodes = [
+        node("MatMul", ["obs", "first"], ["hidden"]),
+        node("Abs" if operator in ("Log", "Sqrt") else "Identity", ["hidden"], ["operand"]),
+        node(operator, ["operand", "last"][: 1 + operator.startswith("Reduce")], ["changed"]),
+        node("Add", ["hidden", "changed"], ["both"]),
+        node("MatMul", ["both", "second"], ["logits"]),
+    ]
+    weights = {"first": noise(18, 37), "second": noise(37, 5), "last": [-1]}
+    return graphs.build(nodes, [tensor("obs", "B", 18)], [tensor("logits", "B", 5)], weights)
+
+
+@pytest.mark.parametrize("operator", ["Relu", "LeakyRelu", "Tanh", "Sigmoid", "Softmax"])
+def test_the_operators_that_the_manual_calls_exact(path, operator):
+    policy = load_policy(graphs.save(path, through(operator)), "spread")
+    assert_batch_free(policy, rows(noise(100, 18)), [1, 2, 3, 17])
+
+
+@pytest.mark.parametrize("operator", ["Elu", "Softplus", "Log", "Exp", "Sqrt", "ReduceMean"])
+def test_other_operators_play_and_differ_by_rounding_at_most(path, operator):
+    policy, obs = load_policy(graphs.save(path, through(operator)), "spread"), noise(100, 18) / 4
+    alone = np.vstack([act(policy, rows(row[None]))["logits"] for row in obs])
+    np.testing.assert_allclose(act(policy, rows(obs))["logits"], alone, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("memory", [False, True])
+def test_a_dynamically_quantised_graph_gives_each_row_what_it_gets_alone(path, tmp_path, memory):
+    quantize_dynamic(graphs.network(tmp_path / "full.onnx", "spread", memory=memory), path)
+    policy, obs = load_policy(path, "spread"), noise(40, 18) * np.arange(1, 41, dtype="f")[:, None]
+    assert_batch_free(policy, rows(obs), [1, 2, 17])
+    feeds = {"obs": obs[:1]} | ({"state": np.zeros((1, 16), "f")} if memory else {})
+    (expected,) = onnxruntime.InferenceSession(path).run(["logits"], feeds)
+    np.testing.assert_allclose(act(policy, rows(obs))["logits"][:1], expected, atol=1e-6)
+    assert policy.digest != policy.former_digest  # what it scored in batches no longer stands
+
+
+def test_nodes_may_be_in_any_order(path):
+    model, obs = through("Tanh"), rows(noise(3, 18))
+    expected = act(load_policy(graphs.save(path, model)), obs)["logits"]
+    model.graph.node.reverse()
+    np.testing.assert_array_equal(
+        act(load_policy(graphs.save(path, model)), obs)["logits"], expected
+    )
 
 
 def test_explanations_are_computed_only_when_wanted(path):
