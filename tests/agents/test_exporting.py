@@ -7,6 +7,7 @@ import onnx
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import parametrizations
 
 from arena import ArenaError, load_policy, load_scenario
 from arena_agents import export
@@ -139,6 +140,40 @@ def test_hidden_memory_is_caught_and_the_old_file_kept(path):
     with pytest.raises(ArenaError, match="'logits' differs between torch and ONNX by 1,"):
         export(Counting(18, 5), "spread", path)
     assert path.read_bytes() == b"precious"
+
+
+def layers(change=lambda layer: layer):
+    return nn.Sequential(change(nn.Linear(18, 8)), nn.Tanh(), nn.Linear(8, 5))
+
+
+@pytest.mark.filterwarnings("ignore")  # TorchScript is deprecated, and still in people's files
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: layers(
+            lambda layer: parametrizations.spectral_norm(parametrizations.orthogonal(layer))
+        ),
+        lambda: layers(torch.jit.script),
+        lambda: torch.jit.trace(layers(), torch.zeros(1, 18)),
+    ],
+    ids=["parametrised", "scripted inside", "traced"],
+)
+def test_parametrised_and_scripted_modules(path, make):
+    network, obs = make(), noise(3, 18)
+    keys = list(network.state_dict())
+    policy = load_policy(export(network, "spread", path, playtest=False))
+    close(act(policy, rows(obs))["logits"], network.eval()(torch.tensor(obs)))
+    assert list(network.state_dict()) == keys
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_scripted_module_with_memory(path):
+    network, obs, memory = torch.jit.script(Recurrent()), noise(3, 18), noise(3, 16)
+    policy = load_policy(export(network, "spread", path, memory_size=16, playtest=False))
+    outputs = act(policy, rows(obs, seat=[2, 0, 1]), memory, {"latent"})
+    expected = network(torch.tensor(obs), torch.tensor([2, 0, 1]), torch.tensor(memory))
+    for name, values in expected.items():
+        close(outputs[name], values)
 
 
 def test_a_module_renews_its_own_file_and_spares_anothers(path, capsys):

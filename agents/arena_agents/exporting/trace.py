@@ -8,23 +8,28 @@ import pickle
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import torch
 from onnx import ModelProto, NodeProto
 from torch import nn
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.nn.utils import parametrize
 
 from arena.errors import ArenaError
+from arena.importing.batching import Example, batched
 from arena.policies.base import EXPLANATIONS
 from arena.policies.onnx import graph
 from arena.policies.onnx.builder import OPSET, Builder
+from arena.policies.onnx.rewriting import plain_form
 from arena.policies.onnx.signature import ACTING_OUTPUTS, INPUTS, Tensor
 
 Tensors = dict[str, torch.Tensor]
 
 _OUTPUTS = (*ACTING_OUTPUTS, *sorted(EXPLANATIONS))
 
-_templates: dict[tuple | None, ModelProto] = {}
+_templates: dict[tuple, ModelProto] = {}
 """Graphs without their weights, by architecture. Tracing takes seconds, and filling one in none."""
 
 
@@ -36,9 +41,9 @@ class NamedModule(nn.Module):
         on_cpu = all(weight.is_cpu for weight in _weights(network).values())
         self.network = network if on_cpu else copy.deepcopy(network).cpu()
         self.choice = "action" if continuous else "logits"
-        self.title = type(network).__name__
+        self.title = getattr(network, "original_name", type(network).__name__)
 
-        parameters = inspect.signature(network.forward).parameters.values()
+        parameters = _parameters(network)
         listed = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
         self.keywords = [each.name for each in listed if each.name in INPUTS]
         strangers = [
@@ -88,12 +93,24 @@ class NamedModule(nn.Module):
         return {name: value.float() for name, value in outputs.items()}
 
 
+def _parameters(network: nn.Module) -> list[inspect.Parameter]:
+    if not isinstance(network, torch.jit.ScriptModule):
+        return list(inspect.signature(network.forward).parameters.values())
+    kind, required = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+    return [
+        inspect.Parameter(each.name, kind, default=None if each.has_default_value() else required)
+        for each in cast(torch.ScriptMethod, network.forward).schema.arguments[1:]
+    ]
+
+
 def trace(named: NamedModule, example: Tensors) -> ModelProto:
     """The graph of `named`, which has just run on `example`, with a free first axis."""
-    key = _architecture(named, example)
-    template = _templates.get(key) or _template(named, example)
-    if key is not None:
-        _templates[key] = template
+    if any(isinstance(module, torch.jit.ScriptModule) for module in named.modules()):
+        template = _from_torchscript(named, example)
+    elif (key := _architecture(named, example)) is None:
+        template = _template(named, example)
+    else:
+        template = _templates[key] = _templates.get(key) or _template(named, example)
 
     builder, weights = Builder(), _weights(named)
     fed = [value.name for value in graph.graph_inputs(template.graph)]
@@ -121,7 +138,8 @@ def _template(named: NamedModule, example: Tensors) -> ModelProto:
     """A graph whose inputs are those of `example`, and then the weights by their names."""
     tensors = tuple(example.values())
     try:
-        with _quiet():
+        with _quiet(), parametrize.cached():
+            named(*tensors)  # parametrised weights are worked out once, and become constants
             program = torch.onnx.export(
                 named,
                 tensors,
@@ -140,8 +158,7 @@ def _template(named: NamedModule, example: Tensors) -> ModelProto:
                 traced.inputs.append(weight)
             program.optimize()
     except torch.onnx.OnnxExporterError as error:
-        reason = str(error.__cause__ or error).strip().splitlines()[0]
-        raise ArenaError(f"torch cannot export {named.title}: {reason}") from error
+        raise _refusal(named, error) from error
     model = program.model_proto
     if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
         raise ArenaError(
@@ -150,6 +167,46 @@ def _template(named: NamedModule, example: Tensors) -> ModelProto:
         )
     graph.strip(model)
     return model
+
+
+def _from_torchscript(named: NamedModule, example: Tensors) -> ModelProto:
+    """A graph with its weights inside, for a module that the exporter cannot look into.
+
+    Its operations are recorded as it runs on one row, and are then batched as an import's are.
+    """
+    rows = tuple(tensor[:1].clone() for tensor in example.values())
+    outputs = {name: value.numpy(force=True) for name, value in named(*rows).items()}
+    try:
+        with _quiet(), torch.jit.optimized_execution(False):
+            program = torch.onnx.export(
+                make_fx(lambda *tensors: tuple(named(*tensors).values()))(*rows),
+                rows,
+                input_names=list(example),
+                output_names=list(outputs),
+                opset_version=OPSET,
+                dynamo=True,
+                verbose=False,
+            )
+    except RuntimeError as error:
+        raise _refusal(named, error) from error
+    assert program is not None
+    inputs = {name: row.numpy() for name, row in zip(example, rows, strict=True)}
+    model = plain_form(program.model_proto, named.title)
+    flat, _ = batched(model, Example(inputs, outputs), named.title)
+
+    builder = Builder()
+    feeds = {f"in.{name}": builder.op("Flatten", name) for name in inputs}
+    results = builder.embed(flat, feeds)
+    shaped = {
+        name: (builder.op("Reshape", results[f"out.{name}"], [-1, *row.shape[1:]]), _type(row))
+        for name, row in outputs.items()
+    }
+    return builder.finish({name: _type(row) for name, row in inputs.items()}, shaped)
+
+
+def _refusal(named: NamedModule, error: Exception) -> ArenaError:
+    reason = str(error.__cause__ or error).strip().splitlines()[0]
+    return ArenaError(f"torch cannot export {named.title}: {reason}")
 
 
 def _architecture(named: NamedModule, example: Tensors) -> tuple | None:
@@ -165,7 +222,7 @@ def _architecture(named: NamedModule, example: Tensors) -> tuple | None:
     description = io.BytesIO()
     try:
         Describer(description).dump(named)
-    except (pickle.PicklingError, AttributeError, TypeError):
+    except (pickle.PicklingError, AttributeError, TypeError, RuntimeError):
         return None
     # A pickle names classes, and a notebook may since have defined another of the same name.
     classes = tuple(type(module) for module in named.modules())
@@ -177,7 +234,7 @@ def _weights(module: nn.Module) -> Tensors:
     return dict(parameters) | dict(module.named_buffers(remove_duplicate=False))
 
 
-def _type(tensor: torch.Tensor) -> Tensor:
+def _type(tensor: torch.Tensor | np.ndarray) -> Tensor:
     return Tensor(str(tensor.dtype).removeprefix("torch."), (None, *tensor.shape[1:]))
 
 
