@@ -97,15 +97,13 @@ def test_the_guide_runs_from_top_to_bottom(arena, tmp_path, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     actor = nn.Sequential(nn.Linear(18, 64), nn.Tanh(), nn.Linear(64, 5))
     torch.save(actor.state_dict(), "actor.pt")
-    run = save_run(tmp_path, network(21), steps=(100, 200))
-    run.rename(run.with_name(run.name.replace("seed7", "seed1")))
     torch.onnx.export(Chooser(18, 6), (torch.zeros(1, 18),), "ppo.onnx", dynamo=False)
     example = (torch.zeros(1, 18), torch.zeros(2, 1, 8), torch.zeros(2, 1, 8))
     names = {"input_names": ["x", "h", "c"], "output_names": ["pi", "value", "out2", "out1"]}
     torch.onnx.export(Recurrent(), example, "lstm.onnx", dynamo=False, **names)
 
     variables, shown = {"__name__": "guide"}, ""
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", GUIDE.read_text(), re.DOTALL):
+    for language, code in re.findall(r"```(python|sh)\n(.*?)```", GUIDE.read_text(), re.DOTALL):
         if language == "python":
             exec(code, variables)
             continue
@@ -115,7 +113,8 @@ def test_the_guide_runs_from_top_to_bottom(arena, tmp_path, monkeypatch):
             assert status == 0, error
             shown += output
 
-    assert "mappo-seed1-200" in shown
+    assert shown.count("Return over 64 episodes") == 4
+    assert variables["evaluation"].prediction.predictions == 100 * 25 * 6
     ranked = {row.name for row in variables["results"].leaderboard}
-    assert ranked == {"mine", "lstm", "epymarl", "ppo", "theirs", "nearest_landmark", "idle"}
+    assert ranked == {"mine", "lstm", "ppo", "theirs", "nearest_landmark", "idle"}
     assert all(variables["truncated"].values())
