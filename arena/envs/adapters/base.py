@@ -47,7 +47,7 @@ class AdaptedEnv(BatchEnv):
     """
 
     is_adapter = True
-    reseeds_globals: ClassVar[bool] = True
+    reseeds_globals = True
     """Whether instances may draw from `random` or `np.random`, which they would then share."""
     turn_based: ClassVar[bool] = False
 
@@ -94,9 +94,9 @@ class AdaptedEnv(BatchEnv):
         """The instance's own global state. If it has none, the observations are joined."""
         return instance.state()
 
-    def _outcome(self, returns: np.ndarray, transition: Transition) -> float:
-        """Who won an episode that ends with `transition` and `returns` [N]."""
-        first, second = (returns[self.spec.sides == side].mean() for side in (0, 1))
+    def _outcomes(self, transitions: list[Transition]) -> np.ndarray:
+        """float64 [B]: who has won, if `transitions` end their episodes."""
+        first, second = (self._returns[:, self.spec.sides == side].mean(axis=1) for side in (0, 1))
         return (1 + np.sign(first - second)) / 2
 
     def _draft(self, instance: Any) -> Spec:
@@ -158,7 +158,8 @@ class AdaptedEnv(BatchEnv):
         transitions, rewards = [], np.zeros(actions.shape[:2])
         with self._outside():
             for row, active in enumerate(self._now.active.tolist()):
-                self._reseed(self._seeds[row])
+                if self.reseeds_globals:
+                    self._reseed(self._seeds[row])
                 natives = list(map(AgentSpaces.native, self.agents, actions[row]))
                 transitions.append(self._advance(self.instances[row], natives, active))
                 rewards[row] = transitions[-1].rewards
@@ -168,9 +169,7 @@ class AdaptedEnv(BatchEnv):
                 rewards = self._common(rewards)
             self._returns = self._returns + rewards
             self._record(transitions)
-            outcomes = None
-            if self.spec.has_outcome:
-                outcomes = np.array(list(map(self._outcome, self._returns, transitions)))
+            outcomes = self._outcomes(transitions) if self.spec.has_outcome else None
         if self._draws is None:
             self._history.append((self._episodes, actions))
         terminated = np.array([transition.terminated for transition in transitions], bool)

@@ -50,8 +50,10 @@ def adapt_pettingzoo(game: OutsideParameters) -> AdaptedEnv:
     """Runs the code that `game` names. `Scenario.make_env` is what checks that it may."""
     module, name = game.place
     known, adapter = known_game(module), AdaptedParallel
+    # A known game's wrappers only guard against illegal moves, which the arena never makes.
+    names = [name] if name else ["parallel_env", "raw_env" if known else "env"]
     with outside_code(game.env):
-        build = _factory(game, name) if name else _factory(game, "parallel_env", "env")
+        build = _factory(game, *names)
         if isinstance(sample := build(), AECEnv):
             if getattr(sample, "metadata", {}).get("is_parallelizable"):
                 build = partial(_in_parallel, build)
@@ -64,7 +66,8 @@ def adapt_pettingzoo(game: OutsideParameters) -> AdaptedEnv:
         close_all(game.env, [sample])
     env = adapter(game.env, build, horizon=game.horizon or (known.horizon if known else None))
     spec = _scored(env, game, known).spec
-    env.find_secrets = known.secrets if known else None
+    if known:
+        env.find_secrets, env.reseeds_globals = known.secrets, False
     if actions:
         env.spec = replace(spec, seats=tuple(replace(seat, actions=actions) for seat in spec.seats))
     return env

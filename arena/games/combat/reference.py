@@ -79,8 +79,8 @@ class ReferenceCombat(ReferenceEnv, AdaptedTuples):
     def _active(self, instance: Any, masks: Sequence[Any]) -> np.ndarray:
         return np.array([not mask[NO_OP] for mask in masks])
 
-    def _outcome(self, returns: np.ndarray, transition: Transition) -> float:
-        return float(transition.info["battle_won"])
+    def _outcomes(self, transitions: list[Transition]) -> np.ndarray:
+        return np.array([each.info["battle_won"] for each in transitions], np.float64)
 
     def state(self) -> np.ndarray:
         state = AdaptedEnv.state(self)
