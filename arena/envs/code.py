@@ -95,12 +95,9 @@ class Sources:
                             self.found[path.name] = Source(digest_of(path.read_bytes()), path)
                             break
 
-    def add_class(self, game: type) -> None:
-        """Add a class by its module or, if it is made in a script or a function, as it stands."""
-        if _is_importable(game):
-            self.add_game(game.__module__)
-        else:
-            self.found[game.__name__] = Source(digest_of(self._describe(game).encode()))
+    def add_object(self, name: str, thing: Any) -> None:
+        """Add something that has no module of its own, as it stands in memory."""
+        self.found[name] = Source(digest_of(self._describe(thing).encode()))
 
     def _describe(self, thing: Any) -> str:
         """All that decides what `thing` does. The rest of its script may change freely."""
@@ -125,18 +122,18 @@ class Sources:
         if isinstance(thing, tuple | list | Mapping):
             return thing.items() if isinstance(thing, Mapping) else thing
         if isinstance(thing, CodeType):
-            for step in dis.get_instructions(thing):
-                if step.opname == "IMPORT_NAME":
-                    self.add_module(step.argval)
+            for module in _arguments(thing, "IMPORT_NAME"):
+                self.add_module(module)
             return [thing.co_code, thing.co_consts, thing.co_names]
         if isinstance(thing, FunctionType):
-            used = [thing.__globals__.get(name) for name in _names(thing.__code__)]
+            names = _arguments(thing.__code__, "LOAD_GLOBAL", "LOAD_NAME")
+            used = [thing.__globals__.get(name) for name in names]
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
             return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
         if isinstance(thing, type):
             members = {
                 name: member
-                for name, member in vars(thing).items()
+                for name, member in sorted(vars(thing).items())
                 if isinstance(member, FunctionType) or not name.startswith(("__", "_abc", "model_"))
             }
             return [thing.__bases__, members]
@@ -163,6 +160,23 @@ class Sources:
         return spec
 
 
+def class_digests(game: type) -> dict[str, str]:
+    """Those of a class's module or, if it is made in a script or a function, of all it uses."""
+    if _is_importable(game):
+        return _module_digests(game)
+    sources = Sources()
+    sources.add_object(game.__name__, game)
+    return sources.digests
+
+
+@cache
+def _module_digests(game: type) -> dict[str, str]:
+    """Taken once, as a class goes on playing the code that it was made from."""
+    sources = Sources()
+    sources.add_game(game.__module__)
+    return sources.digests
+
+
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
@@ -184,9 +198,11 @@ def _is_importable(thing: type | FunctionType) -> bool:
     return tool or (hasattr(module, "__file__") and "<" not in thing.__qualname__)
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
-    return sorted(set(code.co_names).union(*inner))
+def _arguments(code: CodeType, *operations: str) -> list[str]:
+    """The names that some operations take in `code`, and in the code nested in it."""
+    inner = (_arguments(each, *operations) for each in code.co_consts if isinstance(each, CodeType))
+    own = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    return sorted(own.union(*inner))
 
 
 # A package that is upgraded under a running process is not imported again, so these two remember.

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from arena.envs.code import Sources, digest_of
+from arena.envs.code import class_digests, digest_of
 from arena.envs.guide import Guide
 from arena.files import Record
 
@@ -68,9 +67,8 @@ class Rules(Record):
         if type(self).__module__.startswith("arena."):
             return {}
         # A fingerprint leaves defaults out, so an edited default must show here.
-        return _class_digests(type(self)) | {
-            "parameters": digest_of(self.model_dump_json().encode())
-        }
+        parameters = digest_of(self.model_dump_json().encode())
+        return class_digests(type(self)) | {"parameters": parameters}
 
     def training_settings(self, engine: Engine) -> Fields:
         """Settings of `arena train` that suit this game better than the defaults."""
@@ -95,11 +93,3 @@ class Rules(Record):
     def foreign_code(self) -> str | None:
         """The Python code outside the known packages that `make_env` would run, if any."""
         return None
-
-
-@cache
-def _class_digests(rules: type[Rules]) -> dict[str, str]:
-    """Taken once, as a class goes on playing the code that it was made from."""
-    sources = Sources()
-    sources.add_class(rules)
-    return sources.digests

@@ -130,7 +130,7 @@ class Mine(Harvest):
     def make_env(self, engine):
         return Env(self)
 
-SEEDS = 1
+rewards = 1
 """
 
 
@@ -140,7 +140,7 @@ SEEDS = 1
         ("PRIZE = 1", "PRIZE = 2", True),
         ("+ 1", "+ 2", True),
         ("int = 1", "int = 2", True),
-        ("SEEDS = 1", "SEEDS = 2", False),
+        ("rewards = 1", "rewards = 2", False),
         ("class Env", "\n\nclass Env", False),
     ],
 )

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import pkgutil
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -9,7 +10,7 @@ from unittest.mock import patch
 
 from arena.envs.adapters.parameters import OutsideParameters
 from arena.envs.code import Sources, digest_of
-from arena.errors import ArenaError
+from arena.errors import ArenaError, suggest
 
 _FOLDERS: list[str] = []
 """Those that were added to `sys.path`."""
@@ -47,13 +48,22 @@ def find_sources(game: OutsideParameters) -> Sources:
 
 def import_game(game: OutsideParameters) -> ModuleType:
     if game.is_known:
-        return importlib.import_module(game.place[0])
+        return _import_known(game.place[0])
     _put_first(str(_home(game)))
     _forget_if_edited(find_sources(game))
     # Python takes a compiled file to be current if the source has the same size and second.
     with patch.object(sys, "dont_write_bytecode", True):
         file = _file(game)
         return _import_file(file) if file else importlib.import_module(game.place[0])
+
+
+def _import_known(module: str) -> ModuleType:
+    package, _, name = module.rpartition(".")
+    if package and not importlib.util.find_spec(module):
+        found = pkgutil.iter_modules(sys.modules[package].__path__)
+        games = [each.name for each in found if "_v" in each.name]
+        raise ArenaError(f"the installed {package} has no {name}. {suggest(name, games)}")
+    return importlib.import_module(module)
 
 
 def _put_first(folder: str) -> None:

@@ -1,11 +1,12 @@
 """PettingZoo's classic games play here as they do in its own loop."""
 
+import sys
 from importlib import import_module
 
 import numpy as np
 import pytest
 
-from arena import load_scenario
+from arena import ArenaError, load_scenario
 from arena.policies.random import RandomPolicy
 from arena.rollout import tally
 from tests.envs.games import game, random_steps
@@ -99,3 +100,11 @@ def test_the_first_seats_secrets_are_the_cards_that_it_cannot_see(name, kwargs, 
     else:
         own = next(secret.area for secret in scene.secrets if secret.seat == 1)
         assert own not in areas and own[3] < 0.5
+
+
+def test_a_wrong_version_and_a_missing_package_are_told_apart(monkeypatch):
+    with pytest.raises(ArenaError, match="Did you mean 'hanabi_v5'"):
+        load_scenario("pz-classic-hanabi-v4").make_env()
+    monkeypatch.setitem(sys.modules, "shimmy.openspiel_compatibility", None)
+    with pytest.raises(ArenaError, match=r"Install marl-arena\[classic\]"):
+        load_scenario("classic/hanabi-v5").make_env()
