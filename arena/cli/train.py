@@ -1,16 +1,40 @@
-"""`arena train` and `export`."""
+"""`arena train`, `exploit` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from arena.cli.console import require_torch
-from arena.cli.options import EngineOption, OverwriteOption, ScenarioArgument, TrustOption
+from arena.cli.options import (
+    EngineOption,
+    JsonOption,
+    OverwriteOption,
+    ScenarioArgument,
+    TrustOption,
+)
 from arena.errors import ArenaError
 from arena.terminal import printable
 
 app = typer.Typer()
+
+SettingsOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
+DeviceOption = Annotated[str, typer.Option(help="A torch device, such as cuda.")]
+
+
+def _parse_settings(settings: list[str] | None) -> dict[str, Any]:
+    from arena.files import parse_yaml
+
+    changes = {}
+    for setting in settings or ():
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or key in changes:
+            raise ArenaError(f"--set {setting}: give each setting once, as KEY=VALUE.")
+        changes[key] = parse_yaml(value, f"--set {key}")
+    return changes
 
 
 @app.command()
@@ -25,10 +49,7 @@ def train(
         Path | None,
         typer.Option(help="The run's folder. Default: runs/SCENARIO-ALGO-seedSEED."),
     ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
-    ] = None,
+    settings: SettingsOption = None,
     init: Annotated[
         str | None,
         typer.Option(metavar="POLICY_OR_RUN", help="Start from the weights of a run or its file."),
@@ -39,22 +60,16 @@ def train(
             min=1, help="Processes for partners or an outside game. Default: one per core."
         ),
     ] = None,
-    device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
+    device: DeviceOption = "cpu",
     threads: Annotated[int, typer.Option(min=1, help="Threads for torch on the CPU.")] = 1,
     engine: EngineOption = "kernel",
     trust_code: TrustOption = False,
 ) -> None:
     """Train a policy and export it. The same command again resumes the run."""
-    from arena.files import parse_yaml
     from arena.scenario import load_scenario
 
     game = load_scenario(scenario, engine, trust_code)
-    changes = {}
-    for setting in settings or ():
-        key, equals, value = (part.strip() for part in setting.partition("="))
-        if not equals or key in changes:
-            raise ArenaError(f"--set {setting}: give each setting once, as KEY=VALUE.")
-        changes[key] = parse_yaml(value, f"--set {key}")
+    changes = _parse_settings(settings)
     require_torch()
     from arena_agents.training import train as train_policy
 
@@ -72,6 +87,55 @@ def train(
         progress=True,
     )
     typer.echo(printable(path))
+
+
+@app.command()
+def exploit(
+    scenario: ScenarioArgument,
+    entrant: Annotated[str, typer.Argument(metavar="ENTRANT", help="A policy file or a zoo name.")],
+    steps: Annotated[
+        int, typer.Option(min=1, help="The budget, in environment steps.")
+    ] = 1_000_000,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The run's seed.")] = 0,
+    episodes: Annotated[int, typer.Option(min=2, help="Episodes that measure the gain.")] = 2000,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The run's folder. Default: runs/SCENARIO-exploit-ENTRANT-seedSEED."),
+    ] = None,
+    settings: SettingsOption = None,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY_OR_RUN",
+            help="Start from these weights. Default: the entrant's, or else the zoo's mappo's.",
+        ),
+    ] = None,
+    device: DeviceOption = "cpu",
+    engine: EngineOption = "kernel",
+    trust_code: TrustOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a best response to an entrant, and report what it gains."""
+    from arena.scenario import load_scenario
+
+    game, changes = load_scenario(scenario, engine, trust_code), _parse_settings(settings)
+    require_torch()
+    from arena_agents.populations.exploiting import exploit as train_response
+
+    result = train_response(
+        game,
+        entrant,
+        steps=steps,
+        seed=seed,
+        episodes=episodes,
+        out=out,
+        settings=changes,
+        init=init,
+        device=device,
+        progress=True,
+    )
+    lines = [result.model_dump_json(indent=2)] if as_json else map(printable, result.describe())
+    typer.echo("\n".join(lines))
 
 
 @app.command()
