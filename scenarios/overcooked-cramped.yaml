@@ -7,3 +7,4 @@ kitchen: |
   X1  X
   XDXSX
 horizon: 400
+training: {steps: 1_000_000}

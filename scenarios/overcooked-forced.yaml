@@ -8,3 +8,4 @@ kitchen: |
   D X X
   XXXSX
 horizon: 400
+training: {steps: 1_500_000}

@@ -25,6 +25,17 @@ _KITCHENS = {
 """Each kitchen's name in overcooked_ai, today and in 2019."""
 _SCRIPT = "arena.games.overcooked.script"
 _PREFIX = re.compile(r"^overcooked(?:[-_]ai)?[-_:/]")
+_TRAINING_SETTINGS = {
+    "steps": 3_000_000,
+    "episodes": 32,
+    "width": 64,
+    "epochs": 4,
+    "minibatches": 8,
+    "gamma": 0.99,
+    "gae_lambda": 0.95,
+    "entropy": 0.03,
+    "learning_rate": 2e-3,
+}
 _GUIDE = Guide(
     {
         "cook": RoleGuide(
@@ -62,6 +73,10 @@ class Overcooked(OvercookedParameters, Rules):
         from arena.games.overcooked.env import OvercookedEnv
 
         return OvercookedEnv(self)
+
+    def training_settings(self, engine: Engine) -> Fields:
+        """Episodes are long and a soup is many steps away, so update often and look far ahead."""
+        return dict(_TRAINING_SETTINGS)
 
     @property
     def guide(self) -> Guide:
