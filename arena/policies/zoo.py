@@ -19,13 +19,19 @@ def own_fingerprints(scenario: Scenario) -> set[str]:
 
 def zoo(scenario: Scenario | str) -> dict[str, Path]:
     """The zoo's files for a game, by name. It is the rules that count, not the scenario's name."""
-    wanted, root = own_fingerprints(load_scenario(scenario)), Path(str(files("arena.checkpoints")))
-    return {
-        path.stem: path
+    folders = zoo_folders(load_scenario(scenario))
+    return {path.stem: path for folder in folders for path in policy_files(folder)}
+
+
+def zoo_folders(scenario: Scenario, exact: bool = False) -> list[Path]:
+    """The zoo's folders for a game and, unless `exact`, for the game that it varies."""
+    wanted = {scenario.fingerprint} if exact else own_fingerprints(scenario)
+    root = Path(str(files("arena.checkpoints")))
+    return [
+        root / name
         for name, source in builtin_files().items()
         if (root / name).is_dir() and _fingerprint(source) in wanted
-        for path in policy_files(root / name)
-    }
+    ]
 
 
 @cache

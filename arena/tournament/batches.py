@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 import numpy as np
 
 from arena.envs.base import BatchEnv
-from arena.errors import ArenaError
+from arena.errors import ArenaError, describe_failure
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.rollout import Step, Totals, tally
 
@@ -41,9 +41,12 @@ class Blamed(Policy):
             return self._policy.act(inputs, memory, wanted)
         except ArenaError:
             raise
+        except SystemExit as error:
+            raise ArenaError(f"Entrant {self.name!r} failed: {describe_failure(error)}.") from error
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise ArenaError(f"Entrant {self.name!r} failed with {cause}") from error
+            raise ArenaError(
+                f"Entrant {self.name!r} failed with {describe_failure(error)}"
+            ) from error
 
 
 def checked_tally(steps: Iterable[Step], seeds: np.ndarray) -> Totals:

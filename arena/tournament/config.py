@@ -2,12 +2,14 @@
 
 import glob
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+import yaml
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from arena.envs.rules import Engine
@@ -50,6 +52,8 @@ class ScenarioEntries(NamedTuple):
 class TournamentSetup:
     entries: list[ScenarioEntries]
     settings: Settings
+    file: str | None = None
+    """The content of the tournament file, if there was one."""
 
 
 def read_setup(
@@ -87,7 +91,11 @@ def read_setup(
             scenario, [*listed, *entrants], [*panel] or members, groups
         )
     return TournamentSetup(
-        list(entries.values()), validate(Settings, settings | dict(overrides), label)
+        list(entries.values()),
+        validate(Settings, settings | dict(overrides), label),
+        None
+        if isinstance(source, Mapping)
+        else yaml.safe_dump(data, sort_keys=False, allow_unicode=True),
     )
 
 
@@ -130,6 +138,7 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
         return [entry._replace(name=name)]
     elif glob.has_magic(text):
         pattern = str(at_home(text.replace("{scenario}", glob.escape(scenario))))
+        pattern = re.sub(r"\.onnx$", ".[oO][nN][nN][xX]", pattern, flags=re.IGNORECASE)
         paths = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     elif text.startswith("zoo:") or not ("/" in text or text.lower().endswith(".onnx")):
         return [_Entry(None, text.replace("{scenario}", scenario))]

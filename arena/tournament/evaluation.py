@@ -1,6 +1,7 @@
 """One entrant in every seat that it can take."""
 
 import time
+from html import escape
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from arena.rollout import Totals, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.tournament.batches import Blamed, batch_size, checked_tally, joint_return
+from arena.tournament.notebook import html_table
 from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
 from arena.tournament.settings import FirstSeed, SeedCount
 
@@ -31,6 +33,8 @@ class RoleReturn(Record):
 
 
 class Evaluation(Record):
+    """What `evaluate` measured."""
+
     scenario: str
     engine: Engine
     entrant: str
@@ -53,6 +57,11 @@ class Evaluation(Record):
     prediction: Accuracy | None = None
     notes: list[str]
 
+    def _repr_html_(self) -> str:
+        shown = {"mean_return", "stderr", "mean_length", "win_rate", "draw_rate", "episodes"}
+        table = html_table(f"{self.entrant} on {self.scenario}", [self.model_dump(include=shown)])
+        return table + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+
 
 def evaluate(
     scenario: Scenario | Path | str,
@@ -65,9 +74,23 @@ def evaluate(
     trust_code: bool = False,
     progress: bool = False,
 ) -> Evaluation:
-    """Play `episodes` on consecutive seeds. The script fills the seats that `entrant` does not.
+    """Measure one entrant, with it in every seat that it fits and the script in any others.
 
-    With `accuracy`, a policy that predicts the others' actions is also tested on them.
+    Args:
+        scenario: A built-in name, a file, an upstream id or a `Scenario`.
+        entrant: A policy file, a zoo name, a function or a `Policy`.
+        episodes: How many to play, one on each seed.
+        seed: The first seed. The others follow it.
+        accuracy: Whether to test a modelling policy's predictions of the others' actions.
+        engine: `"kernel"`, or `"reference"` for the package that defines the game.
+        trust_code: Whether a scenario may run the Python code that it names.
+        progress: Whether to show a progress bar on stderr.
+
+    Returns:
+        The team's mean return with its standard error, and the game's other figures.
+
+    Raises:
+        ArenaError: If a setting is wrong, or the entrant does not fit or fails.
     """
     request = validate(_Request, {"episodes": episodes, "seed": seed}, "evaluate")
     episodes, seed = request.episodes, request.seed
@@ -110,7 +133,7 @@ def evaluate(
     if spec.has_outcome:
         draws = np.mean(totals.outcomes == 0.5)
         winning = 1 if spec.sides[own_seats[0]] == 0 else 0
-        wins = (1 - draws) / 2 if spec.mirrored else np.mean(totals.outcomes == winning)
+        wins = (1 - draws) / 2 if spec.duel else np.mean(totals.outcomes == winning)
     return Evaluation(
         scenario=game.name,
         engine=game.engine,

@@ -18,17 +18,17 @@ from arena.policies.onnx.policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
 from arena.tournament.batches import Blamed, checked_tally
-from arena.tournament.pairings import Match, Seating
+from arena.tournament.pairings import DRAWN, Episodes, Seating, number_of
 from arena.tournament.store import Block
 
 OPEN_FILES = 48
+DRAWN_AT_ONCE = 32
+"""Partners in one job. With the entrants that they meet there, all their files stay open."""
 SMALLEST_SHARE = 128
 """Episodes. Splitting work finer than this for the sake of idle workers gains nothing."""
 
 _GLOBAL_GENERATORS = threading.Lock()
 """Outside environments may draw from `np.random`, so only one can run at a time in a process."""
-
-Piece = tuple[Match, range]
 
 
 class Participants(NamedTuple):
@@ -80,42 +80,63 @@ class Play:
     """Several matches in one batch, so that each network is called once a step for them all."""
 
     game: str
-    pieces: list[Piece]
+    pieces: list[Episodes]
 
     def __call__(self, context: JobContext) -> list[Block]:
-        index: dict[str, int] = {}
-        seeds, lineups = [], []
-        for match, span in self.pieces:
-            players = np.array([index.setdefault(key, len(index)) for key in match.players])
-            seeds.append(np.arange(span.start, span.stop))
-            lineups.append(players[match.lineups(seeds[-1])])
-        policies, batch = context.policies(self.game, list(index)), np.concatenate(seeds)
+        batch = np.concatenate([piece.seeds for piece in self.pieces])
+        numbers, lineups = np.unique(
+            np.concatenate([*map(_lineups, self.pieces)]), return_inverse=True
+        )
+        keys = {number_of(key): key for key in context.games[self.game].policies}
+        policies = context.policies(self.game, [keys[number] for number in numbers.tolist()])
         with context.env(self.game) as env:
-            totals = checked_tally(rollout(env, policies, np.concatenate(lineups), batch), batch)
+            steps = rollout(env, policies, lineups.reshape(len(batch), -1), batch)
+            totals = checked_tally(steps, batch)
 
         blocks, first = [], 0
-        for match, span in self.pieces:
-            own = Totals._make(part[first : first + len(span)] for part in totals)
-            blocks.append(Block(self.game, match, span, own, platform()))
-            first += len(span)
+        for piece in self.pieces:
+            own = Totals._make(part[first : first + len(piece.seeds)] for part in totals)
+            blocks.append(Block(self.game, piece, own, platform()))
+            first += len(piece.seeds)
         return blocks
 
 
-def pack(game: str, pieces: Sequence[Piece], batch: int, workers: int) -> Iterator[Play]:
+def _lineups(episodes: Episodes) -> np.ndarray:
+    """int64 [B, N]: the `number_of` the key in each seat."""
+    match, seeds, drawn = episodes
+    numbers = np.array([number_of(key) for key in match.players])[match.lineups(seeds)]
+    return (
+        numbers if drawn is None else np.where(numbers == number_of(DRAWN), drawn[:, None], numbers)
+    )
+
+
+def in_playing_order(pieces: Sequence[Episodes]) -> list[Episodes]:
+    """Sort episodes with drawn partners into bands, so that a job calls few networks."""
+    ordered = [piece for piece in pieces if piece.drawn is None and len(piece.seeds)]
+    drawn = [(piece, piece.drawn) for piece in pieces if piece.drawn is not None]
+    if drawn:
+        edges = np.unique(np.concatenate([partners for _, partners in drawn]))[::DRAWN_AT_ONCE]
+        bands = [(piece, edges.searchsorted(partners, "right")) for piece, partners in drawn]
+        parts = (piece.take(own == band + 1) for band in range(len(edges)) for piece, own in bands)
+        ordered += [part for part in parts if len(part.seeds)]
+    return ordered
+
+
+def pack(game: str, pieces: Sequence[Episodes], batch: int, workers: int) -> Iterator[Play]:
     """Cut `pieces` into equal jobs of at most `batch` episodes, as many for each worker.
 
     Neighbouring pieces should share a player, which then gets all their rows in one call.
     """
-    if not (total := sum(len(seeds) for _, seeds in pieces)):
+    if not (total := sum(len(piece.seeds) for piece in pieces)):
         return
     jobs = -(-total // (batch * workers)) * workers
     size = min(batch, max(-(-total // jobs), SMALLEST_SHARE))
-    held: list[Piece] = []
+    held: list[Episodes] = []
     room = size
-    for match, seeds in pieces:
-        while seeds:
-            held.append((match, seeds[:room]))
-            seeds, room = seeds[room:], room - len(held[-1][1])
+    for piece in pieces:
+        while len(piece.seeds):
+            held.append(piece.take(slice(room)))
+            piece, room = piece.take(slice(room, None)), room - len(held[-1].seeds)
             if not room:
                 yield Play(game, held)
                 held, room = [], size

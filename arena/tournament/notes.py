@@ -1,9 +1,12 @@
 """Caveats that go wherever the results go."""
 
+from collections.abc import Mapping, Sequence, Set
+
 import numpy as np
 
 from arena.rollout import Totals
 from arena.scenario import Scenario
+from arena.tournament.summary import Leaderboard, Player
 
 OTHER_RULES = "Made for other rules with the same shapes, according to the card: {names}."
 REPEATED_BATTLE = (
@@ -25,3 +28,20 @@ def repeats_one_battle(scenario: Scenario, greedy: bool, self_play: Totals) -> b
     lengths = self_play.lengths[self_play.lengths < scenario.spec.horizon]
     alike = len(lengths) >= 32 and np.std(lengths) < 0.05 * np.mean(lengths)
     return greedy or bool(alike)
+
+
+def scenario_notes(
+    players: Mapping[str, Player],
+    boards: Sequence[Leaderboard],
+    repeating: Set[str],
+    platforms: Set[str],
+) -> list[str]:
+    concerned = {
+        OTHER_RULES: {name for name, player in players.items() if player.other_rules},
+        MUTE: {row.name for board in boards for row in board.standings if row.mute},
+        REPEATED_BATTLE: repeating,
+        MIXED_PLATFORMS: platforms if len(platforms) > 1 else set(),
+    }
+    return [
+        note.format(names=", ".join(sorted(names))) for note, names in concerned.items() if names
+    ]

@@ -1,8 +1,8 @@
 """Who sits where, and what an episode is worth to whom."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,10 @@ from arena.files import Record
 from arena.rollout import Totals
 from arena.tournament.batches import joint_return
 
-CHUNK_SEEDS = 50_000
+DRAWN = "*"
+"""In a match, stands for a partner who differs from one episode to the next."""
 
-
-def chunked(seeds: range) -> Iterator[range]:
-    """`seeds` in parts whose episodes take little memory."""
-    return (seeds[start : start + CHUNK_SEEDS] for start in range(0, len(seeds), CHUNK_SEEDS))
+Stations = tuple[tuple[int, ...], ...]
 
 
 class Match(NamedTuple):
@@ -45,15 +43,30 @@ def _seating_table(seating: str) -> np.ndarray:
     return np.array([list(map(int, row)) for row in seating.split("/")])
 
 
-Stations = tuple[tuple[int, ...], ...]
-Fetch = Callable[[Match, range], Totals]
+@lru_cache(maxsize=1 << 18)
+def number_of(text: str) -> int:
+    """63 bits made from content, so that processes agree on it without asking each other."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
-class Boards(NamedTuple):
-    """A match over B seeds, as the focal entrant saw it. All arrays are [B]."""
+class Episodes(NamedTuple):
+    """B episodes of one match, played or yet to be."""
 
     match: Match
-    totals: Totals
+    seeds: np.ndarray
+    """int64 [B], ascending unless partners are `drawn`."""
+    drawn: np.ndarray | None = None
+    """int64 [B]: the `number_of` the key that stands for `DRAWN` in each."""
+
+    def take(self, rows: np.ndarray | slice) -> "Episodes":
+        return Episodes(
+            self.match, self.seeds[rows], None if self.drawn is None else self.drawn[rows]
+        )
+
+
+class Scored(NamedTuple):
+    """B episodes as one player saw them. All arrays are [B]."""
+
     seats: np.ndarray
     """The first seat that it held."""
     scores: np.ndarray
@@ -63,11 +76,11 @@ class Boards(NamedTuple):
 
 
 class Seating(Record):
-    """The contest for one leaderboard. Players go by key, in an order that their content fixes."""
+    """Who plays for one leaderboard, and where. Players go by key, in an order fixed by content."""
 
     role: str
     stations: Stations
-    """The seats that a focal entrant holds. They rotate with the seed; a duel plays both."""
+    """The seats that an entrant holds. They rotate with the seed; a duel plays both."""
     sides: tuple[int, ...]
     """The side of every seat."""
     scripted: dict[int, str]
@@ -79,6 +92,7 @@ class Seating(Record):
     entrants: dict[str, str]
     """The key of each name. Copies share one."""
     panel: tuple[str, ...]
+    """The players that take the other seats."""
     soloists: tuple[str, ...]
     """The players that fit every contested seat, and so have a self-play score."""
 
@@ -86,10 +100,10 @@ class Seating(Record):
     def players(self) -> list[str]:
         return list(dict.fromkeys(self.entrants.values()))
 
-    def partners(self, player: str) -> tuple[str, ...]:
-        """The panel, and then `player` itself if only that would give its self-play score."""
-        alone = player in self.soloists and player not in self.panel
-        return (*self.panel, player) if alone else self.panel
+    @property
+    def scores_outcomes(self) -> bool:
+        """Whether a score is 1, 0.5 or 0, and not a return."""
+        return self.duel and self.has_outcome
 
     def pairings(self, player: str, partner: str) -> list[tuple[Match, Stations]]:
         """The matches that two players meet in, each with the stations that `player` takes."""
@@ -97,53 +111,14 @@ class Seating(Record):
         turns = [(station,) for station in self.stations] if self.duel else [self.stations]
         return [(_match(player, stations, others), stations) for stations in turns]
 
-    def matches(self, player: str) -> list[Match]:
-        """Everything that `player` must play on a seed."""
-        return [
-            match for other in self.partners(player) for match, _ in self.pairings(player, other)
-        ]
-
-    def boards(self, fetch: Fetch, player: str, partner: str, seeds: range) -> list[Boards]:
-        """How two players fared: one entry, or in a duel one for each side."""
-        found = []
-        for match, stations in self.pairings(player, partner):
-            totals = fetch(match, seeds)
-            returns, seats = np.empty(len(seeds)), np.empty(len(seeds), np.int16)
-            outcomes = totals.outcomes.copy()
-            for turn, station in enumerate(stations):
-                rows = slice((turn - seeds.start) % len(stations), None, len(stations))
-                returns[rows] = joint_return(totals.returns[rows], station, self.common_reward)
-                seats[rows] = station[0]
-                if self.sides[station[0]] != 0:
-                    outcomes[rows] = 1 - outcomes[rows]
-            scores = outcomes if self.duel and self.has_outcome else returns
-            found.append(Boards(match, totals, seats, scores, returns, outcomes))
-        return found
-
-    def cell(
-        self,
-        fetch: Fetch,
-        player: str,
-        partner: str,
-        seeds: range,
-        measure: Callable[[Boards], np.ndarray] = attrgetter("scores"),
-    ) -> np.ndarray:
-        """[B]: the score of `player` with one partner on each seed, in a duel over both sides."""
-        values = np.empty(len(seeds))
-        for part in chunked(seeds):
-            sides = [measure(boards) for boards in self.boards(fetch, player, partner, part)]
-            values[part.start - seeds.start : part.stop - seeds.start] = sum(sides) / len(sides)
-        return values
-
-    def scores(self, fetch: Fetch, player: str, seeds: range) -> np.ndarray:
-        """[B]: the score of `player` on each seed, averaged over the panel."""
-        return np.concatenate(
-            [
-                sum(self.cell(fetch, player, partner, part) for partner in self.panel)
-                / len(self.panel)
-                for part in chunked(seeds)
-            ]
-        )
+    def score(self, totals: Totals, seeds: np.ndarray, stations: Stations) -> Scored:
+        """What the episodes on `seeds` were worth to whoever held `stations` in turn."""
+        turns, rows = seeds % len(stations), np.arange(len(seeds))
+        each = [joint_return(totals.returns, station, self.common_reward) for station in stations]
+        returns = np.stack(each)[turns, rows]
+        seats = np.array([station[0] for station in stations])[turns]
+        outcomes = np.where(np.array(self.sides)[seats] == 0, totals.outcomes, 1 - totals.outcomes)
+        return Scored(seats, outcomes if self.scores_outcomes else returns, returns, outcomes)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,16 +1,18 @@
-"""From a scenario and its entrants to seatings: identities, roles and the panel."""
+"""From a scenario and its entrants to who plays for each leaderboard, and with whom."""
 
 import copy
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
+
+import numpy as np
 
 from arena.accuracy import predicts
 from arena.envs.code import digest_of
-from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.policies.base import Policy
 from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
@@ -19,10 +21,13 @@ from arena.policies.random import RandomPolicy
 from arena.policies.scripted import script_name, script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
-from arena.tournament.pairings import Seating
+from arena.tournament.likeness import find_behaviours
+from arena.tournament.pairings import Seating, number_of
+from arena.tournament.schedule import Basis, Member, Sampling
+from arena.tournament.stats.strangers import fair_weights, have_strangers
+from arena.tournament.strangers import best_responses, with_strangers
 from arena.tournament.summary import Player, PlayerKind
 
-PANEL_SIZE = 16
 MAX_ENTRANTS = 2000
 SAMPLE_EPISODES = 4
 
@@ -88,19 +93,26 @@ class Roster:
     """By name."""
     policies: dict[str, Policy]
     """By key."""
-    seatings: list[Seating]
+    leaderboards: list[tuple[Seating, Sampling]] = field(default_factory=list)
+    best_responses: dict[str, float] = field(default_factory=dict)
+    """The best known score with some of the partners, by key."""
 
 
-def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source]) -> Roster:
+def gather(
+    scenario: Scenario,
+    sources: Sequence[Source],
+    panel: Sequence[Source],
+    groups: Mapping[str, str],
+) -> Roster:
     """Load the entrants and the `panel`, which may name entrants, and seat them."""
     entrants = sorted(load_entrants(scenario, sources), key=_draw)
     if len(entrants) > MAX_ENTRANTS:
         raise ArenaError(f"{len(entrants):,} entrants are past the limit of {MAX_ENTRANTS:,}.")
-    roster = Roster(scenario, _game(scenario), {}, {}, [])
+    roster = Roster(scenario, _game(scenario), {}, {})
     names = [_admit(roster, policy, entered=True) for policy in entrants]
 
     known, outsiders = [], []
-    for source in panel:
+    for source in with_strangers(panel, scenario):
         entered = not isinstance(source, str) and any(source is each for each in sources)
         name = load_policy(source, scenario).name if entered else source
         if isinstance(name, str) and name in names:
@@ -110,8 +122,78 @@ def gather(scenario: Scenario, sources: Sequence[Source], panel: Sequence[Source
     for policy in load_entrants(scenario, outsiders) if outsiders else ():
         known.append(roster.players[_admit(roster, policy)])
     known.sort(key=lambda player: _draw(roster.policies[player.key]))
-    roster.seatings = list(_seatings(roster, [roster.players[name] for name in names], known))
+    seatings = list(_seatings(roster, [roster.players[name] for name in names], known))
+    roster.leaderboards = list(
+        zip(seatings, _samplings(roster, seatings, groups, bool(known)), strict=True)
+    )
+    digests = {player.key: _digest(roster.policies[player.key]) for player in known}
+    best = best_responses(scenario, digests.values()) if known else {}
+    roster.best_responses = {key: best[digest] for key, digest in digests.items() if digest in best}
+    _mark_training_partners(roster)
     return roster
+
+
+def _mark_training_partners(roster: Roster) -> None:
+    """A card knows a file by its digest. Scripts and Python code have only their names."""
+    known = defaultdict(list)
+    for player in roster.players.values():
+        file = player.kind == "file"
+        known[roster.policies[player.key].digest if file else player.script or player.name].append(
+            player.name
+        )
+    for name, player in roster.players.items():
+        met = roster.policies[player.key].card.trained_with
+        labels = {
+            digest if digest not in (None, "scripted") else own for own, digest in met.items()
+        }
+        if partners := sorted(other for label in labels for other in known.get(label, ())):
+            roster.players[name] = player.model_copy(update={"trained_with": tuple(partners)})
+
+
+def _samplings(
+    roster: Roster, seatings: Sequence[Seating], groups: Mapping[str, str], fixed: bool
+) -> Iterator[Sampling]:
+    """Whom each leaderboard's entrants are scored with, and what each partner weighs."""
+    spec, first = roster.scenario.spec, seatings[0]
+    solitary = len(spec.seats) - len(first.scripted) == 1
+    keys = list(roster.policies)
+    found = list(range(len(keys)))
+    if not (fixed or solitary):
+        roles = {seat.role for index, seat in enumerate(spec.seats) if index not in first.scripted}
+        found = find_behaviours(roster.scenario, list(roster.policies.values()), roles)
+    behaviour_of = dict(zip(keys, found, strict=True))
+    grouped = [
+        (group, roster.players[storable(name)].key) for name, group in groups.items() if not fixed
+    ]
+
+    group_of = {behaviour_of[key]: group for group, key in sorted(grouped)}
+
+    def weights(pool: Sequence[str]) -> dict[str, float]:
+        index = {key: place for place, key in enumerate(pool)}
+        own = [(group, index[key]) for group, key in grouped if key in index]
+        shares = fair_weights(np.array([behaviour_of[key] for key in pool]), own)
+        return dict(zip(pool, shares.tolist(), strict=True))
+
+    for seating in seatings:
+        as_entrant, as_partner = weights(seating.players), weights(seating.panel)
+        basis: Basis = "panel"
+        if not (fixed or solitary):
+            kinds = (
+                np.array([behaviour_of[key] for key in each]) for each in (as_entrant, as_partner)
+            )
+            basis = "strangers" if have_strangers(*kinds) else "everyone"
+        numbers: dict[int, int] = {}
+        members = {
+            key: Member(
+                behaviour=numbers.setdefault(behaviour_of[key], len(numbers)),
+                group=group_of.get(behaviour_of[key]),
+                ticket=number_of(roster.policies[key].name if key.startswith("object-") else key),
+                partner_weight=as_partner.get(key, 0),
+                entrant_weight=as_entrant.get(key, 0),
+            )
+            for key in as_entrant | as_partner
+        }
+        yield Sampling(basis=basis, members=members)
 
 
 def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:
@@ -138,13 +220,6 @@ def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:
     return roster.players.setdefault(name, player).name
 
 
-def _stations(spec: Spec, seats: Sequence[int], whole_side: bool) -> tuple[tuple[int, ...], ...]:
-    if not whole_side:
-        return tuple((seat,) for seat in seats)
-    sides = sorted({spec.seats[seat].side for seat in seats})
-    return tuple(tuple(seat for seat in seats if spec.seats[seat].side == side) for side in sides)
-
-
 def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> Iterator[Seating]:
     spec = roster.scenario.spec
     roles = set(spec.open_roles)
@@ -169,7 +244,7 @@ def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> It
         if not (rivals := fitting(entrants, seats)):
             continue
         unplaced -= {rival.name for rival in rivals}
-        stations = _stations(spec, seats, adversarial)
+        stations = spec.stations(seats, adversarial)
         rest = [seat for seat in contested if any(seat not in station for station in stations)]
         members = list(dict.fromkeys(player.key for player in fitting(panel or entrants, rest)))
         if panel and not members:
@@ -177,7 +252,6 @@ def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> It
                 f"No member of the panel can play the seats beside the role {role!r}. "
                 "Add one that can, such as `random`."
             )
-        size = 1 if not rest else len(members) if panel else PANEL_SIZE
         yield Seating(
             role=role,
             stations=stations,
@@ -185,12 +259,12 @@ def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> It
             scripted={
                 seat: substitute() for seat in range(len(spec.seats)) if seat not in contested
             },
-            duel=spec.mirrored,
+            duel=spec.duel,
             adversarial=adversarial,
             common_reward=spec.common_reward,
             has_outcome=spec.has_outcome,
             entrants={rival.name: rival.key for rival in rivals},
-            panel=tuple(members[:size] or [substitute()]),
+            panel=tuple((members if rest else members[:1]) or [substitute()]),
             soloists=tuple(player.key for player in fitting(rivals, contested)),
         )
     if unplaced:

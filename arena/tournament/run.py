@@ -20,10 +20,11 @@ from arena.terminal import make_progress
 from arena.tournament.batches import batch_size
 from arena.tournament.config import TournamentSetup, read_setup
 from arena.tournament.jobs import JobContext, Participants
+from arena.tournament.overall import compare_groups
 from arena.tournament.results import Results
 from arena.tournament.roster import Roster, gather, storable
-from arena.tournament.runner import ScenarioRunner, check_budget
-from arena.tournament.stats.groups import compare_groups
+from arena.tournament.runner import ScenarioRunner, make_schedules
+from arena.tournament.schedule import Schedule
 from arena.tournament.store import Store
 from arena.tournament.summary import Summary
 
@@ -49,12 +50,38 @@ def run_tournament(
     progress: bool = False,
     command: str | None = None,
 ) -> Results:
-    """Rank `entrants`, by default the zoo, by how they play with or against a panel.
+    """Rank entrants by how they play with, or against, strangers.
 
-    `scenario` may also be a tournament file, or its content. `Settings` explains the arguments
-    from `seeds` to `accuracy`. Episodes that are already in the folder `out` are not played again;
-    without one, nothing is kept. `workers` (all cores), `cluster` (a dask scheduler's address) and
-    `batch` (episodes at once) change only the speed. `command` is recorded in the results.
+    Args:
+        scenario: A built-in name, a file, an upstream id or a `Scenario`. It may also be a
+            tournament file or its content, which the other arguments add to or override.
+        entrants: Policy files, folders of them, zoo names, functions or `Policy` objects. Text may
+            be written as `NAME=PATH`. By default the zoo, `random` and `scripted`.
+        seeds: Play exactly this many seeds. By default play goes on until the ranking is settled.
+        seed: The first seed, by default 0.
+        budget: The most episodes to spend on a scenario, stored ones included. By default the cost
+            of 2,048 rounds for everyone.
+        tolerance: A difference in score too small to matter. By default a tenth of the standard
+            deviation of one episode's score.
+        panel: Fixed partners to measure everyone by, given as entrants are, or `"strangers"` for
+            the zoo's held-out partners. By default the entrants are each other's partners.
+        accuracy: Whether to test modelling policies' predictions about each partner.
+        out: The folder for the results. Episodes that it already holds are not played again.
+            Without one, nothing is kept.
+        workers: How many processes play, by default one for each core.
+        cluster: The address of a dask scheduler, whose workers then play.
+        batch: How many episodes are played at once. Like `workers`, it changes only the speed.
+        engine: `"kernel"`, or `"reference"` for the package that defines the game.
+        trust_code: Whether a scenario may run the Python code that it names.
+        progress: Whether to show a progress bar on stderr.
+        command: What the results record as their command. By default this call.
+
+    Returns:
+        The leaderboards, every episode, and the means to replay one.
+
+    Raises:
+        ArenaError: If a setting is wrong, an entrant does not fit or fails, or `out` cannot be
+            written. The episodes that were finished stay in `out`.
     """
     if (workers is not None and workers < 1) or (batch is not None and batch < 1):
         raise ArenaError("'workers' and 'batch' must be at least 1.")
@@ -68,7 +95,7 @@ def run_tournament(
     overrides = {key: value for key, value in given.items() if value is not None}
     entrants, panel = _listed(entrants), _listed(panel)
     setup = read_setup(scenario, entrants, panel, overrides, engine, trust_code)
-    rosters = _gather_all(setup)
+    rosters, schedules = _gather_all(setup)
     options = {"entrants": entrants or None, "panel": panel or None, "engine": engine}
     options |= setup.settings.model_dump(include=set(overrides))
     command = storable(command or _call(scenario, options))
@@ -90,10 +117,10 @@ def run_tournament(
     ):
         store = Store(None if out is None else at_home(out), create=True)
         run = store.begin_run(command, files)
-        for roster in rosters:
+        for roster, own in zip(rosters, schedules, strict=True):
             size = batch or batch_size(roster.scenario.make_env(), roster.policies.values())
             runners.append(ScenarioRunner(roster, setup.settings, store, scheduler, bar, size))
-            contests.append(runners[-1].run())
+            contests.append(runners[-1].run(own))
 
     tasks = [
         (board, entered.groups)
@@ -104,6 +131,7 @@ def run_tournament(
     groups, notes = compare_groups(tasks) if overall else ([], [])
     summary = Summary(
         command=command,
+        tournament_file=setup.file,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={name: version(name) for name in PACKAGES} | {"python": python_version()},
         settings=setup.settings,
@@ -127,18 +155,18 @@ def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
     return [] if sources is None else [sources]
 
 
-def _gather_all(setup: TournamentSetup) -> list[Roster]:
+def _gather_all(setup: TournamentSetup) -> tuple[list[Roster], list[list[Schedule]]]:
     """Check every scenario's entrants before any is played, and report all problems together."""
-    rosters, problems = [], []
-    for scenario, entrants, panel, _ in setup.entries:
+    rosters, schedules, problems = [], [], []
+    for scenario, entrants, panel, groups in setup.entries:
         try:
-            rosters.append(gather(scenario, entrants, panel))
-            check_budget(rosters[-1], setup.settings)
+            rosters.append(gather(scenario, entrants, panel, groups))
+            schedules.append(make_schedules(rosters[-1], setup.settings))
         except ArenaError as error:
             problems.append(f"In {scenario.name!r}: {error}" if setup.entries[1:] else str(error))
     if problems:
         raise ArenaError("\n".join(problems))
-    return rosters
+    return rosters, schedules
 
 
 def _call(scenario: object, options: Mapping[str, Any]) -> str:

@@ -1,9 +1,9 @@
-"""Playing one scenario's seatings to the end, and summing them up."""
+"""Playing one scenario's leaderboards to the end, and summing them up."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import islice
 
 import numpy as np
 from rich.progress import Progress
@@ -11,50 +11,70 @@ from rich.progress import Progress
 from arena.accuracy import Accuracy, predicts
 from arena.errors import ArenaError
 from arena.execution.scheduler import Scheduler
+from arena.rollout import Totals
 from arena.terminal import printable
 from arena.tournament import notes
-from arena.tournament.jobs import Predict, pack
-from arena.tournament.pairings import Match, Seating, chunked
-from arena.tournament.roster import PANEL_SIZE, Roster
+from arena.tournament.jobs import Predict, in_playing_order, pack
+from arena.tournament.leaderboard import make_leaderboard
+from arena.tournament.pairings import Episodes, Match, Seating
+from arena.tournament.roster import Roster
+from arena.tournament.schedule import FULL_PANEL, LANES, Sampling, Schedule, Stretch
+from arena.tournament.scoring import Scoresheet
 from arena.tournament.settings import Settings
 from arena.tournament.stats.intervals import (
-    DEFAULT_BUDGET_SEEDS,
+    DEFAULT_BUDGET_ROUNDS,
     FIRST_LOOK,
     RISK,
-    default_tolerance,
+    look_rounds,
     race,
 )
-from arena.tournament.stats.leaderboard import analyse, names_by_key
 from arena.tournament.store import Block, Store
-from arena.tournament.summary import Leaderboard, Prediction, ScenarioSummary
+from arena.tournament.summary import Leaderboard, Prediction, ScenarioSummary, names_by_key
 
 ACCURACY_SEEDS = 128
+FEWEST_SEEDS = 256
+"""No return is judged on fewer. An event of 2% is missed by this many once in 176 tournaments."""
 
 
-def _needs(matches: Iterable[list[Match]], seeds: Iterable[int]) -> dict[Match, int]:
-    """How many seeds of each match are needed if each player plays its `matches` on `seeds`."""
-    needs: dict[Match, int] = {}
-    for own, count in zip(matches, seeds, strict=True):
-        needs |= {match: max(needs.get(match, 0), int(count)) for match in own}
-    return needs
+def _fewest_seeds(schedule: Schedule) -> int:
+    """Outcomes lie between 0 and 1, so no rare one can outweigh the rest."""
+    return FIRST_LOOK if schedule.seating.scores_outcomes or schedule.size == 1 else FEWEST_SEEDS
 
 
-def check_budget(roster: Roster, settings: Settings) -> None:
-    if settings.budget is None:
-        return
-    counts = [
-        len({match for player in seating.players for match in seating.matches(player)})
-        for seating in roster.seatings
-    ]
-    if settings.budget < (least := FIRST_LOOK * max(counts) * len(counts)):
-        raise ArenaError(
-            f"A budget of {settings.budget:,} episodes is too small for {roster.scenario.name!r}: "
-            f"the first {FIRST_LOOK} seeds need {least:,}. Raise it, or fix the number of seeds."
-        )
+def make_schedules(roster: Roster, settings: Settings) -> list[Schedule]:
+    """One for each leaderboard. Raises `ArenaError` if the budget cannot pay for a first look."""
+    return [_schedule(roster, *each, settings) for each in roster.leaderboards]
+
+
+def _schedule(roster: Roster, seating: Seating, sampling: Sampling, settings: Settings) -> Schedule:
+    if settings.seeds:
+        return Schedule(seating, sampling, settings.seed)
+    # With sides, an episode counts for both players only if they share their seeds.
+    few = sampling.basis == "panel" and len(seating.panel) < LANES
+    sampling = sampling.model_copy(update={"lanes": 1 if seating.adversarial or few else LANES})
+    schedule, count = Schedule(seating, sampling, settings.seed), len(roster.leaderboards)
+    everyone, first_look = np.arange(schedule.size), 0
+    for rounds in look_rounds().tolist():
+        if (
+            settings.budget
+            and (least := schedule.cost(everyone, 0, rounds) * count) > settings.budget
+        ):
+            if first_look:
+                break
+            raise ArenaError(
+                f"A budget of {settings.budget:,} episodes is too small for "
+                f"{roster.scenario.name!r}: the first {FIRST_LOOK} rounds need {least:,}. "
+                "Raise it, or fix the number of seeds."
+            )
+        first_look = rounds
+        seeds = sum(map(schedule.distinct_seeds, schedule.stretches(everyone, 0, rounds)))
+        if np.min(seeds) >= _fewest_seeds(schedule):
+            break
+    return Schedule(seating, sampling.model_copy(update={"first_look": first_look}), settings.seed)
 
 
 class ScenarioRunner:
-    """Sees to it that each episode that a seating needs is in the store."""
+    """Plays those of a scenario's episodes that the store lacks, and scores them all."""
 
     def __init__(
         self,
@@ -65,133 +85,131 @@ class ScenarioRunner:
         bar: Progress,
         batch: int,
     ) -> None:
-        self._roster, self._settings, self._store, self._scheduler = (
-            roster,
-            settings,
-            store,
-            scheduler,
-        )
-        self._bar, self._batch = bar, batch
+        self._roster, self._settings, self._store = roster, settings, store
+        self._scheduler, self._bar, self._batch = scheduler, bar, batch
         self._task = bar.add_task(printable(roster.scenario.name), total=None)
-        self._game = roster.game
-        self._fetch = partial(store.read, self._game)
-        self._used: dict[Match, int] = {}
-        self._planned = 0
+        self._counted: dict[Match, np.ndarray] = {}
+        self._platforms: set[str] = set()
+        self._planned = self._episodes = self._env_steps = 0
         self.new_episodes = self.new_env_steps = 0
         self.play_seconds = self.rating_seconds = 0.0
 
-    def run(self) -> ScenarioSummary:
-        boards = [self._leaderboard(seating) for seating in self._roster.seatings]
-        scenario, steps, platforms = self._roster.scenario, 0, set[str]()
-        for match, count in self._used.items():
-            seeds = self._seeds(0, count)
-            steps += sum(int(self._fetch(match, part).lengths.sum()) for part in chunked(seeds))
-            platforms |= self._store.platforms(self._game, match, seeds)
+    def run(self, schedules: list[Schedule]) -> ScenarioSummary:
+        boards = [self._leaderboard(schedule) for schedule in schedules]
         self._show(f"{self.new_episodes:,} episodes played")
         self._bar.update(self._task, total=1, completed=1)
+        roster, scenario = self._roster, self._roster.scenario
         seats = scenario.spec.seats
+        repeating = {name for schedule in schedules for name in self._repeating(schedule)}
         return ScenarioSummary(
             name=scenario.name,
             scenario=scenario.to_dict(),
             engine=scenario.engine,
             fingerprint=scenario.fingerprint,
-            game=self._game,
+            game=roster.game,
             team_seats=tuple(np.flatnonzero([not seat.scripted for seat in seats]).tolist()),
-            players=sorted(self._roster.players.values(), key=lambda player: player.name),
+            players=sorted(roster.players.values(), key=lambda player: player.name),
             leaderboards=boards,
-            episodes=sum(self._used.values()),
-            env_steps=steps,
-            platforms=sorted(platforms),
-            notes=self._notes(boards, platforms),
+            episodes=self._episodes,
+            env_steps=self._env_steps,
+            platforms=sorted(self._platforms),
+            notes=notes.scenario_notes(roster.players, boards, repeating, self._platforms),
         )
-
-    def _seeds(self, start: int, stop: int) -> range:
-        return range(self._settings.seed + start, self._settings.seed + stop)
 
     def _show(self, text: str) -> None:
-        self._bar.update(self._task, description=printable(f"{self._roster.scenario.name}: {text}"))
+        name = self._roster.scenario.name
+        self._bar.update(self._task, description=printable(f"{name}: {text}"))
 
-    def _leaderboard(self, seating: Seating) -> Leaderboard:
-        keys, settings = seating.players, self._settings
-        matches = [seating.matches(key) for key in keys]
-        if settings.budget is None:
-            budget = DEFAULT_BUDGET_SEEDS * len({match for own in matches for match in own})
-        else:
-            budget = settings.budget // len(self._roster.seatings)
-
-        def ensure(players: np.ndarray, start: int, stop: int) -> None:
-            waiting = "" if self._scheduler.capacity() else ", waiting for workers"
-            self._show(f"{len(players)} of {len(keys)} entrants play to {stop:,} seeds{waiting}")
-            needed = dict.fromkeys(match for player in players for match in matches[player])
-            self._play(needed, self._seeds(start, stop))
-
-        def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
-            ensure(players, start, stop)
-            return [
-                seating.scores(self._fetch, keys[player], self._seeds(start, stop))
-                for player in players
-            ]
-
+    def _leaderboard(self, schedule: Schedule) -> Leaderboard:
         started, played_before = time.perf_counter(), self.play_seconds
-        if (tolerance := settings.tolerance) is None:
-            ensure(np.arange(len(keys)), 0, settings.seeds or FIRST_LOOK)
-            first = self._seeds(0, min(settings.seeds or FIRST_LOOK, FIRST_LOOK))
-            tolerance = default_tolerance(
-                boards.scores
-                for key, partner in product(keys[:PANEL_SIZE], seating.panel)
-                for boards in seating.boards(self._fetch, key, partner, first)
-            )
+        settings, roster, count = self._settings, self._roster, len(self._roster.leaderboards)
+        sheet, spent = Scoresheet(schedule, self._fetch), list[int]()
+        first_look = schedule.sampling.first_look or FIRST_LOOK
+
+        def play(active: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
+            waiting = "" if self._scheduler.capacity() else ", waiting for workers"
+            self._show(f"{len(active)} of {schedule.size} entrants play to round {stop:,}{waiting}")
+            scores = []
+            spent.append(0)
+            for stretch in schedule.stretches(active, start, stop):
+                spent[-1] += self._play(schedule, stretch)
+                scores.append(sheet.add(stretch))
+            return list(np.concatenate(scores, axis=1))
+
+        def affordable(active: np.ndarray, start: int, stop: int) -> bool:
+            usual = spent[0] * DEFAULT_BUDGET_ROUNDS // first_look
+            budget = settings.budget // count if settings.budget else usual
+            return sum(spent) + schedule.cost(active, start, stop) <= budget
+
         evidence = race(
-            len(keys),
+            schedule.size,
             play,
-            tolerance,
+            sheet.tolerance if settings.tolerance is None else settings.tolerance,
             seeds=settings.seeds,
-            affordable=lambda seeds: sum(_needs(matches, seeds).values()) <= budget,
-            risk=RISK / len(self._roster.seatings),
+            first_look=first_look,
+            affordable=affordable,
+            risk=RISK / count,
         )
-        for match, count in _needs(matches, map(len, evidence.scores)).items():
-            self._used[match] = max(self._used.get(match, 0), count)
-        board = analyse(seating, evidence, self._fetch, settings.seed, self._roster.players)
+        if evidence.stop == "settled" and sheet.seeds.min() < _fewest_seeds(schedule):
+            evidence.stop = "budget"  # which cut the first look short
+        board = make_leaderboard(
+            roster.scenario.name, sheet, evidence, roster.players, roster.best_responses
+        )
         self.rating_seconds += time.perf_counter() - started - (self.play_seconds - played_before)
         if settings.accuracy:
-            return board.model_copy(update={"predictions": self._predictions(seating)})
+            return board.model_copy(update={"predictions": self._predictions(schedule)})
         return board
 
-    def _play(self, matches: Iterable[Match], seeds: range) -> None:
-        started = time.perf_counter()
-        pieces = [
-            (match, gap)
-            for match in matches
-            for gap in self._store.missing(self._game, match, seeds)
-        ]
-        self._planned += sum(len(gap) for _, gap in pieces)
+    def _play(self, schedule: Schedule, stretch: Stretch) -> int:
+        """See that the episodes of `stretch` are stored, and return how many they are."""
+        started, game = time.perf_counter(), self._roster.game
+        wanted = schedule.episodes(stretch)
+        missing = in_playing_order([self._store.missing(game, each) for each in wanted])
+        self._planned += sum(len(each.seeds) for each in missing)
         self._bar.update(self._task, total=self._planned)
         try:
-            jobs = pack(self._game, pieces, self._batch, max(self._scheduler.capacity(), 1))
+            jobs = pack(game, missing, self._batch, max(self._scheduler.capacity(), 1))
             self._scheduler.run(jobs, self._keep)
         finally:
             self._store.commit()
         self.play_seconds += time.perf_counter() - started
+        return sum(len(each.seeds) for each in wanted)
 
     def _keep(self, blocks: list[Block]) -> None:
         self._store.add(blocks)
-        self.new_episodes += sum(len(block.seeds) for block in blocks)
+        self.new_episodes += sum(len(block.episodes.seeds) for block in blocks)
         self.new_env_steps += sum(int(block.totals.lengths.sum()) for block in blocks)
         self._bar.update(self._task, completed=self.new_episodes)
 
-    def _predictions(self, seating: Seating) -> list[Prediction]:
+    def _fetch(self, episodes: Episodes) -> Totals:
+        """Read episodes, and count those that no entrant has been scored on yet."""
+        totals = self._store.read(self._roster.game, episodes, self._platforms)
+        lengths = totals.lengths
+        if episodes.drawn is None:
+            places = episodes.seeds - self._settings.seed
+            counted = self._counted.get(episodes.match, np.zeros(0, bool))
+            counted = np.append(counted, np.zeros(max(places[-1] + 1 - len(counted), 0), bool))
+            lengths = lengths[~counted[places]]
+            counted[places], self._counted[episodes.match] = True, counted
+        self._episodes += len(lengths)
+        self._env_steps += int(lengths.sum())
+        return totals
+
+    def _predictions(self, schedule: Schedule) -> list[Prediction]:
         """Replay the first seeds with the explanatory outputs that ranking does not pay for."""
         self._show("testing predictions")
-        seeds = self._seeds(0, min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
+        roster, seating, first = self._roster, schedule.seating, self._settings.seed
+        seeds = range(first, first + min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
+        partners = list(islice(seating.panel, FULL_PANEL if schedule.drawn else None))
         jobs = [
-            Predict(self._game, seating, key, partner, seeds, self._batch)
+            Predict(roster.game, seating, key, partner, seeds, self._batch)
             for key in seating.players
-            if predicts(self._roster.policies[key])
-            for partner in seating.partners(key)
+            if predicts(roster.policies[key])
+            for partner in dict.fromkeys(partners + [key] * (key in seating.soloists))
         ]
         measured: list[tuple[str, str, Accuracy | None]] = []
         self._scheduler.run(jobs, measured.append)
-        called = names_by_key(self._roster.players)
+        called = names_by_key(roster.players.values())
         predictions = [
             Prediction(entrant=called[key], partner=called[partner], **dict(accuracy))
             for key, partner, accuracy in measured
@@ -199,25 +217,14 @@ class ScenarioRunner:
         ]
         return sorted(predictions, key=lambda each: (each.entrant, each.partner))
 
-    def _notes(self, boards: list[Leaderboard], platforms: set[str]) -> list[str]:
-        players, repeating = self._roster.players, set()
-        for board in boards:
-            for row in board.standings:
-                if (key := players[row.name].key) in board.seating.soloists:
-                    ((match, _), *_) = board.seating.pairings(key, key)
-                    alone = self._fetch(match, self._seeds(0, min(row.seeds, FIRST_LOOK)))
-                    if notes.repeats_one_battle(
-                        self._roster.scenario, players[row.name].greedy, alone
-                    ):
-                        repeating.add(row.name)
-        concerned = {
-            notes.OTHER_RULES: {name for name, player in players.items() if player.other_rules},
-            notes.MUTE: {row.name for board in boards for row in board.standings if row.mute},
-            notes.REPEATED_BATTLE: repeating,
-            notes.MIXED_PLATFORMS: platforms if len(platforms) > 1 else set(),
-        }
-        return [
-            note.format(names=", ".join(sorted(names)))
-            for note, names in concerned.items()
-            if names
-        ]
+    def _repeating(self, schedule: Schedule) -> Iterator[str]:
+        """The entrants that fight nearly the same battle on every seed."""
+        roster, seating = self._roster, schedule.seating
+        rounds = np.arange(min(self._settings.seeds or FIRST_LOOK, FIRST_LOOK))
+        read = partial(self._store.read, roster.game)
+        for name, key in seating.entrants.items() if roster.scenario.rules.fixed_start else ():
+            if key in seating.soloists:
+                seeds = schedule.seeds(rounds, np.full_like(rounds, schedule.keys.index(key)))
+                alone = read(Episodes(seating.pairings(key, key)[0][0], seeds))
+                if notes.repeats_one_battle(roster.scenario, roster.players[name].greedy, alone):
+                    yield name

@@ -5,11 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from arena.files import Record
-
-MAX_SEEDS = 10_000_000
+from arena.tournament.stats.intervals import MAX_ROUNDS
 
 FirstSeed = Annotated[int, Field(ge=0, lt=2**62)]
-SeedCount = Annotated[int, Field(ge=1, le=MAX_SEEDS)]
+SeedCount = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
 
 
 class Settings(Record):

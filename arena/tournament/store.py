@@ -4,13 +4,13 @@ An episode is a pure function of its game, match and seed. So a block of episode
 tournament that needs it, and two processes that store the same one cannot disagree.
 """
 
-import hashlib
 import json
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +18,15 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.rollout import Totals
-from arena.tournament.pairings import Match
+from arena.tournament.pairings import DRAWN, Episodes, Match, number_of
 
 FILE_NAME = "results.sqlite"
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"MARL")
 COMMIT_SECONDS = 0.5
 """A commit waits for the disk, so blocks are gathered for this long."""
 
-SCHEMA = (
+FORMAT_1 = (
     """CREATE TABLE runs (
         id INTEGER PRIMARY KEY, started TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
         command TEXT NOT NULL, summary TEXT)""",
@@ -40,25 +40,40 @@ SCHEMA = (
         returns BLOB NOT NULL, lengths BLOB NOT NULL, outcomes BLOB,
         UNIQUE (match, stop, start))""",
     f"PRAGMA application_id = {APPLICATION_ID}",
+)
+FORMAT_2 = (
+    """CREATE TABLE drawn_blocks (
+        match INTEGER NOT NULL REFERENCES matches, start INTEGER NOT NULL, stop INTEGER NOT NULL,
+        platform TEXT NOT NULL, seeds BLOB NOT NULL, partners BLOB NOT NULL,
+        returns BLOB NOT NULL, lengths BLOB NOT NULL, outcomes BLOB)""",
+    "CREATE INDEX drawn_by_match ON drawn_blocks (match, stop)",
     f"PRAGMA user_version = {FORMAT}",
 )
-_OVERLAPPING = "FROM blocks WHERE match = ? AND stop > ? AND start < ?"
+_DTYPES = ("<f8", "<i4", "<f4")
 
 
 class Block(NamedTuple):
-    """One match on consecutive seeds."""
+    """Episodes that have been played."""
 
     game: str
-    match: Match
-    seeds: range
+    episodes: Episodes
     totals: Totals
     platform: str
 
 
 @lru_cache(maxsize=1 << 16)
 def _match_id(game: str, match: Match) -> int:
-    """Made from content, so that processes agree on it without asking each other."""
-    return int.from_bytes(hashlib.sha256(json.dumps([game, *match]).encode()).digest()[:8]) >> 1
+    return number_of(json.dumps([game, *match]))
+
+
+def _codes(seeds: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """One number for each pair. Partners' numbers are hashes, so they do not collide."""
+    return partners ^ seeds
+
+
+def _blobs(totals: Totals) -> list[bytes | None]:
+    blobs = [part.astype(dtype).tobytes() for part, dtype in zip(totals, _DTYPES, strict=True)]
+    return [*blobs[:2], None if np.isnan(totals.outcomes).all() else blobs[2]]
 
 
 class Store:
@@ -67,6 +82,7 @@ class Store:
         self.path = None if folder is None else folder / FILE_NAME
         self._waiting: list[Block] = []
         self._committed = -np.inf
+        self._fixed_partners: dict[str, dict[Match, dict[int, Match]]] = {}
         if self.path and not create and not self.path.is_file():
             raise ArenaError(
                 f"{folder}: no tournament results here. Give the --out of `arena tournament`."
@@ -78,14 +94,16 @@ class Store:
                 self.path or "", timeout=120, isolation_level=None, check_same_thread=False
             )
             self._db.execute("PRAGMA trusted_schema = OFF")
-        if create:
-            with self._transaction():
-                if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    for statement in SCHEMA:
-                        self._db.execute(statement)
-        ((application, version),) = self._rows(
-            "SELECT * FROM pragma_application_id, pragma_user_version"
-        )
+        with self._transaction() if create else nullcontext():
+            if create and not self._rows("SELECT 1 FROM sqlite_master"):
+                for statement in FORMAT_1:
+                    self._db.execute(statement)
+            ((application, version),) = self._rows(
+                "SELECT * FROM pragma_application_id, pragma_user_version"
+            )
+            if create and application == APPLICATION_ID and version < FORMAT:
+                for statement in FORMAT_2:
+                    self._db.execute(statement)
         if application != APPLICATION_ID:
             raise ArenaError(f"{self.path}: holds no marl-arena results. Choose another folder.")
         if version > FORMAT:
@@ -152,59 +170,119 @@ class Store:
         if not self._waiting:
             return
         with self._transaction():
-            for game, match, seeds, (returns, lengths, outcomes), platform in self._waiting:
-                identity = _match_id(game, match)
-                self._db.execute(
-                    "INSERT OR IGNORE INTO matches VALUES (?, ?, ?, ?)",
-                    [identity, game, json.dumps(match.players), match.seating],
-                )
-                self._db.execute(
-                    "INSERT OR IGNORE INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    [
-                        *(identity, seeds.start, seeds.stop, platform, int(lengths.sum())),
-                        json.dumps(returns.mean(axis=0).tolist()),
-                        returns.astype("<f8").tobytes(),
-                        lengths.astype("<i4").tobytes(),
-                        None if np.isnan(outcomes).all() else outcomes.astype("<f4").tobytes(),
-                    ],
-                )
+            for block in self._waiting:
+                self._insert(block)
         self._waiting, self._committed = [], time.monotonic()
 
-    def _select(self, columns: str, game: str, match: Match, seeds: range) -> list[tuple]:
-        query = f"SELECT {columns} {_OVERLAPPING} ORDER BY start"
-        return self._rows(query, _match_id(game, match), seeds.start, seeds.stop)
+    def _insert(self, block: Block) -> None:
+        game, (match, seeds, drawn), totals, platform = block
+        identity = _match_id(game, match)
+        self._db.execute(
+            "INSERT OR IGNORE INTO matches VALUES (?, ?, ?, ?)",
+            [identity, game, json.dumps(match.players), match.seating],
+        )
+        if drawn is not None:
+            boards = (part.astype("<i8").tobytes() for part in (seeds, drawn))
+            self._db.execute(
+                "INSERT INTO drawn_blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    identity,
+                    int(seeds.min()),
+                    int(seeds.max()) + 1,
+                    platform,
+                    *boards,
+                    *_blobs(totals),
+                ],
+            )
+            return
+        for first, last in pairwise([0, *np.flatnonzero(np.diff(seeds) != 1) + 1, len(seeds)]):
+            run = Totals._make(part[first:last] for part in totals)
+            self._db.execute(
+                "INSERT OR IGNORE INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    *(identity, int(seeds[first]), int(seeds[last - 1]) + 1, platform),
+                    *(int(run.lengths.sum()), json.dumps(run.returns.mean(axis=0).tolist())),
+                    *_blobs(run),
+                ],
+            )
 
-    def missing(self, game: str, match: Match, seeds: range) -> list[range]:
-        """The parts of `seeds` that no committed block covers."""
-        gaps, reached = [], seeds.start
-        for start, stop in self._select("start, stop", game, match, seeds):
-            gaps.append(range(reached, start))
-            reached = max(reached, stop)
-        return [gap for gap in (*gaps, range(reached, seeds.stop)) if gap]
+    def missing(self, game: str, episodes: Episodes) -> Episodes:
+        """Those of `episodes` that no committed block holds."""
+        return episodes.take(self._find(game, episodes, set()).lengths == 0)
 
-    def platforms(self, game: str, match: Match, seeds: range) -> set[str]:
-        return {platform for (platform,) in self._select("platform", game, match, seeds)}
+    def read(self, game: str, episodes: Episodes, platforms: set[str] | None = None) -> Totals:
+        """How `episodes` went, all of which must be there. Adds to the `platforms` they ran on."""
+        totals = self._find(game, episodes, set() if platforms is None else platforms)
+        if not totals.lengths.all():
+            raise self._damaged()
+        return totals
 
-    def read(self, game: str, match: Match, seeds: range) -> Totals:
-        """The episodes of `match` on `seeds`, all of which must be there."""
+    def _damaged(self) -> ArenaError:
+        return ArenaError(
+            f"{self.path}: some episodes are damaged or missing. Restore it from a copy."
+        )
+
+    def _find(self, game: str, episodes: Episodes, platforms: set[str]) -> Totals:
+        """An episode that is not there has the length 0."""
+        match, seeds, drawn = episodes
         seats = len(match.seating.partition("/")[0])
         totals = Totals(
             np.empty((len(seeds), seats)),
             np.zeros(len(seeds), np.int64),
             np.full(len(seeds), np.nan),
         )
-        blocks = self._select("start, stop, returns, lengths, outcomes", game, match, seeds)
-        damaged = f"{self.path}: some episodes are damaged or missing. Restore it from a copy."
-        for start, stop, *blobs in blocks:
-            first, last = max(start, seeds.start), min(stop, seeds.stop)
-            for whole, blob, dtype in zip(totals, blobs, ("<f8", "<i4", "<f4"), strict=True):
-                if blob is None:
-                    continue
-                try:
-                    part = np.frombuffer(blob, dtype).reshape(stop - start, *whole.shape[1:])
-                except (TypeError, ValueError):
-                    raise ArenaError(damaged) from None
-                whole[first - seeds.start : last - seeds.start] = part[first - start : last - start]
-        if not totals.lengths.all():
-            raise ArenaError(damaged)
+        wanted = seeds if drawn is None else _codes(seeds, drawn)
+        order = wanted.argsort(kind="stable")
+        wanted = wanted[order]
+        for platform, codes, stored in self._blocks(game, episodes, seats):
+            places = wanted.searchsorted(codes).clip(max=len(wanted) - 1)
+            if len(hits := np.flatnonzero(wanted[places] == codes)):
+                platforms.add(platform)
+                for whole, part in zip(totals, stored, strict=False):  # outcomes may be absent
+                    whole[order[places[hits]]] = part[hits]
         return totals
+
+    def _blocks(
+        self, game: str, episodes: Episodes, seats: int
+    ) -> Iterator[tuple[str, np.ndarray, list[np.ndarray]]]:
+        """The platform, codes and arrays of each block that may hold some of `episodes`."""
+        match, seeds, drawn = episodes
+        source = "NULL, NULL FROM blocks" if drawn is None else "seeds, partners FROM drawn_blocks"
+        rows = self._rows(
+            f"SELECT start, stop, platform, returns, lengths, outcomes, {source} "
+            "WHERE match = ? AND stop > ? AND start <= ?",
+            *(_match_id(game, match), int(seeds.min()), int(seeds.max())),
+        )
+        for start, stop, platform, *blobs, own_seeds, partners in rows:
+            try:
+                boards = [np.frombuffer(blob, "<i8") for blob in (own_seeds, partners) if blob]
+                count = len(boards[0]) if boards else stop - start
+                arrays = [
+                    np.frombuffer(blob, dtype).reshape(count, *shape)
+                    for blob, dtype, shape in zip(blobs, _DTYPES, ([seats], [], []), strict=True)
+                    if blob is not None
+                ]
+                codes = _codes(*boards) if boards else np.arange(start, stop)
+            except (TypeError, ValueError):
+                raise self._damaged() from None
+            yield platform, codes, arrays
+        if drawn is not None and (fixed := self._once_fixed(game).get(match)):
+            for number in fixed.keys() & set(drawn.tolist()):
+                own = Episodes(fixed[number], seeds[drawn == number])
+                for platform, codes, arrays in self._blocks(game, own, seats):
+                    yield platform, _codes(codes, np.array(number)), arrays
+
+    def _once_fixed(self, game: str) -> dict[Match, dict[int, Match]]:
+        """For a match with a drawn partner, those stored from a field too small to draw."""
+        if game not in self._fixed_partners:
+            found = self._fixed_partners[game] = {}
+            for text, seating in self._rows(
+                "SELECT players, seating FROM matches WHERE game = ?", game
+            ):
+                players = tuple(json.loads(text))
+                for key in players if DRAWN not in players else ():
+                    template = Match(
+                        tuple(DRAWN if each == key else each for each in players), seating
+                    )
+                    found.setdefault(template, {})[number_of(key)] = Match(players, seating)
+        return self._fixed_partners[game]

@@ -3,20 +3,23 @@
 Fields may be added, with defaults. None may be removed or change its meaning.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 from arena.accuracy import Accuracy
 from arena.envs.rules import Engine
 from arena.files import Record
 from arena.tournament.pairings import Seating
+from arena.tournament.schedule import Sampling
 from arena.tournament.settings import Settings
+from arena.tournament.stats.intervals import Stop
 
 PlayerKind = Literal["file", "random", "scripted", "object"]
-Stop = Literal["settled", "budget", "seeds"]
 Matrix = list[list[float | None]]
-"""None stands for a bound that a single seed cannot give, or a cell that has no meaning."""
+"""None stands for a bound that a single seed cannot give, or a pair that never met."""
 
 
 class Player(Record):
@@ -37,12 +40,26 @@ class Player(Record):
     algorithm: str | None
     seed: int | None
     steps: int | None
+    trained_with: tuple[str, ...] = ()
+    """The players here that its card says it met in training."""
 
 
-class LeaderboardRow(Record):
-    """One row of a leaderboard."""
+def names_by_key(players: Iterable[Player]) -> dict[str, str]:
+    """What to call each key: the first of its entrants' names."""
+    ordered = sorted(players, key=lambda each: (not each.entered, each.name))
+    return {player.key: player.name for player in reversed(ordered)}
+
+
+@dataclass(
+    frozen=True,
+    kw_only=True,
+    config=ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True),
+)
+class LeaderboardRow:
+    """One row of a leaderboard. It is a dataclass, so that pandas takes a list of them."""
 
     name: str
+    scenario: str = ""
     role: str
     rank: int
     rank_low: int
@@ -51,28 +68,38 @@ class LeaderboardRow(Record):
     mu: float
     sigma: float
     mean_score: float
+    """What it is ranked by."""
+    adjusted: bool = False
+    """Whether `mean_score` differs from the plain mean of its episodes with its partners."""
     margin: float | None
     """Half the width of a 95% interval on `mean_score`, the luck of the seeds included."""
     paired_error: float = 0.0
     """The standard error of `mean_score` beside the other entrants', which share that luck."""
     seeds: int
+    """On how many different seeds it was scored."""
+    rounds: int | None = None
+    """None in the results of the first release, where a round was one seed."""
     mean_return: float
     win_rate: float | None
     draw_rate: float | None
     self_play: float | None
     cross_play: float | None
-    """Its mean score with the members of the panel other than itself."""
+    """Its mean score with the partners other than itself and its near-copies."""
     self_play_gap: float | None
     as_partner: float | None
-    """For a member of the panel, others' mean score with it, less that with other strangers."""
+    """For a member of the panel, others' mean score with it, minus that with other strangers."""
     worst_partner: str | None
     worst_score: float | None
+    share_of_best: float | None = None
+    """Its score with a partner as a share of the best known, averaged over those that have one."""
     nash_rank: int | None = None
     nash_score: float | None = None
     """Its score against the mixture of the panel that is hardest to beat."""
     on_panel: bool
     copies: tuple[str, ...]
     """The other entrants with the same content."""
+    near_copies: tuple[str, ...] = ()
+    """The other players that choose almost as it does."""
     other_rules: bool
     mute: bool
 
@@ -82,21 +109,35 @@ class Prediction(Accuracy):
     partner: str
 
 
+class Matchup(Record):
+    """A finding about two entrants. The true `size` is within `margin`, for all pairs together."""
+
+    first: str
+    second: str
+    size: float
+    margin: float
+
+
 class Leaderboard(Record):
     """The rows of every matrix follow `standings`."""
 
     seating: Seating = Field(validation_alias=AliasChoices("seating", "league"))
+    sampling: Sampling | None = None
+    """None in the results of the first release, where every panel was fixed."""
     standings: list[LeaderboardRow]
     stop: Stop
     tolerance: float
     open_pairs: int
     """The pairs that are neither separated nor shown to be within the tolerance."""
     panel: list[str]
-    cross_play: list[list[float]]
+    panel_weights: list[float] | None = None
+    best_responses: list[float | None] | None = None
+    """The best known score with each member of `panel`."""
+    cross_play: Matrix
     """Each entrant's mean score with each member of `panel`."""
     cross_play_margin: Matrix
     lead_low: Matrix
-    """Simultaneous lower bounds on a row's score less a column's. Negate and transpose for the
+    """Simultaneous lower bounds on a row's score minus a column's. Negate and transpose for the
     upper ones."""
     beats: list[list[float]]
     """How often a row outscores a column on the same board. A tie counts half."""
@@ -104,6 +145,10 @@ class Leaderboard(Record):
     histograms: list[list[int]]
     cycles: list[tuple[str, str, str]] = []  # noqa: RUF012 - pydantic copies defaults
     """Each beats the next head to head, and the last beats the first."""
+    counters: list[Matchup] = []  # noqa: RUF012
+    """With sides: `first` is placed lower, yet scores `size` more against `second` than it does."""
+    clashes: list[Matchup] = []  # noqa: RUF012
+    """Without sides: the two score `size` less together than the weaker does with itself."""
     nash_weights: list[float] | None = None
     predictions: list[Prediction] = []  # noqa: RUF012
 
@@ -147,6 +192,8 @@ class GroupRow(Record):
 
 class Summary(Record):
     command: str
+    tournament_file: str | None = None
+    """The content of the file that `command` names, if it names one."""
     finished: str
     versions: dict[str, str]
     settings: Settings

@@ -7,8 +7,9 @@ from arena import ArenaError, evaluate, load_policy, load_scenario, run_tourname
 from arena.policies.random import RandomPolicy
 from arena.rollout import rollout, tally
 from arena.scenario import scenario_from_dict
+from benchmarks import matrix_games as games
 from tests import graphs
-from tests.tournament.players import HANDS, Clumsy, always
+from tests.tournament.players import Clumsy, always
 
 
 def play(*arguments, **options):
@@ -36,10 +37,14 @@ def test_order_and_batch_size_change_nothing(nets):
     assert first.summary.contests == second.summary.contests
 
 
-def test_reading_in_chunks_changes_nothing_and_bounds_each_read(monkeypatch):
-    whole = play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3)
-    monkeypatch.setattr("arena.tournament.pairings.CHUNK_SEEDS", 2)
-    assert play("2s3z-duel", ["scripted", "random"], seeds=5, seed=3).contest == whole.contest
+def test_working_in_parts_changes_nothing_and_bounds_each_read(monkeypatch):
+    field = games.cycle(3)
+    whole = games.play(field, seeds=5, seed=3)
+    monkeypatch.setattr("arena.tournament.schedule.CHUNK_ROUNDS", 2)
+    for one, other in zip(
+        whole.leaderboard, games.play(field, seeds=5, seed=3).leaderboard, strict=True
+    ):
+        assert (one.mean_score, one.margin) == pytest.approx((other.mean_score, other.margin))
     assert {len(chunk) for chunk in whole.chunks()} == {1, 2}
 
 
@@ -77,21 +82,16 @@ def test_self_play_is_what_evaluate_measures_under_a_common_reward():
 
 
 def test_episodes_go_only_where_the_order_is_open_and_the_budget_holds():
-    entrants = [Clumsy(0.2), Clumsy(0.201), "random"]
-    results = play("spread", entrants, tolerance=0, budget=2200)
-    assert [row.seeds for row in results.leaderboard] == [320, 320, 64]
+    field = games.Field(np.array([0, 0, -3, -6]), np.array([[0, 0, -1, -1]]))
+    results = games.play(field, tolerance=0, budget=9000)
     (board,) = results.contest.leaderboards
-    assert (board.stop, board.open_pairs, results.contest.episodes) == ("budget", 1, 2112)
+    first, second, *rest = (row.rounds for row in board.standings)
+    assert first == second > 4 * board.sampling.first_look == 4 * max(rest)
+    assert (board.stop, board.open_pairs) == ("budget", 1)
+    assert 7000 < results.contest.episodes == len(results.episodes) <= 9000
     assert board.standings[1].as_partner > 0 > board.standings[2].as_partner
-    with pytest.raises(ArenaError, match="first 64 seeds need 576"):
-        play("spread", entrants, budget=500)
-
-
-def test_past_sixteen_entrants_the_panel_is_a_marked_sample():
-    results = play("spread", [always(index % 5, f"p{index}") for index in range(20)], seeds=2)
-    assert sum(row.on_panel for row in results.leaderboard) == 16
-    assert all(row.self_play is not None for row in results.leaderboard)
-    assert results.contest.episodes == (20 * 16 + 4) * 2
+    with pytest.raises(ArenaError, match="first 64 rounds need 1,024"):
+        games.play(field, budget=1000)
 
 
 def test_a_named_panel_is_a_yardstick_that_newcomers_do_not_move(nets):
@@ -138,23 +138,6 @@ def test_a_duel_counts_both_sides_and_self_play_is_one_half():
     assert best.name == "scripted"
     assert best.mean_score == pytest.approx(best.win_rate + best.draw_rate / 2)
     assert results.contest.episodes == 4 * 3
-
-
-def test_near_copies_sway_the_mean_but_not_nash_and_cycles_are_found():
-    hands = [always(0, "rock"), always(1, "paper"), always(2, "scissors"), always(0, "stone")]
-    results = play(HANDS, hands)
-    (board,) = results.contest.leaderboards
-    assert (board.standings[0].name, board.standings[0].mean_score) == ("paper", 0.625)
-    assert [row.nash_rank for row in board.standings] == [1] * 4
-    assert dict(zip(board.panel, board.nash_weights, strict=True)) == pytest.approx(
-        {"paper": 1 / 3, "scissors": 1 / 3, "rock": 1 / 6, "stone": 1 / 6}, abs=1e-3
-    )
-    assert sorted(map(sorted, board.cycles)) == [
-        *(["paper", "rock", "scissors"], ["paper", "scissors", "stone"])
-    ]
-    # Paper does better than scissors against both rocks, and worse against the other two.
-    assert board.beats[0][-1] == 0.5
-    assert board.beats[0][1] == 0.75
 
 
 def test_a_greedy_team_without_jitter_is_noted(tmp_path):

@@ -109,7 +109,7 @@ def test_any_episode_replays_from_the_folder_alone(scenario, tmp_path, out):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "Upgrade"),
+        ("PRAGMA user_version = 3", "Upgrade"),
         ("PRAGMA application_id = 7", "no marl-arena results"),
         ("UPDATE runs SET summary = '{'", "damaged"),
         ("UPDATE blocks SET returns = x'00'", "damaged"),

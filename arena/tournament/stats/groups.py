@@ -1,23 +1,38 @@
 """Comparing algorithms, each a group of training seeds, over one or more leaderboards.
 
 This follows Agarwal et al. 2021 (rliable) and Gorsane et al. 2022 (marl-eval): min-max normalised
-scores, their interquartile mean, and a bootstrap that resamples runs within each task.
+scores, their interquartile mean, and a bootstrap that resamples runs within each task. With a
+handful of runs the bootstrap's percentiles are too narrow, so its spread sets a t interval instead.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from arena.tournament.stats.intervals import RISK
-from arena.tournament.summary import GroupRow, Interval, Leaderboard
 
 RESAMPLES = 2000
-FEW_RUNS = 5
 MOST_RIVALS = 12
 """Each group is set against this many of the best, so that cost grows only with the groups."""
 
 Runs = list[tuple[np.ndarray, np.ndarray]]
 """For each task, the normalised scores [runs] of one group, and their standard errors."""
+
+
+class Bounded(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Comparison(NamedTuple):
+    name: str
+    runs: int
+    iqm: Bounded
+    mean: Bounded
+    improvement: dict[str, Bounded]
 
 
 def interquartile_mean(tasks: Sequence[np.ndarray]) -> np.ndarray:
@@ -32,11 +47,15 @@ def interquartile_mean(tasks: Sequence[np.ndarray]) -> np.ndarray:
 
 def improvement(own: Sequence[np.ndarray], other: Sequence[np.ndarray]) -> np.ndarray:
     """[...]: the probability that a run of `own` beats a run of `other`, averaged over tasks."""
-    leads = (
-        np.sign(mine[..., :, None] - theirs[..., None, :]).mean(axis=(-2, -1))
-        for mine, theirs in zip(own, other, strict=True)
-    )
-    return 0.5 + np.mean(list(leads), axis=0) / 2
+    leads = [_outscores(a, b) - _outscores(b, a) for a, b in zip(own, other, strict=True)]
+    return 0.5 + np.mean(leads, axis=0) / 2
+
+
+def _outscores(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The share of pairs that `own` wins outright. Sorting finds it without listing the pairs."""
+    size = own.shape[-1]
+    is_other = np.concatenate([own, other], axis=-1).argsort(axis=-1, kind="stable") >= size
+    return (is_other.cumsum(axis=-1) * ~is_other).sum(axis=-1) / (size * other.shape[-1])
 
 
 def _resample(runs: Runs, random: np.random.Generator) -> list[np.ndarray]:
@@ -48,62 +67,51 @@ def _resample(runs: Runs, random: np.random.Generator) -> list[np.ndarray]:
     return tasks
 
 
-def _interval(values: np.ndarray) -> Interval:
-    low, high = np.quantile(values[1:], [RISK / 2, 1 - RISK / 2])
-    return Interval(value=values[0], low=low, high=high)
+def _on_scale(value: float, low: float, high: float) -> Bounded:
+    return Bounded(*np.clip([value, min(low, value), max(high, value)], 0, 1).tolist())
 
 
-def compare(groups: Mapping[str, Runs]) -> list[GroupRow]:
+def _t_interval(values: np.ndarray, runs: int) -> Bounded:
+    """Resampling n runs shows only (n - 1) / n of their variance. One run shows only its error."""
+    factor = (
+        stdtrit(runs - 1, RISK / 2) * np.sqrt(runs / (runs - 1)) if runs > 1 else ndtri(RISK / 2)
+    )
+    width = -factor * values[1:].std()
+    return _on_scale(values[0], values[0] - width, values[0] + width)
+
+
+def _chance_interval(own: list[np.ndarray], other: list[np.ndarray]) -> Bounded:
+    """Five wins of five resample to certainty, so this is no narrower than Wilson's interval."""
+    values = improvement(own, other)
+    chance, (low, high) = values[0], np.quantile(values[1:], [RISK / 2, 1 - RISK / 2])
+    sizes = ((a.shape[1], b.shape[1]) for a, b in zip(own, other, strict=True))
+    if runs := sum(min((size for size in pair if size > 1), default=0) for pair in sizes):
+        pull = ndtri(RISK / 2) ** 2 / runs
+        width = np.sqrt(pull * chance * (1 - chance) + pull**2 / 4)
+        low = min(low, (chance + pull / 2 - width) / (1 + pull))
+        high = max(high, (chance + pull / 2 + width) / (1 + pull))
+    return _on_scale(chance, low, high)
+
+
+def compare(groups: Mapping[str, Runs]) -> list[Comparison]:
     """The groups by interquartile mean, best first."""
     random = np.random.default_rng(0)
     drawn = {name: _resample(groups[name], random) for name in sorted(groups)}
-    iqms = {name: _interval(interquartile_mean(tasks)) for name, tasks in drawn.items()}
+    sizes = {name: sorted(len(scores) for scores, _ in runs) for name, runs in groups.items()}
+    fewest = {name: next((size for size in own if size > 1), 1) for name, own in sizes.items()}
+    iqms = {name: _t_interval(interquartile_mean(drawn[name]), fewest[name]) for name in drawn}
     ranked = sorted(drawn, key=lambda name: -iqms[name].value)
     return [
-        GroupRow(
-            name=name,
-            runs=min(task.shape[1] for task in drawn[name]),
-            iqm=iqms[name],
-            mean=_interval(np.mean([task.mean(axis=1) for task in drawn[name]], axis=0)),
-            improvement={
-                other: _interval(improvement(drawn[name], drawn[other]))
+        Comparison(
+            name,
+            sizes[name][0],
+            iqms[name],
+            _t_interval(np.mean([task.mean(axis=1) for task in drawn[name]], axis=0), fewest[name]),
+            {
+                other: _chance_interval(drawn[name], drawn[other])
                 for other in ranked[:MOST_RIVALS]
                 if other != name
             },
         )
         for name in ranked
     ]
-
-
-def compare_groups(
-    tasks: Sequence[tuple[Leaderboard, Mapping[str, str]]],
-) -> tuple[list[GroupRow], list[str]]:
-    """Standings and notes, from each leaderboard and its entrants' groups. Others stand alone."""
-    groups: dict[str, Runs] = {}
-    marked = set()
-    for board, group_of in tasks:
-        scores = [standing.mean_score for standing in board.standings]
-        floor, span = min(scores), np.ptp(scores) or 1
-        members: dict[str, dict[str, tuple[float, float]]] = {}
-        for row in board.standings:
-            group = group_of.get(row.name, row.name)
-            runs = members.setdefault(group, {})
-            if row.other_rules:
-                marked.add(group)
-            # By key, since a copy of a run is not another run.
-            runs[board.seating.entrants[row.name]] = (row.mean_score - floor, row.paired_error)
-        for group, runs in members.items():
-            means, errors = np.array(list(runs.values())).T / span
-            groups.setdefault(group, []).append((means, errors))
-
-    notes = []
-    if absent := sorted(name for name, runs in groups.items() if len(runs) < len(tasks)):
-        notes.append(f"Not compared overall, being absent from a leaderboard: {', '.join(absent)}.")
-    standings = compare({name: runs for name, runs in groups.items() if name not in absent})
-    declared = {group for _, group_of in tasks for group in group_of.values()}
-    if few := sorted(declared.intersection(row.name for row in standings if row.runs < FEW_RUNS)):
-        notes.append(
-            f"With fewer than {FEW_RUNS} training seeds, an interval understates how much "
-            f"another training run could differ: {', '.join(few)}."
-        )
-    return [row.model_copy(update={"other_rules": row.name in marked}) for row in standings], notes

@@ -1,47 +1,30 @@
-"""From scores on shared seeds to ratings and ranks."""
-
-from typing import NamedTuple
+"""From scores in shared rounds to ratings and ranks."""
 
 import numpy as np
 from openskill.models import BradleyTerryFull
 
-ROUNDS = 32
-FEWEST_ROUNDS = 4
+from arena.tournament.stats.intervals import ROUNDING
+
+MATCHES = 32
+FEWEST_MATCHES = 4
 PLACES = 2048
-"""A match costs the square of its players, so a large field gets fewer and longer rounds."""
-ROUNDING = 1e-6
-"""As a share of the largest score. Rewards are often summed in float32."""
+"""A rated match costs the square of its players, so a large field gets fewer and longer ones."""
 LEAST_SPREAD = 0.1
-"""As a share of the variance over all seeds. If the seeds that a player saw were far more alike
+"""As a share of the variance over all rounds. If the rounds that a player saw were far more alike
 than the later ones, a slope fitted to them says nothing about those, and is shrunk."""
 
 
-class Luck(NamedTuple):
-    """Corrects the means of a player that stopped early for the luck of the seeds that it saw.
+def level(scores: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each player's mean score [M], and that in each run of rounds that is rated as a match [M, R].
 
-    The players that went on show how much easier or harder the later seeds were. This is the
+    A player that stopped early saw rounds that were a little easy or hard, as those who went on
+    show. In the rounds that it sat out, it has the score expected of it there. This is the
     regression estimator for a two-phase sample.
     """
-
-    weights: np.ndarray | None = None
-    """[B], summing to zero. None for a player that saw every seed."""
-
-    def mean(self, values: np.ndarray) -> float:
-        plain = values.mean()
-        if self.weights is None:
-            return float(plain)
-        return float(plain + (self.weights * (values - plain)).sum())
-
-
-def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
-    """Each player's luck, and its mean score in each round, [M, R].
-
-    In the rounds that it sat out, a player has the score expected of it on those seeds.
-    """
     longest = max(map(len, scores))
-    count = min(ROUNDS, max(PLACES // len(scores), FEWEST_ROUNDS), longest)
+    count = min(MATCHES, max(PLACES // len(scores), FEWEST_MATCHES), longest)
     edges = np.arange(count + 1) * longest // count
-    lucks, rounds = [Luck()] * len(scores), np.empty((len(scores), count))
+    means, matches = np.empty(len(scores)), np.empty((len(scores), count))
     everyone = np.zeros(longest)
     for seen in sorted(set(map(len, scores)), reverse=True):
         if seen < longest:
@@ -53,12 +36,40 @@ def level(scores: list[np.ndarray]) -> tuple[list[Luck], np.ndarray]:
             if len(own) != seen:
                 continue
             if seen < longest:
-                lucks[player] = Luck(ease.mean() * slope_weights)
                 slope = (slope_weights * (own - own.mean())).sum()
                 own = np.concatenate([own, own.mean() + slope * ease[seen:]])
-            rounds[player] = np.add.reduceat(own, edges[:-1]) / np.diff(edges)
+            means[player] = own.mean()
+            matches[player] = np.add.reduceat(own, edges[:-1]) / np.diff(edges)
             everyone += own
-    return lucks, rounds
+    return means, matches
+
+
+def paired_errors(scores: list[np.ndarray]) -> np.ndarray:
+    """[M]: the standard error of each player's mean, without the luck that all share.
+
+    They are scaled so that, for two players, the squares add up to the difference's variance.
+    """
+    errors = np.zeros(len(scores))
+    for seen in set(map(len, scores)):
+        present = [own[:seen] for own in scores if len(own) >= seen]
+        if (count := len(present)) > 1 and seen > 1:
+            usual = sum(present) / count
+            for player, own in enumerate(scores):
+                if len(own) == seen:
+                    errors[player] = np.sqrt((own - usual).var(ddof=1) / seen * count / (count - 1))
+    return errors
+
+
+def beats(boards: np.ndarray) -> np.ndarray:
+    """[M, M]: how often a row outscores a column, from scores [M, B] with NaN for the uncounted."""
+    shares, counted = np.full((len(boards), len(boards)), 0.5), ~np.isnan(boards)
+    for player, own in enumerate(boards):
+        later = slice(player + 1, None)
+        lead = (own > boards[later]).sum(axis=1) - (own < boards[later]).sum(axis=1)
+        shared = (counted[player] & counted[later]).sum(axis=1)
+        shares[player, later] += lead / shared.clip(1) / 2
+        shares[later, player] = 1 - shares[player, later]
+    return shares
 
 
 def places(scores: np.ndarray) -> np.ndarray:
@@ -96,11 +107,18 @@ def rate(rounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mu, sigma
 
 
-def order(mu: np.ndarray, means: np.ndarray, better: np.ndarray) -> list[int]:
-    """The players by mu, best first, except that none comes before one shown to be `better`."""
-    waiting = np.lexsort((-means, -mu)).tolist()
-    superiors, placed = better.sum(axis=0), []
-    while waiting:
-        placed.append(waiting.pop(int(superiors[waiting].argmin())))
-        superiors -= better[placed[-1]]
-    return placed
+def ranks(scores: np.ndarray, mu: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ratings and ranks [M] that never contradict the mean `scores` [M].
+
+    Players share their mean mu, and a rank, where their `mu` are in the opposite order to their
+    scores or the same, and where their scores are equal but for rounding.
+    """
+    place = places(scores)
+    sizes = np.bincount(place)
+    pooled = np.bincount(place, mu) / sizes
+    if (np.diff(pooled) > 0).any():
+        from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
+        pooled = isotonic_regression(pooled, weights=sizes, increasing=False).x
+    mu = pooled.round(9)[place]
+    return mu, 1 + (mu > mu[:, None]).sum(axis=1)
