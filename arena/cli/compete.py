@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
@@ -47,7 +48,7 @@ def tournament(
         typer.Option(
             min=1,
             help="The most episodes to spend on a scenario.",
-            show_default="the cost of 2,048 seeds each",
+            show_default="the cost of 2,048 rounds each",
             rich_help_panel=STOPPING,
         ),
     ] = None,
@@ -67,8 +68,9 @@ def tournament(
         list[str] | None,
         typer.Option(
             metavar="ENTRANT",
-            help="A fixed co-player to measure everyone by. Repeat it for more.",
-            show_default="the entrants, at most 16",
+            help="A fixed partner to measure everyone by, or `strangers` for the zoo's held-out "
+            "ones. Repeat it for more.",
+            show_default="the other entrants",
         ),
     ] = None,
     accuracy: Annotated[
@@ -85,6 +87,13 @@ def tournament(
             show_default="a new folder in results/",
         ),
     ] = None,
+    follow: Annotated[
+        bool,
+        typer.Option(
+            "--follow",
+            help="Rank a training run's snapshots, and again whenever it writes one, until Ctrl-C.",
+        ),
+    ] = False,
     workers: Annotated[
         int | None,
         typer.Option(min=1, help="Processes.", show_default="all cores", rich_help_panel=RUNNING),
@@ -110,37 +119,47 @@ def tournament(
     """Rank entrants by how they play with, or against, each other."""
     from arena.report.terminal import print_summary
     from arena.terminal import make_console, printable
-    from arena.tournament import run_tournament
+    from arena.tournament import following, run_tournament
 
     folder = out or _new_folder(scenario)
     quoted = printable(shlex.quote(str(folder)))
-    try:
-        results = run_tournament(
-            scenario,
-            entrants,
-            seeds=seeds,
-            seed=seed,
-            budget=budget,
-            tolerance=tolerance,
-            panel=panel,
-            accuracy=accuracy,
-            out=folder,
-            workers=workers,
-            cluster=cluster,
-            engine=engine,
-            trust_code=trust_code,
-            progress=True,
-            command=shlex.join(["arena", *sys.argv[1:]]),
+    fields: Iterable[list[str] | None] = [entrants]
+    if follow:
+        fields = following.follow(
+            entrants or [], lambda text: typer.echo(printable(text), err=True)
         )
+    try:
+        for field in fields:
+            results = run_tournament(
+                scenario,
+                field,
+                seeds=seeds,
+                seed=seed,
+                budget=budget,
+                tolerance=tolerance,
+                panel=panel,
+                accuracy=accuracy,
+                out=folder,
+                workers=workers,
+                cluster=cluster,
+                engine=engine,
+                trust_code=trust_code,
+                progress=True,
+                command=shlex.join(["arena", *sys.argv[1:]]),
+            )
+            if as_json:
+                typer.echo(json.dumps(results.to_dict()))
+            else:
+                print_summary(results.summary, make_console())
+                typer.echo(f"For the full analysis: arena report {quoted}")
+            if follow:
+                from arena.report.build import write_report
+
+                typer.echo(f"Updated {printable(write_report(results, videos=False))}", err=True)
     except BaseException:
         if out is None and folder.exists():
             typer.echo(f"To continue from what was played, add --out {quoted}", err=True)
         raise
-    if as_json:
-        typer.echo(json.dumps(results.to_dict()))
-    else:
-        print_summary(results.summary, make_console())
-        typer.echo(f"For the full analysis: arena report {quoted}")
 
 
 def _new_folder(scenario: str) -> Path:

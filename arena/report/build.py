@@ -1,105 +1,99 @@
 """Everything that `arena report` writes."""
 
 import json
-import re
 from functools import partial
 from pathlib import Path
 
 from arena.csv_files import write_csv
 from arena.errors import ArenaError
-from arena.files import at_home, safe_name
-from arena.report import exports, figures, page, tables
-from arena.report.tables import LeaderboardText
+from arena.files import at_home
+from arena.report import exports, figures, history, overall, page, sentences
+from arena.report.folder import numbered_name, report_folder
+from arena.report.leaderboard import LeaderboardText, all_notes, leaderboard_texts
 from arena.report.videos import Video, make_videos
 from arena.tournament.results import Results
-
-HEAD_BYTES = 1 << 16
-OWN_FILES = re.compile(
-    r"(leaderboard|cross-play|overall)\.(csv|tex|svg|pdf)|distributions\.(svg|pdf)"
-    r"|(partners|opponents|nash|prediction)\.tex|(pairs|prediction|episodes(-\d[a-z\d-]*)?)\.csv"
-)
+from arena.tournament.summary import Summary
 
 
 def write_report(
     results: Results, out: Path | str | None = None, videos: bool = True, episodes: bool = False
 ) -> Path:
-    """Write the page, tables and figures to `out`, and return the page's path.
+    """Write a tournament's web page, with tables and figures for a paper beside it.
 
-    `out` is by default `report` in the results' folder. `episodes` adds them all as CSV.
+    Args:
+        results: From `run_tournament` or `open_results`.
+        out: The folder, by default `report` in that of the results. The files of an earlier report
+            there are replaced or removed, and no others are touched.
+        videos: Whether to replay a few episodes into the page.
+        episodes: Whether to write every episode as CSV too.
+
+    Returns:
+        The page's path.
+
+    Raises:
+        ArenaError: If the folder cannot be written, or a file of the report would replace one that
+            no report wrote.
     """
     if out is None and results.folder is None:
         raise ArenaError("These results have no folder, so say where to write the report.")
-    folder = at_home(out) if out else Path(results.folder or "", "report")
-    _remove_earlier(folder)
-    summary, texts = results.summary, tables.leaderboard_texts(results.summary)
-    notes = [f"> {exports.markdown_text(note)}\n" for note in tables.all_notes(summary)]
-    sections, markdown = [], []
+    destination = at_home(out) if out else Path(results.folder or "", "report")
+    summary, texts = results.summary, leaderboard_texts(results.summary)
+    with report_folder(destination) as folder:
+        sections, markdown = [], _write_overall(summary, folder)
+        for number, text in enumerate(texts, 1):
+            own = folder / numbered_name(number, text.title) if len(texts) > 1 else folder
+            markdown += _write_leaderboard(text, own)
+            clips: list[Video] = []
+            problem = ""
+            try:
+                clips += make_videos(results.only(text.contest.name), text) if videos else []
+            except ArenaError as error:
+                problem = str(error)
+            curves = (own / "history.svg").read_bytes() if history.histories(text) else None
+            sections.append(page.Section(text, clips, problem, curves))
+        for number, name in enumerate(results.scenario_names if episodes else (), 1):
+            part = f"-{numbered_name(number, name)}" if len(summary.contests) > 1 else ""
+            exports.write_episodes(folder / f"episodes{part}.csv", results.only(name))
 
-    if overall := tables.overall(summary):
-        markdown.append(exports.markdown(overall))
-        exports.write_text(folder / "overall.tex", exports.latex(overall))
-        rows = [
-            row.model_dump(include={"name", "runs", "other_rules"})
-            | {f"iqm_{key}": value for key, value in row.iqm}
-            | {f"mean_{key}": value for key, value in row.mean}
-            for row in summary.groups
-        ]
-        write_csv(folder / "overall.csv", rows)
-        figures.save(partial(figures.overall, summary), folder / "overall")
-    for number, text in enumerate(texts, 1):
-        own = folder / _slug(number, text.title) if len(texts) > 1 else folder
-        markdown += _write_board(text, own)
-        clips: list[Video] = []
-        problem = ""
-        try:
-            clips += make_videos(results.only(text.contest.name), text) if videos else []
-        except ArenaError as error:
-            problem = str(error)
-        sections.append(page.Section(text, clips, problem))
-    for number, name in enumerate(results.scenario_names if episodes else (), 1):
-        part = f"-{_slug(number, name)}" if len(summary.contests) > 1 else ""
-        exports.write_episodes(folder / f"episodes{part}.csv", results.only(name))
-
-    exports.write_text(folder / "tables.md", "\n".join(markdown + notes))
-    exports.write_text(folder / "results.json", json.dumps(results.to_dict()))
-    exports.write_text(folder / "index.html", page.render(summary, sections))
-    return folder / "index.html"
+        notes = [f"> {exports.markdown_text(note)}\n" for note in all_notes(summary)]
+        exports.write_text(folder / "tables.md", "\n".join(markdown + notes))
+        exports.write_text(folder / "results.json", json.dumps(results.to_dict()))
+        exports.write_text(folder / "index.html", page.render(summary, sections))
+    return destination / "index.html"
 
 
-def _remove_earlier(folder: Path) -> None:
-    """Clear an earlier report, so that no file of another tournament passes for this one's."""
-    page = folder / "index.html"
-    try:
-        with page.open("rb") as file:
-            if b" marl-arena</title>" not in file.read(HEAD_BYTES):
-                return
-        inner = (path for path in folder.glob("[0-9]*-*") if not path.is_symlink())
-        for path in [path for each in (folder, *inner) for path in each.glob("*")]:
-            if OWN_FILES.fullmatch(path.name):
-                path.unlink()
-    except OSError:  # there is none, or writing is about to fail and say why
-        return
+def _write_overall(summary: Summary, folder: Path) -> list[str]:
+    """Write the groups' files, and return their Markdown."""
+    if not (table := overall.table(summary)):
+        return []
+    exports.write_text(folder / "overall.tex", exports.latex(table))
+    rows = [
+        row.model_dump(include={"name", "runs", "other_rules"})
+        | {f"iqm_{key}": value for key, value in row.iqm}
+        | {f"mean_{key}": value for key, value in row.mean}
+        for row in summary.groups
+    ]
+    write_csv(folder / "overall.csv", rows)
+    figures.save(partial(figures.overall, summary), folder / "overall")
+    return [exports.markdown(table), exports.markdown_text(overall.verdict(summary)) + "\n"]
 
 
-def _slug(number: int, title: str) -> str:
-    """A file name that is safe and unique, whatever the title."""
-    return safe_name(f"{number}-{title.lower()}")
-
-
-def _write_board(text: LeaderboardText, folder: Path) -> list[str]:
+def _write_leaderboard(text: LeaderboardText, folder: Path) -> list[str]:
     """Write one leaderboard's files, and return its Markdown."""
-    lead = exports.markdown_text(f"{text.meaning} {text.verdict}")
+    lead = exports.markdown_text(f"{sentences.meaning(text)} {sentences.verdict(text)}")
     markdown = [f"## {exports.markdown_text(text.title)}\n\n{lead}\n"]
-    for name, records in exports.records(text.contest, text.board).items():
+    for name, records in exports.records(text).items():
         if records:
             write_csv(folder / f"{name}.csv", records)
-    main = (text.leaderboard(), text.cross_play(), text.partnership())
-    for table in (*main, text.nash(), text.predictions()):
-        if table:
-            markdown.append(exports.markdown(table))
-            caption = f"{table.caption.removesuffix(text.legend).strip()} {text.legend}".strip()
-            alone = table._replace(title=f"{table.title} on {text.title}", caption=caption)
-            exports.write_text(folder / f"{table.title.lower()}.tex", exports.latex(alone))
-    for draw in (figures.leaderboard, figures.cross_play, figures.distributions):
+    main = (text.leaderboard(), text.cross_play(), text.shares(), text.partnership())
+    for table in filter(None, (*main, text.nash(), text.predictions(), history.table(text))):
+        markdown.append(exports.markdown(table))
+        caption = table.caption + f" {text.legend()}" * (text.legend() not in table.caption)
+        alone = table._replace(title=f"{table.title} on {text.title}", caption=caption)
+        exports.write_text(folder / f"{table.title.lower()}.tex", exports.latex(alone))
+    drawings = [figures.leaderboard, figures.cross_play, figures.distributions]
+    for draw in drawings + [figures.history] * bool(history.histories(text)):
         figures.save(partial(draw, text), folder / draw.__name__.replace("_", "-"))
-    return markdown + [f"Cycle: {exports.markdown_text(cycle)}.\n" for cycle in text.cycles]
+    cycles = [f"Cycle: {cycle}." for cycle in text.cycles]
+    found = [*sentences.near_copies(text), *sentences.matchups(text), *cycles]
+    return markdown + [exports.markdown_text(sentence) + "\n" for sentence in found]

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from arena.csv_files import inert, write_rows
 from arena.files import atomic_path
+from arena.report.history import histories
+from arena.report.leaderboard import LeaderboardText
 from arena.report.tables import Table
 from arena.tournament.results import Results
-from arena.tournament.summary import Leaderboard, ScenarioSummary
 
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
@@ -27,6 +29,8 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "²": r"$^2$",
         "†": r"\dag{}",
+        "§": r"\S{}",
+        "°": r"$^\circ$",
         "‡": r"\ddag{}",
         "–": "--",  # noqa: RUF001
     }
@@ -89,34 +93,59 @@ def latex(table: Table) -> str:
 
 def write_episodes(path: Path, results: Results) -> None:
     marked = {player.name: player.other_rules for player in results.contest.players}
+    safe = {name: inert(name) for name in marked}
 
     def rows() -> Iterator[tuple]:
         for chunk in results.chunks():
             other_rules = marked[chunk["entrant"][0]]
-            for name in ("role", "entrant", "partner"):  # each is the same throughout a chunk
+            for name in ("role", "entrant"):  # each is the same throughout a chunk
                 chunk[name] = inert(chunk[name][0])
+            chunk["partner"] = [safe[name] for name in chunk["partner"]]
             yield from ((*row, other_rules) for row in chunk.tolist())
 
     write_rows(path, [*(next(results.chunks()).dtype.names or ()), "other_rules"], rows())
 
 
-def records(contest: ScenarioSummary, board: Leaderboard) -> dict[str, list[dict[str, Any]]]:
+def records(text: LeaderboardText) -> dict[str, list[dict[str, Any]]]:
     """A leaderboard's figures in long form, by the name of their file."""
+    contest, board = text.contest, text.board
     standings, lows = board.standings, board.lead_low
     marked = {player.name: player.other_rules for player in contest.players}
+
+    bests = board.best_responses or [None] * len(board.panel)
 
     def pair(entrant: str, column: str, other: str, **figures: Any) -> dict[str, Any]:
         marks = {"other_rules": marked[entrant], f"{column}_other_rules": marked[other]}
         return {"entrant": entrant, column: other} | figures | marks
 
     return {
-        "leaderboard": [row.model_dump() | {"copies": "; ".join(row.copies)} for row in standings],
+        "leaderboard": [
+            asdict(row)
+            | {
+                "scenario": contest.name,
+                "copies": "; ".join(row.copies),
+                "near_copies": "; ".join(row.near_copies),
+            }
+            for row in standings
+        ],
+        "history": [
+            {
+                "run": run,
+                "steps": steps,
+                "entrant": row.name,
+                "mean_score": row.mean_score,
+                "margin": row.margin,
+            }
+            for run, snapshots in histories(text).items()
+            for steps, row in snapshots
+        ],
         "cross-play": [
             pair(row.name, "partner", partner, mean_score=mean, margin=width)
+            | {"trained_with": "§" in text.cell_mark(row, partner), "best_response": best}
             for row, means, widths in zip(
                 standings, board.cross_play, board.cross_play_margin, strict=True
             )
-            for partner, mean, width in zip(board.panel, means, widths, strict=True)
+            for partner, mean, width, best in zip(board.panel, means, widths, bests, strict=True)
         ],
         "pairs": [
             pair(

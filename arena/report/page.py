@@ -1,22 +1,24 @@
 """The report as one HTML page that needs no other file and no network."""
 
+import base64
 import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import jinja2
-import numpy as np
 from matplotlib.colors import to_hex
 from matplotlib.ticker import MaxNLocator
 
-from arena.report import tables
+from arena.report import history, overall, sentences, tables
 from arena.report.figures import HEAT
-from arena.report.tables import LeaderboardText
+from arena.report.leaderboard import LeaderboardText, all_notes
 from arena.report.videos import Video
 from arena.tournament.summary import Summary
 
-MOST_PAIRS = 16
-"""The table of pairs grows with the square of this. The CSV file has them all."""
+COLUMNS = 10
+"""In one matrix, so that it fits a sheet of A4. A wider one is continued below."""
+MOST_CELLS = 1600
+"""Past this, a matrix shows only its first columns. The CSV files have them all."""
 
 
 class Scale:
@@ -45,6 +47,8 @@ class Section(NamedTuple):
     text: LeaderboardText
     videos: list[Video]
     video_problem: str
+    curves: bytes | None
+    """The runs' histories as SVG."""
 
     @property
     def scores(self) -> Scale:
@@ -54,19 +58,15 @@ class Section(NamedTuple):
 
     @property
     def cells(self) -> Scale:
-        return Scale(np.ravel(self.text.board.cross_play).tolist())
+        return Scale(mean for row in self.text.board.cross_play for mean in row)
 
     @property
-    def headline(self) -> str:
-        """Who may be the best."""
-        rows = self.text.board.standings
-        leaders = [self.text.label(row.name) for row in rows if row.rank_low == 1]
-        if len(leaders) <= 1:
-            claim = "scores best, but skill runs in cycles" if self.text.cycles else "is the best"
-            return f"{self.text.label(rows[0].name)} {claim}"
-        if len(leaders) > 3:
-            return f"{leaders[0]} leads, but any of {len(leaders)} entrants may be the best"
-        return f"{', '.join(leaders[:-1])} and {leaders[-1]} are not separated at the top"
+    def column_parts(self) -> list[range]:
+        """The columns of the cross-play matrix that are shown, in equal parts."""
+        board = self.text.board
+        shown = min(len(board.panel), max(MOST_CELLS // len(board.standings), COLUMNS))
+        width = -(-shown // -(-shown // COLUMNS))
+        return [range(first, min(first + width, shown)) for first in range(0, shown, width)]
 
 
 def _outline(counts: list[int]) -> str:
@@ -86,6 +86,7 @@ def render(summary: Summary, sections: list[Section]) -> str:
     environment.filters |= {
         "line": tables.one_line,
         "percent": tables.percent,
+        "base64": lambda data: base64.b64encode(data).decode(),
         "outline": _outline,
         "thousands": "{:,}".format,
         "indented": lambda data: json.dumps(data, indent=2, ensure_ascii=False),
@@ -93,9 +94,11 @@ def render(summary: Summary, sections: list[Section]) -> str:
     return environment.get_template("page.html.jinja").render(
         summary=summary,
         sections=sections,
-        notes=tables.all_notes(summary),
-        overall=tables.overall(summary),
-        most_pairs=MOST_PAIRS,
+        notes=all_notes(summary),
+        overall=overall,
+        history=history,
+        sentences=sentences,
+        most_pairs=COLUMNS,
         Scale=Scale,
         zip=zip,
     )

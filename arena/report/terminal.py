@@ -7,32 +7,36 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 
-from arena.report.tables import LeaderboardText, Table, all_notes, leaderboard_texts, overall
+from arena.report import history, overall, sentences
+from arena.report.leaderboard import LeaderboardText, all_notes, leaderboard_texts
+from arena.report.tables import Table
 from arena.tournament.summary import Summary
 
 MATRIX_ROWS = 20
-MOST_CYCLES = 5
+MATRIX_COLUMNS = 16
+MOST_FINDINGS = 5
 GAP = 2
-DISPENSABLE = ("Seeds", "Drawn", "sigma")
+DISPENSABLE = ("Seeds", "Drawn", "sigma", "Return")
 """Columns of the leaderboard that give way, in this order, in a narrow terminal."""
 
 
 def print_summary(summary: Summary, console: Console) -> None:
     for text in leaderboard_texts(summary):
         console.print(f"\n{text.title}", style="bold underline")
-        console.print(text.meaning)
+        console.print(sentences.meaning(text))
+        for sentence in sentences.near_copies(text)[:MOST_FINDINGS]:
+            console.print(sentence)
         print_table(_narrowed(text.leaderboard(), console.width), console)
-        console.print(text.verdict, style="yellow" if text.board.open_pairs else "green")
-        for table in _matrix_parts(text, console.width):
+        console.print(sentences.verdict(text), style="yellow" if text.board.open_pairs else "green")
+        extras = (text.shares(), text.nash(), text.predictions(), history.table(text))
+        for table in (*_matrix_parts(text, console.width), *filter(None, extras)):
             print_table(table, console)
-        if nash := text.nash():
-            print_table(nash, console)
-        for cycle in text.cycles[:MOST_CYCLES]:
-            console.print(f"Cycle: {cycle}.", style="yellow")
-        if predictions := text.predictions():
-            print_table(predictions, console)
-    if groups := overall(summary):
+        cycles = [f"Cycle: {cycle}." for cycle in text.cycles[:MOST_FINDINGS]]
+        for sentence in sentences.matchups(text)[:MOST_FINDINGS] + cycles:
+            console.print(sentence, style="yellow")
+    if groups := overall.table(summary):
         print_table(groups, console)
+        console.print(overall.verdict(summary))
     console.print()
     for note in all_notes(summary):
         console.print(note, style="yellow")
@@ -74,9 +78,12 @@ def print_table(table: Table, console: Console) -> None:
 def _matrix_parts(text: LeaderboardText, width: int) -> Iterator[Table]:
     """The cross-play matrix, with numbers for column names and in parts if it is too wide."""
     table = text.cross_play(margins=False)
-    if len(table.rows) > MATRIX_ROWS:
-        more = f" These are the best {MATRIX_ROWS}; the report has all."
-        table = table._replace(rows=table.rows[:MATRIX_ROWS], caption=table.caption + more)
+    if len(table.rows) > MATRIX_ROWS or len(table.header) > 1 + MATRIX_COLUMNS:
+        header, *rows = (
+            row[: 1 + MATRIX_COLUMNS] for row in [table.header, *table.rows[:MATRIX_ROWS]]
+        )
+        more = " These are the best placed; the report has all."
+        table = Table(table.title, table.caption + more, header, rows)
     if sum(_widths(table)) > width:
         key = ", ".join(f"{number} {name}" for number, name in enumerate(table.header) if number)
         header = [table.header[0], *map(str, range(1, len(table.header)))]

@@ -6,7 +6,7 @@ from math import hypot
 
 import numpy as np
 
-from arena.report.tables import LeaderboardText
+from arena.report.leaderboard import LeaderboardText
 from arena.tournament.stats.intervals import margin
 from arena_agents.studies.findings import CrossPlay, Estimate, estimate
 from arena_agents.studies.grid import StudyRun

@@ -8,7 +8,7 @@ from typing import Any
 from arena.errors import ArenaError
 from arena.files import atomic_path, safe_name
 from arena.report.build import write_report
-from arena.report.tables import leaderboard_texts
+from arena.report.leaderboard import leaderboard_texts
 from arena.terminal import make_progress
 from arena.tournament import run_tournament
 from arena_agents.studies.cross_play import cross_play

@@ -1,8 +1,14 @@
+// Terms are separated by commas. One that is a whole name picks that name alone.
+const cells = [...document.querySelectorAll("tbody th")];
+const names = cells.map((cell) => cell.textContent.toLowerCase().replace(/ [†‡*]+$/, ""));
+const known = new Set(names);
 document.getElementById("filter").addEventListener("input", (event) => {
-  const wanted = event.target.value.toLowerCase();
-  for (const name of document.querySelectorAll("tbody th")) {
-    name.parentElement.hidden = !name.textContent.toLowerCase().includes(wanted);
-  }
+  const typed = event.target.value.toLowerCase().trim();
+  const terms = known.has(typed) ? [typed] : typed.split(",").map((term) => term.trim()).filter(Boolean);
+  const picks = (name) => terms.some((term) => (known.has(term) ? name === term : name.includes(term)));
+  cells.forEach((cell, index) => {
+    cell.parentElement.hidden = terms.length > 0 && !picks(names[index]);
+  });
 });
 
 // Many systems hide scroll bars, so a long table says how much more it holds.
