@@ -38,7 +38,7 @@ def validate(
     The model's validators find `context` in their `info.context`.
     """
     try:
-        return model.model_validate(data, context=context)
+        built = model.model_validate(data, context=context)
     except ValidationError as error:
         problems = []
         for problem in error.errors():
@@ -50,6 +50,23 @@ def validate(
                 cause = problem["msg"].removeprefix("Value error, ")
                 problems.append(f"{key}: {cause}" if key else cause)
         raise ArenaError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+    for key in _booleans_as_numbers(data, built):
+        raise ArenaError(f"{source}: {key.lstrip('.')}: expected a number, not yes or no.")
+    return built
+
+
+def _booleans_as_numbers(given: Any, built: Any, key: str = "") -> Iterator[str]:
+    """The keys at which pydantic has taken `yes` for 1, or `no` for 0."""
+    if isinstance(given, bool) and type(built) in (int, float):
+        yield key
+    elif isinstance(given, dict):
+        for name, value in given.items():
+            inner = built.get(name) if isinstance(built, dict) else getattr(built, str(name), None)
+            yield from _booleans_as_numbers(value, inner, f"{key}.{name}")
+    elif isinstance(given, list | tuple) and isinstance(built, list | tuple):
+        for value, inner in zip(given, built, strict=False):
+            if not isinstance(value, float):  # results hold millions
+                yield from _booleans_as_numbers(value, inner, key)
 
 
 class _Loader(yaml.SafeLoader):

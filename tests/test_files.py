@@ -111,3 +111,18 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [(path.name, "old")]
     with pytest.raises(ArenaError, match="Cannot write"), atomic_path(path / "inside"):
         pass
+
+
+def test_yes_and_no_are_never_numbers_at_any_depth():
+    class Part(Record):
+        sizes: tuple[int, ...] = ()
+        rates: dict[str, float] = {}  # noqa: RUF012
+        on: bool = False
+
+    class Whole(Record):
+        parts: list[Part]
+
+    assert validate(Whole, {"parts": [{"sizes": [1], "on": True}]}, "file").parts[0].on
+    for part, key in (({"sizes": [2, True]}, "sizes"), ({"rates": {"a": False}}, "rates.a")):
+        with pytest.raises(ArenaError, match=f"file: parts.{key}: expected a number"):
+            validate(Whole, {"parts": [part]}, "file")

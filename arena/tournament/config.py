@@ -137,8 +137,10 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
             raise ArenaError(f"{text!r} gives one name to several files. Make them a group.")
         return [entry._replace(name=name)]
     elif glob.has_magic(text):
-        pattern = str(at_home(text.replace("{scenario}", glob.escape(scenario))))
-        pattern = re.sub(r"\.onnx$", ".[oO][nN][nN][xX]", pattern, flags=re.IGNORECASE)
+        first, slash, pattern = text.replace("{scenario}", glob.escape(scenario)).partition("/")
+        # A home's own name is no pattern, and neither is the suffix's case.
+        first = glob.escape(str(at_home(first))) if first.startswith("~") else first
+        pattern = re.sub(r"(?i)\.onnx$", ".[oO][nN][nN][xX]", first + slash + pattern)
         paths = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     elif text.startswith("zoo:") or not ("/" in text or text.lower().endswith(".onnx")):
         return [_Entry(None, text.replace("{scenario}", scenario))]

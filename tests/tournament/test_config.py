@@ -17,6 +17,7 @@ groups:
 seeds: 4
 tolerance: 3e-1
 """
+NUMBERS = ("seeds", "seed", "budget", "tolerance")
 
 
 @pytest.fixture
@@ -89,6 +90,21 @@ def test_the_recorded_call_reproduces_the_tournament(subject, options):
     assert eval(results.summary.command, {"arena": arena}).contest == results.contest
 
 
+def test_a_home_and_a_capital_suffix_work_everywhere_in_a_file(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    (folder / "runs/spread/extra.onnx").rename(folder / "runs/spread/P.ONNX")
+    text = """
+        scenario: ~/short.yaml
+        entrants: [~/runs/spread/*.onnx, named=~/runs/short/extra.onnx]
+        groups: {all: "~/runs/{scenario}/seed=*/policy.onnx"}
+        panel: ~/runs/spread/seed=0
+    """
+    results = play(folder, text, seeds=1, out="~/kept")
+    assert {row.name for row in results.leaderboard} >= {"P", "named"}
+    assert len(arena.open_results("~/kept").leaderboard) == 5
+    assert "~/short.yaml" in results.summary.tournament_file
+
+
 def test_arguments_override_the_file(folder):
     results = play(folder, "scenario: spread\nentrants: random\nbudget: 9999\nseed: 3", seeds=2)
     assert results.episodes["seed"].tolist() == [3, 4]
@@ -99,6 +115,7 @@ def test_arguments_override_the_file(folder):
     [
         ("scenario: spread\nentrant: random", "Did you mean 'entrants'"),
         ("entrants: random", "scenarios"),
+        *((f"scenario: spread\n{key}: yes", f"{key}: expected a number") for key in NUMBERS),
         ("scenario: spread\nentrants: gone/*.onnx", "matches no .onnx file"),
         ("scenario: spread\nentrants: gone.onnx", "gone.onnx"),
         ("scenario: spread\ngroups: {a: random, b: random}", "in 'a' and in 'b'"),
