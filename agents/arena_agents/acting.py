@@ -130,10 +130,9 @@ class TracedPolicy(Policy):
             named = kind(network, spec.continuous, self.memory_size).eval()
             models[seats] = trace(named, {name: blank[name] for name in named.inputs})
         model = join(models) if len(models) > 1 else models[seats]
-        self._outputs = [out.name for out in model.graph.output if out.name not in EXPLANATIONS]
-        graph.prune(model.graph, self._outputs)
-        self._session = runtime.open_session(model.SerializeToString())
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        graph.prune(model.graph, {out.name for out in model.graph.output} - EXPLANATIONS)
+        self._session = runtime.Session(model, "The policy in training")
+        self._inputs = [each.name for each in graph.graph_inputs(model.graph)]
         self._explores = type(learner).explore is not Learner.explore
 
     def act(
@@ -142,7 +141,7 @@ class TracedPolicy(Policy):
         feeds = {
             name: memory if name == "state" else getattr(inputs, name) for name in self._inputs
         }
-        outputs = dict(zip(self._outputs, self._session.run(None, feeds), strict=True))
+        outputs = self._session.run(feeds)
         next_memory = outputs.pop("next_state", memory)
         if self._explores:
             grids = {name: torch.from_numpy(rows[:, None]) for name, rows in outputs.items()}
