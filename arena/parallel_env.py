@@ -94,6 +94,8 @@ class ArenaEnv(ParallelEnv):
         else:
             raise ArenaError(f"The seed {seed!r} is not a whole number from 0 to 2**63 - 1.")
         self._env.reset(np.array([seed], np.int64))
+        if self.render_mode and not self._started:
+            self._env.scene(0)  # asked later, an outside game would have to replay the episode
         self._look()
         self._stepper = Stepper(self._script, self._spec, int(seed)) if self._script else None
         self.agents, self._started = self._present(), True

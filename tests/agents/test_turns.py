@@ -5,7 +5,7 @@ import torch
 
 from arena.errors import ArenaError
 from arena.rollout import rollout, tally
-from arena_agents.trainer import LearningPolicy
+from arena_agents.acting import LearningPolicy
 from tests.agents.toys import finish, make_trainer, play
 from tests.envs.games import game
 from tests.envs.turns import SOW, TAKE, harvest

@@ -249,17 +249,11 @@ class AdaptedEnv(BatchEnv):
         if self._draws is None:
             self._start_drawing()
         if self._draws:
-            try:
-                with self._outside():
-                    instance, find = self.instances[row], self.find_secrets
-                    image = np.array(instance.render(), np.uint8)[:, :, :3]
-                    secrets = tuple(find(instance.unwrapped, image)) if find else ()
-                return Scene((0, 0, image.shape[1], image.shape[0]), image=image, secrets=secrets)
-            except ArenaError as error:
-                if self._time:
-                    raise
-                self._draws = False  # pyglet, for one, cannot draw without a display
-                warnings.warn(f"{error}. Its agents are drawn in a row instead.", stacklevel=1)
+            instance, find = self.instances[row], self.find_secrets
+            with self._outside():
+                image = _picture(instance)
+                secrets = tuple(find(instance.unwrapped, image)) if find else ()
+            return Scene((0, 0, image.shape[1], image.shape[0]), image=image, secrets=secrets)
         count, present = len(self.agents), (self._now.active | self._waiting)[row].tolist()
         entities = (
             Entity("agent", index + 0.5, 0, 0.3, seat.side, present[index])
@@ -272,22 +266,31 @@ class AdaptedEnv(BatchEnv):
 
         Many paint at every step once they have a render mode, so none is given until it is needed.
         """
-        first = self._pool[0]
-        self._draws = getattr(first, "render_mode", None) == "rgb_array"
-        if self._draws or "rgb_array" not in getattr(first, "metadata", {}).get("render_modes", ()):
-            return
-        with self._outside():
-            try:
-                drawing = (build := partial(self._build, render_mode="rgb_array"))()
-            except TypeError:  # a function of the user's that does not pass the argument on
+        self._draws, first, build = False, self._pool[0], self._build
+        if getattr(first, "render_mode", None) != "rgb_array":
+            if "rgb_array" not in getattr(first, "metadata", {}).get("render_modes", ()):
                 return
+            build = partial(build, render_mode="rgb_array")
+        trial = []
+        try:
+            with self._outside():
+                trial.append(build())
+                trial[0].reset(seed=0)
+                _picture(trial[0])
+        except ArenaError as error:  # pyglet, for one, cannot draw without a display
+            close_all(self.name, trial)
+            warnings.warn(f"{error}. Its agents are drawn in a row instead.", stacklevel=1)
+            return
         history, episodes = self._history, self._episodes
-        self._build, self._draws = build, True
         self.close()
-        self._pool.append(drawing)
+        self._build, self._draws, self._pool[:] = build, True, trial
         self.reset(self._seeds)
         for rows, actions in history:
             self.step(actions[np.isin(rows, episodes)])
+
+
+def _picture(instance: Any) -> np.ndarray:
+    return np.array(instance.render(), np.uint8)[:, :, :3]
 
 
 def _flat(state: Any) -> np.ndarray:

@@ -43,7 +43,9 @@ def adapt_gymnasium(game: OutsideParameters) -> AdaptedEnv:
             # The checker expects a single agent's reward.
             options: dict[str, Any] = {"disable_env_checker": True, **game.kwargs}
             build = partial(gymnasium.make, name, **options)
-    return _scored(AdaptedTuples(game.env, build, horizon=game.horizon), game, None)
+    # In lbforaging and RWARE each agent earns its own reward, unless RWARE is told otherwise.
+    known = KnownGame() if game.is_known and "reward_type" not in game.kwargs else None
+    return _scored(AdaptedTuples(game.env, build, horizon=game.horizon), game, known)
 
 
 def adapt_pettingzoo(game: OutsideParameters) -> AdaptedEnv:

@@ -13,6 +13,7 @@ from tests.envs.games import TOYS
 GAMES = {
     "speaker and listener": {"env": "mpe2.simple_speaker_listener_v4", "horizon": 4},
     "adversary": {"env": "mpe2.simple_adversary_v3", "kwargs": {"max_cycles": 4}},
+    "turns": {"env": "pettingzoo.classic.tictactoe_v3", "kwargs": {"screen_height": 100}},
     "race": {"env": str(TOYS), "kwargs": {"wind": 0.1}},
 }
 

@@ -97,7 +97,7 @@ def test_a_limit_in_cycles_allows_each_agent_that_many_moves():
         table({"horizon": 60}),
         game("pettingzoo", env="mpe2.simple_adversary_v3", horizon=60),
         game("pettingzoo", env="pettingzoo.classic.rps_v2", horizon=60),
-        game("gymnasium", env="lbforaging:Foraging-15x15-2p-4f-coop-v3", horizon=60, sides={}),
+        game("gymnasium", env="lbforaging:Foraging-15x15-2p-4f-coop-v3", horizon=60),
     ],
 )
 def test_a_horizon_reaches_past_the_environments_own_limit(scenario):
