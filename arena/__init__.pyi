@@ -5,6 +5,9 @@ from .parallel_env import make_env as make_env
 from .policies.base import Policy as Policy
 from .policies.entrants import load_policy as load_policy
 from .policies.function import FunctionPolicy as FunctionPolicy
+from .policies.importer import Importer as Importer
+from .policies.importer import import_checkpoint as import_checkpoint
+from .policies.importer import register_importer as register_importer
 from .policies.inspection import inspect_policy as inspect_policy
 from .probing.probe import probe as probe
 from .scenario import load_scenario as load_scenario

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -30,3 +31,10 @@ def nets(tmp_path):
         graphs.network(tmp_path / "nets" / f"{name}.onnx", "spread", seed=seed, memory=True)
         for seed, name in enumerate("abc")
     ]
+
+
+@pytest.fixture
+def no_playtest(monkeypatch):
+    """Imports leave out the episodes that they end with, which are tested elsewhere."""
+    skipped = SimpleNamespace(notes=[])
+    monkeypatch.setattr("arena.importing.network_importer.playtest", lambda *_: skipped)

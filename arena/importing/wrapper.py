@@ -13,6 +13,7 @@ from arena.importing.tensor_map import TensorMap
 from arena.policies.onnx.builder import Builder
 from arena.policies.onnx.runtime import Session
 from arena.policies.onnx.signature import Tensor
+from arena.policies.roles import action_order
 from arena.policies.validation import are_probabilities
 
 _TINY = np.float32(1e-37)
@@ -31,7 +32,7 @@ class Wrapper:
     ) -> None:
         self._spec, self._seat, self._names, self._example = spec, seat, names, example
         self._inputs, self._count = example.row(example.inputs), len(seat.actions)
-        self._order = _action_order(actions, seat)
+        self._order = action_order(actions, seat)
         self._build, self._takes = Builder(), dict[str, Tensor]()
         self.notes: list[str] = []
 
@@ -165,18 +166,3 @@ class Wrapper:
 
 def _floats(width: int) -> Tensor:
     return Tensor("float32", (None, width))
-
-
-def _action_order(actions: Sequence[str | int] | None, seat: Seat) -> list[int]:
-    """The scenario's index for each of the graph's actions, which are given by name or index."""
-    names = [action.name for action in seat.actions]
-    if actions is None:
-        return list(range(len(names)))
-    indices = {str(index): index for index in range(len(names))}
-    indices |= {name: index for index, name in enumerate(names)}
-    order = [indices.get(str(action).strip(), -1) for action in actions]
-    if sorted(order) != list(range(len(names))):
-        raise ArenaError(
-            f"--actions must list each of these once, in the graph's order: {','.join(names)}"
-        )
-    return order

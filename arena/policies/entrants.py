@@ -11,6 +11,7 @@ from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists
 from arena.policies.base import Policy
 from arena.policies.function import FunctionPolicy
+from arena.policies.importer import importers_of, misplaced
 from arena.policies.onnx import graph
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
@@ -161,6 +162,8 @@ def _files(path: Path) -> list[tuple[str, Source]]:
         return [(file.stem, file) for file in inside]
     runs = [(run, file) for run in sorted(path.glob("[!.]*/")) for file in _of_run(run)]
     if not runs:
+        if found := importers_of(path):
+            raise ArenaError(misplaced(path, found[0], "a folder of policy files"))
         raise ArenaError(
             f"{path}: no .onnx files in this folder, or in those directly inside it. "
             "Make some with `arena train` or `arena import`."

@@ -10,28 +10,12 @@ import pytest
 import torch
 from torch import nn
 
-from arena import load_policy, load_scenario
-from arena.cli import main
+from arena import load_policy
 from tests import graphs
-from tests.agents.importers.test_epymarl import network, save_run
 from tests.importing.test_foreign import Recurrent
 from tests.policies.rows import noise
 
 GUIDE = Path(__file__).parents[2] / "docs/your-checkpoints.md"
-
-
-@pytest.fixture
-def arena(tmp_path, monkeypatch, capsys):
-    """Run a command in an empty folder, and return its exit status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["arena", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_inspect_shows_the_card_and_keeps_its_text_as_text(arena):
@@ -70,17 +54,6 @@ def test_import_onnx_needs_no_torch(tmp_path):
     command = "import onnx theirs.onnx --scenario spread --out ours.onnx --greedy"
     subprocess.run([sys.executable, "-c", code, *command.split()], cwd=tmp_path, check=True)
     assert load_policy(tmp_path / "ours.onnx").card.greedy
-
-
-@pytest.mark.parametrize("limit", [25, 50])
-def test_the_suggested_tournament_has_the_rules_that_the_run_had(arena, tmp_path, limit):
-    env_args = {"key": "lbforaging:Foraging-8x8-2p-2f-v3", "time_limit": limit}
-    run = save_run(tmp_path, network(12, actions=6), env=env_args["key"], env_args=env_args)
-    shown = arena("import", "epymarl", str(run), "--out", "mine.onnx")[1]
-    suggested = load_scenario(shlex.split(shown.splitlines()[-1])[3])
-    assert suggested.spec.horizon == limit
-    assert suggested.fingerprint == load_policy("mine.onnx").card.fingerprint
-    assert len(list(tmp_path.glob("*.yaml"))) == (limit != 50)
 
 
 class Chooser(nn.Linear):

@@ -1,0 +1,1 @@
+"""Importers of checkpoints that torch saved."""

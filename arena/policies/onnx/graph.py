@@ -1,6 +1,7 @@
 """ONNX models as data: reading them safely, trimming them, and hashing them."""
 
 import hashlib
+import io
 import json
 import math
 from collections.abc import Collection, Iterable, Iterator
@@ -14,6 +15,7 @@ from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto, Valu
 from arena.errors import ArenaError
 from arena.files import exists, read_bytes, validate
 from arena.policies.card import METADATA_KEY, Card
+from arena.policies.importer import look_into, misplaced, recognising
 
 MAX_FILE_BYTES = 512 << 20
 """For a checkpoint together with any weights that it keeps in other files."""
@@ -37,10 +39,12 @@ def read_checkpoint(path: Path) -> bytes:
 
 
 def parse_model(data: bytes, source: object) -> ModelProto:
-    if data.startswith((b"PK\x03\x04", b"\x80\x02", b"\x80\x04", b"\x80\x05")):
+    if (contents := look_into(io.BytesIO(data))).format in ("torch", "zip", "safetensors"):
+        if found := recognising([contents]):
+            raise ArenaError(misplaced(source, found[0], "an ONNX model"))
         raise ArenaError(
-            f"{source}: a torch or zip file, not an ONNX model. Convert it with "
-            "`arena import epymarl` or `arena_agents.export`."
+            f"{source}: a {contents.format} file, not an ONNX model, and no importer knows it. "
+            "Load it into its module, and convert that with `arena_agents.export`."
         )
     try:
         model = ModelProto.FromString(data)

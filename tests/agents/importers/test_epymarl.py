@@ -7,8 +7,11 @@ import torch
 from torch import nn
 
 from arena import ArenaError, evaluate, load_policy, load_scenario, run_tournament
+from arena.policies.entrants import other_rules
 from arena_agents import import_epymarl
 from tests.policies.rows import act, noise, rows
+
+pytestmark = pytest.mark.usefixtures("no_playtest")
 
 SPREAD = "pz-mpe-simple-spread-v3"
 
@@ -61,7 +64,7 @@ def network(inputs, recurrent=True, actions=5):
     return nn.ModuleDict({"fc1": nn.Linear(inputs, 8), "rnn": rnn, "fc2": nn.Linear(8, actions)})
 
 
-def save_run(root, module, name="mappo", env=SPREAD, steps=(10,), **settings):
+def save_run(root, module, name="mappo", env=SPREAD, steps=(10,), family="gymma", **settings):
     """A run as EPyMARL lays it out. It has a Sacred config only if there are `settings`."""
     run = root / "results/models" / f"{name}_seed7_{env}_2025-03-01 09:30:00.123456"
     for step in steps:
@@ -71,7 +74,7 @@ def save_run(root, module, name="mappo", env=SPREAD, steps=(10,), **settings):
         sacred = root / "results/sacred" / name / env
         folder = sacred / str(len(list(sacred.glob("*"))) + 1)
         folder.mkdir(parents=True)
-        config = {"name": name, "seed": 7, "action_selector": "soft_policies"}
+        config = {"name": name, "seed": 7, "env": family, "action_selector": "soft_policies"}
         config["env_args"] = {"key": env, "time_limit": 100, "pretrained_wrapper": None}
         (folder / "config.json").write_text(json.dumps(config | settings))
     return run
@@ -117,9 +120,11 @@ def test_steps_sort_as_numbers(tmp_path, out):
     assert [file.stem for file in files] == [f"mappo-seed7-{step}" for step in (50, 900, 10_000)]
     with pytest.raises(ArenaError, match="Choose from: 50, 900, 10000, last, all"):
         import_epymarl(run, out, step=51)
-    with pytest.raises(ArenaError, match="3 steps need a folder"):
+    with pytest.raises(ArenaError, match="3 policies need a folder"):
         import_epymarl(run, out, step="all")
-    with pytest.raises(ArenaError, match=r"Name one of these runs:\n.*mappo_seed7"):
+    assert import_epymarl(tmp_path / "results", out).files == [out]
+    save_run(tmp_path, network(18), "iql")
+    with pytest.raises(ArenaError, match=r"Name one of these runs:\n.*iql.*\n.*mappo_seed7"):
         import_epymarl(tmp_path / "results", out)
 
 
@@ -171,7 +176,8 @@ def test_configs_that_disagree_are_asked_about(tmp_path, out):
     save_run(tmp_path, network(18), action_selector="epsilon_greedy")
     with pytest.raises(ArenaError, match=r"3 Sacred configs .* differ in action_selector"):
         import_epymarl(run, out)
-    import_epymarl(run, out, config=tmp_path / f"results/sacred/mappo/{SPREAD}/4/config.json")
+    chosen = tmp_path / f"results/sacred/mappo/{SPREAD}/4/config.json"
+    import_epymarl(run, out, config=chosen, overwrite=True)
     assert load_policy(out).card.greedy
 
 
@@ -187,7 +193,7 @@ def test_the_card_records_the_rules_in_the_config(tmp_path, out, common, name):
 def test_without_a_config_the_folders_name_still_marks_other_rules(tmp_path, out):
     def card_of(env):
         run = save_run(tmp_path, network(18, actions=6), env=env)
-        return import_epymarl(run, out, "foraging-rivals").scenario.name
+        return import_epymarl(run, out, "foraging-rivals", overwrite=True).scenario.name
 
     assert card_of("Foraging-10x10-3p-3f-v3") == "foraging-rivals"
     assert card_of("Foraging-8x8-3p-3f-v3") == "Foraging-8x8-3p-3f-v3"
@@ -210,6 +216,73 @@ def test_a_run_of_the_same_name_and_seed_is_not_imported_over_another(tmp_path):
     assert len(import_epymarl(first, tmp_path / "all", step="all").files) == 2
 
 
+@pytest.mark.parametrize("limit", [20, 20.0, "20"])
+def test_a_time_limit_is_read_however_it_is_spelt(tmp_path, out, limit):
+    run = save_run(tmp_path, network(18), env_args={"key": SPREAD, "time_limit": limit})
+    assert import_epymarl(run, out).scenario.spec.horizon == 20
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "qmix_seed7_lbforaging_Foraging-8x8-2p-2f-v3_2025-03-01 09_30_00.123456",
+        "qmix_seed7_lbforaging-Foraging-8x8-2p-2f-v3_2025-03-01_09-30-00 (1)",
+        "qmix_seed7_lbforaging\uf03aForaging-8x8-2p-2f-v3_2025-03-01 09\uf03a30\uf03a00",
+        "qmix_seed7_lbforaging%3AForaging-8x8-2p-2f-v3",
+        "qmix_seed7_lbforagingForaging-8x8-2p-2f-v3 - Copy",
+        "unzipped/qmix_seed7_lbforaging/Foraging-8x8-2p-2f-v3_2025-03-01 093000",
+    ],
+)
+def test_a_copied_runs_folder_still_says_what_it_is(tmp_path, out, folder):
+    for step in ("30", "200 (1)"):
+        (tmp_path / "copy" / folder / step).mkdir(parents=True)
+        torch.save(
+            network(12, actions=6).state_dict(), tmp_path / "copy" / folder / step / "agent.th"
+        )
+    assert import_epymarl(tmp_path / "copy", out).scenario.name == "Foraging-8x8-2p-2f-v3"
+    card = load_policy(out).card
+    assert (card.algorithm, card.seed, card.steps, card.greedy) == ("qmix", 7, 200, True)
+
+
+def test_a_pymarl2_run_finds_its_config(tmp_path, out):
+    name = "qmix_env=8_adam_td_lambda"
+    settings = {
+        "family": "smaclite",
+        "env_args": {"map_name": "2s3z"},
+        "agent": "n_rnn",
+        "mac": "n_mac",
+    }
+    run = save_run(tmp_path, network(80, actions=11), name, action_selector="gumbel", **settings)
+    imported = import_epymarl(run.rename(run.with_name(f"{name}__2025-03-01_09-30-00")), out)
+    assert imported.scenario.name == "2s3z" and load_policy(out).card.greedy
+
+
+@pytest.mark.parametrize(
+    ("scenario", "widths", "settings"),
+    [
+        ("spread", (18, 5), {"env_args": {"key": SPREAD, "local_ratio": 0.0}}),
+        ("spread", (18, 5), {"env_args": {"key": SPREAD, "wind": True}}),
+        ("foraging", (18, 6), {"env_args": {"key": "lbforaging:Foraging-10x10-3p-3f-v2"}}),
+        ("2s3z", (80, 11), {"family": "sc2", "env_args": {"map_name": "2s3z"}}),
+    ],
+)
+def test_other_rules_are_marked_whatever_the_scenario(tmp_path, out, scenario, widths, settings):
+    run = save_run(tmp_path, network(widths[0], actions=widths[1]), **settings)
+    notes = import_epymarl(run, out, scenario, config=next(tmp_path.rglob("config.json"))).notes
+    assert other_rules(load_policy(out, scenario), load_scenario(scenario)) and "mark" in notes[0]
+
+
+def test_the_old_particles_actions_are_put_in_order_going_in_and_out(tmp_path, out):
+    agent, mirrored = network(18 + 5), [0, 2, 1, 4, 3]
+    import_epymarl(save_run(tmp_path, agent), today := tmp_path / "today.onnx")
+    old = import_epymarl(save_run(tmp_path, agent, env="mpe_SimpleSpread-v0"), out)
+    assert (old.scenario.rules.family, old.scenario.rules.physics) == ("spread", "original")
+    obs = noise(6, 18)
+    ours = act(load_policy(out), rows(obs, last_action=[-1, *mirrored]))["logits"]
+    theirs = act(load_policy(today), rows(obs, last_action=range(-1, 5)))["logits"]
+    np.testing.assert_array_equal(ours[:, mirrored], theirs)
+
+
 def test_a_pretrained_runner_leaves_the_chasers(tmp_path, out):
     env = "pz-mpe-simple-tag-v3"
     env_args = {"key": env, "time_limit": 25, "pretrained_wrapper": "PretrainedTag"}
@@ -223,7 +296,9 @@ def test_a_pretrained_runner_leaves_the_chasers(tmp_path, out):
         (network(19), {}, "19 inputs and 5 actions, which do not fit 'spread'"),
         (network(21), {"obs_agent_id": False}, "3 agents, without agent id"),
         (network(18), {"agent": "transformer"}, "not one of EPyMARL's own"),
-        (network(18), {"env_args": {"key": SPREAD, "N": 3}}, "--scenario. The run changed .* N"),
+        (network(18), {"env_args": {"key": SPREAD, "wind": 3}}, "--scenario. .* with wind=3"),
+        (network(18), {"env_args": {"key": SPREAD, "time_limit": 2.5}}, "env_args.time_limit"),
+        (network(18), {"family": "sc2", "env": "3m", "lr": 1}, "3m in StarCraft II"),
         (nn.Linear(18, 5), {}, "not the network of an EPyMARL agent"),
         (nn.ModuleDict({"agents": nn.ModuleList([network(18)] * 2)}), {}, "holds 2 agents'"),
     ],
@@ -237,7 +312,7 @@ def test_what_does_not_fit_is_refused(tmp_path, out, module, settings, problem):
 def test_a_config_cannot_have_another_file_read(tmp_path, out):
     (other := tmp_path / "private.yaml").write_text("family: spread")
     (config := tmp_path / "config.json").write_text(json.dumps({"env_args": {"key": str(other)}}))
-    with pytest.raises(ArenaError, match="not read on its word"):
+    with pytest.raises(ArenaError, match="not read on a config's word"):
         import_epymarl(save_run(tmp_path, network(18)), out, config=config, greedy=True)
 
 

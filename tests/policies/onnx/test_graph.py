@@ -40,7 +40,7 @@ def edit_entries(path, **changes):
         (b"", "the file is empty"),
         (LFS_POINTER, "a Git LFS pointer"),
         (b"\xef\xbb\xbf" + LFS_POINTER.replace(b"\n", b"\r\n"), "a Git LFS pointer"),
-        (b"PK\x03\x04 and so on", "a torch or zip file"),
+        (b"PK\x03\x04 and so on", "a zip file"),
         (b"<!DOCTYPE html>", "truncated, or not an ONNX model"),
     ],
 )
