@@ -1,11 +1,11 @@
 """The episodes that the default needs, against a fixed round robin on independent seeds.
 
-python -m benchmarks.savings [SCENARIO...] [--seeds 4096] [--out DIR]
+python -m benchmarks.savings [SCENARIO...] [--repeats 10] [--seeds 2048] [--out DIR]
 
 Both must end with every pair separated or within the same tolerance, at 95% for all pairs together.
-One long tournament of the zoo serves as the truth. The default is replayed on resamples of its
-seeds, with no budget, so it always settles. The round robin is told in advance, as no real one is,
-the fewest seeds with which it settles 95% of the time, or half of the time.
+The default is played from several first seeds, with no limit on its budget. The round robin is
+simulated from one long tournament of the zoo. It skips self-play, and is told in advance, as no
+real one is, the fewest seeds with which it settles 95% of the time, or half of the time.
 """
 
 import argparse
@@ -14,63 +14,73 @@ import tempfile
 import numpy as np
 
 import arena
-from arena.tournament.stats.intervals import RISK, Evidence, margin, race
+from arena.tournament import Results
+from arena.tournament.schedule import Schedule
+from arena.tournament.stats.intervals import RISK, Evidence, margin
+from arena.tournament.stats.strangers import coefficients
 
-REPEATS = 1000
-
-
-def settles(means: np.ndarray, variances: np.ndarray, seeds: int, tolerance: float) -> float:
-    """How often a round robin settles, if its entrants' scores have `variances` a seed."""
-    random, size = np.random.default_rng(0), len(means)
-    widths = margin(np.add.outer(variances, variances), seeds, RISK / (size * (size - 1) / 2))
-    np.fill_diagonal(widths, 0)
-    draws = random.normal(means, np.sqrt(variances / seeds), (REPEATS, size))
-    trials = (Evidence([], np.subtract.outer(seen, seen) - widths, tolerance) for seen in draws)
-    return float(np.mean([not trial.open.any() for trial in trials]))
+TRIALS = 400
+APART = 1_000_000
 
 
-def replay(scores: np.ndarray, tolerance: float) -> np.ndarray:
-    """The seeds that the default plays in all, on each resample of `scores` [M, seeds]."""
-    random = np.random.default_rng(0)
+def score_weights(schedule: Schedule) -> np.ndarray:
+    """[M, M, M]: what each cell of the cross-play matrix weighs in each entrant's score."""
+    (stretch,) = schedule.stretches(np.arange(schedule.size), 0, 1)
+    weights = []
+    for entrant, behaviour in enumerate(schedule.behaviours):
+        own, others = coefficients(behaviour, schedule.groups, stretch.partners, stretch.stand_ins)
+        others[0, entrant] += own[0]
+        weights.append(others[0])
+    return np.array(weights)
 
-    def play(players: np.ndarray, start: int, stop: int) -> list[np.ndarray]:
-        return list(scores[np.ix_(players, random.integers(scores.shape[1], size=stop - start))])
 
-    runs = (race(len(scores), play, tolerance=tolerance) for _ in range(REPEATS))
-    return np.array([sum(map(len, evidence.scores)) for evidence in runs])
+def round_robin(truth: Results, tolerance: float, chance: float) -> int:
+    """The fewest episodes with which it settles with that `chance`."""
+    (board,) = truth.contest.leaderboards
+    weights = score_weights(Schedule(board.seating, board.sampling, 0))
+    names = list(board.seating.entrants)
+    cells = np.array([[next(truth.chunks(a, b))["score"] for b in names] for a in names])
+    means, variances = cells.mean(axis=2), cells.var(axis=2)
+    of_leads = (np.square(weights[:, None] - weights) * variances).sum(axis=(2, 3))
+    luck = np.random.default_rng(0).normal(size=(TRIALS, *means.shape))
+
+    def settles(seeds: int) -> float:
+        widths = margin(of_leads, seeds, RISK / (len(names) * (len(names) - 1) / 2))
+        seen = np.tensordot(means + luck * np.sqrt(variances / seeds), weights, ((1, 2), (1, 2)))
+        trials = (Evidence([], np.subtract.outer(each, each) - widths, tolerance) for each in seen)
+        return float(np.mean([not trial.open.any() for trial in trials]))
+
+    counts = (round(16 * 1.02**step) for step in range(1000))
+    return next(n for n in counts if settles(n) >= chance) * np.count_nonzero(weights.any(axis=0))
 
 
-def measure(scenario: str, seeds: int, out: str) -> None:
-    truth = arena.run_tournament(scenario, seeds=seeds, out=out, workers=1)
-    default = arena.run_tournament(scenario, out=out, workers=1)
-    (board,) = default.contest.leaderboards
-    cells = np.array(
-        [
-            [next(truth.chunks(row.name, partner))["score"] for partner in board.panel]
-            for row in board.standings
-        ]
-    )
-    entrants, panel, _ = cells.shape
-    means, variances = cells.mean(axis=(1, 2)), cells.var(axis=2).sum(axis=1) / panel**2
-    adaptive = replay(cells.mean(axis=1), board.tolerance).mean() * panel
-    print(f"{scenario}: {entrants} entrants, tolerance {board.tolerance:g}")
-    print(f"  default: {adaptive:,.0f} episodes on average; {default.contest.episodes:,} on seed 0")
+def measure(scenario: str, repeats: int, seeds: int, out: str) -> None:
+    options = {"out": out, "workers": 1}
+    played = [
+        arena.run_tournament(scenario, seed=repeat * APART, budget=10**9, **options).contest
+        for repeat in range(repeats)
+    ]
+    counts = [contest.episodes for contest in played]
+    tolerance = float(np.median([contest.leaderboards[0].tolerance for contest in played]))
+    print(f"{scenario}: {len(played[0].players)} entrants, tolerance {tolerance:g}")
+    print(f"  default: {np.mean(counts):,.0f} on average, from {min(counts):,} to {max(counts):,}")
+    truth = arena.run_tournament(scenario, seeds=seeds, **options)
     for chance in (1 - RISK, 0.5):
-        counts = (round(16 * 1.02**step) for step in range(1000))
-        enough = next(n for n in counts if settles(means, variances, n, board.tolerance) >= chance)
-        fixed = enough * entrants * panel
-        print(f"  round robin, settling {chance:.0%}: {fixed:,}, or {fixed / adaptive:.1f} times")
+        fixed = round_robin(truth, tolerance, chance)
+        saved = fixed / np.mean(counts)
+        print(f"  round robin, settling {chance:.0%}: {fixed:,}, or {saved:.1f} times", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=["spread", "foraging"])
-    parser.add_argument("--seeds", type=int, default=4096)
+    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=2048)
     parser.add_argument("--out", help="keep the episodes here, for next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for scenario in options.scenarios:
-            measure(scenario, options.seeds, options.out or scratch)
+            measure(scenario, options.repeats, options.seeds, options.out or scratch)
 
 
 if __name__ == "__main__":

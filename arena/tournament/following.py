@@ -1,8 +1,8 @@
 """`--follow`: the entrants of a tournament, each time that a training run adds a snapshot."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from time import sleep
 
 from arena.errors import ArenaError
 from arena.files import at_home
@@ -48,4 +48,4 @@ def follow(entrants: Sequence[str], waiting: Callable[[str], None]) -> Iterator[
             if files:
                 yield [*others, *(f"{name}={file}" for name, file in files)]
             waiting(f"Waiting for new policies in {', '.join(folders)}. Ctrl-C stops.")
-        time.sleep(POLL_SECONDS)
+        sleep(POLL_SECONDS)

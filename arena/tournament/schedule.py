@@ -200,7 +200,8 @@ class Schedule:
                 if player != entrant
             ]
         slots = np.where((needed & itself).any(axis=1), itself.argmax(axis=1), -1)
-        rows = np.flatnonzero((slots >= 0) | (stretch.self_play and self.soloists[entrant]))
+        alone = stretch.self_play and self.soloists[entrant] and entrant in stretch.active
+        rows = np.flatnonzero((slots >= 0) | alone)
         for key, own, places in [*parts, (self.keys[entrant], rows, slots[rows])]:
             if len(own):
                 partners = np.where(places < 0, entrant, players[own, places])

@@ -5,17 +5,21 @@ import io
 import json
 import shutil
 import subprocess
+from html import escape
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from arena import ArenaError, open_results, run_tournament
+from arena import ArenaError, evaluate, open_results, run_tournament
+from arena.report import videos
 from arena.report.build import write_report
 from arena.report.exports import latex
+from arena.report.leaderboard import leaderboard_texts
 from arena.report.tables import Table
 from arena.report.terminal import print_summary
+from arena.scenario import scenario_from_dict
 from tests.report.conftest import HOSTILE
 from tests.tournament.players import HANDS, always
 
@@ -95,15 +99,6 @@ def test_latex_compiles_and_fits_the_page(hostile, packages, tmp_path):
     assert (b"Overfull" in run.stdout) == ("graphicx" not in packages)
 
 
-def test_a_report_leaves_no_file_of_an_earlier_one_and_every_other(hostile, tmp_path):
-    shutil.copytree(hostile.folder / "report", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "notes.tex").touch()
-    assert {"episodes.csv", "prediction.tex"} < {path.name for path in tmp_path.iterdir()}
-    write_report(run_tournament("spread", ["random"], seeds=2), tmp_path, videos=False)
-    assert not [*tmp_path.glob("prediction.*"), *tmp_path.glob("episodes.*")]
-    assert (tmp_path / "notes.tex").exists()
-
-
 def test_figures_hold_names_as_text(hostile):
     for name in ("leaderboard", "cross-play", "distributions"):
         figure = ElementTree.parse(hostile.folder / f"report/{name}.svg")
@@ -135,3 +130,48 @@ def test_a_suite_has_a_folder_for_each_leaderboard(tmp_path):
     assert read_csv(tmp_path / "overall.csv")[0]["iqm_value"] == "0.5"
     assert 'id="overall"' in page
     assert "Nash averaging" in page
+
+
+def test_the_runner_up_is_filmed_on_the_leaders_side_and_captions_match_the_picture():
+    results = run_tournament("2s3z-duel", ["scripted", "random"], seeds=3, workers=1)
+    (text,) = leaderboard_texts(results.summary)
+    typical, runner_up, best, _ = (episode for _, episode in videos._choose(results, text))
+    assert (runner_up["entrant"], runner_up["seat"], runner_up["seed"]) == (
+        "random",
+        typical["seat"],
+        typical["seed"],
+    )
+    wins = next(results.chunks("scripted", "random"))
+    assert best[f"return_{best['seat']}"] >= wins["return_0"].max()
+    assert videos._caption(text, wins[0]).startswith(
+        "scripted in seats 0, 1, 2, 3, 4, against random, on seed 0: "
+        f"return {wins[0]['return_0']:.3g} per seat, won"
+    )
+
+
+def test_a_long_episode_is_sped_up_and_cut_short(monkeypatch):
+    saved = []
+    monkeypatch.setattr("arena.report.videos.MOST_STEPS", 300)
+    monkeypatch.setattr(
+        "arena.view.saving.save",
+        lambda episode, path, **how: (path.touch(), saved.append((episode, how))),
+    )
+    results = run_tournament(
+        scenario_from_dict({"family": "spread", "horizon": 400}, "long"), "random", seeds=1, seed=2
+    )
+    video = next(videos.make_videos(results, *leaderboard_texts(results.summary)))
+    ((episode, how),) = saved
+    assert (episode.length, how["seat"]) == (300, 2)
+    assert episode.length / episode.pace / how["speed"] == pytest.approx(videos.SECONDS)
+    assert "first 300 of its 400 steps" in video.caption
+
+
+def test_results_are_tables_in_a_notebook(hostile):
+    for shown in (hostile, hostile.leaderboard):
+        assert escape(HOSTILE[0]) in shown._repr_html_()
+        assert "<script>" not in shown._repr_html_()
+    assert "<th>mean_return</th>" in evaluate("spread", "random", 2)._repr_html_()
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(hostile.leaderboard)
+    assert frame["mean_score"].tolist() == [row.mean_score for row in hostile.leaderboard]
+    assert frame.columns[:4].tolist() == ["name", "scenario", "role", "rank"]

@@ -1,6 +1,8 @@
 """Resuming, extending, failing and reopening."""
 
+import json
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,12 +13,13 @@ import numpy as np
 import pytest
 
 from arena import ArenaError, open_results, run_tournament
+from arena.extensions import MissingExtension
 from arena.report.build import write_report
 from arena.rollout import rollout, tally
 from arena.tournament.store import FILE_NAME
 from benchmarks import crashes
 from tests import graphs
-from tests.tournament.players import Clumsy, always
+from tests.tournament.players import HANDS, Clumsy, always
 
 
 @pytest.fixture
@@ -190,3 +193,51 @@ def test_results_in_format_1_still_open():
     assert (len(episodes), row.role) == (32, "agent")
     assert own["score"].mean() == pytest.approx(row.mean_score)
     assert results.policy("net").roles(results.scenario.spec) == ["adversary", "agent"]
+
+
+def holds(now, before):
+    """Whether `now` has all that `before` had. Keys may have been added."""
+    if isinstance(before, dict):
+        return all(holds(now[key], value) for key, value in before.items())
+    if isinstance(before, list):
+        return all(holds(*pair) for pair in zip(now, before, strict=True))
+    return now == before
+
+
+def test_an_adaptive_run_of_the_first_release_opens_as_it_was_and_is_extended(tmp_path, out):
+    """The first release wrote the folder, and printed.json. Never write them again."""
+    shutil.copytree(Path(__file__).parent / "format-1-adaptive", out)
+    printed, stored = json.loads((out / "printed.json").read_text()), (out / FILE_NAME).read_bytes()
+    results = open_results(out)
+    assert len(results.episodes) == printed.pop("episode_rows")
+    assert results.episodes["score"].sum() == printed.pop("episode_sum")
+    assert holds(results.to_dict() | {"out": None}, printed)
+    assert "°" in write_report(results, videos=False).read_text(encoding="utf-8")
+    assert (out / FILE_NAME).read_bytes() == stored
+
+    entrants = [results.policy(name) for name in ("a", "b", "scripted")]
+    options = {"out": out, "workers": 1}
+    assert run_tournament(results.scenario, entrants, seeds=64, **options).summary.new_episodes == 0
+    extended = run_tournament(results.scenario, [*entrants, "random"], **options)
+    assert 0 < extended.summary.new_episodes < extended.contest.episodes
+    assert open_results(out, run=1).summary == results.summary
+
+
+def test_results_of_a_game_that_is_not_installed_show_everything_and_name_it(out):
+    played = run_tournament(HANDS, ["random", always(0, "rock")], seeds=4, out=out, workers=1)
+    results = open_results(out)
+    assert results.leaderboard == played.leaderboard
+    assert len(results.episodes) == len(played.episodes)
+    assert "'hands' is an extension that is not installed" in results.summary.notes[0]
+    assert "unknown family" in write_report(results).read_text(encoding="utf-8")
+    with pytest.raises(MissingExtension, match="hands"):
+        results.lineup(results.find())
+
+
+def test_an_entrant_that_exits_is_named(out):
+    class Quitter(Clumsy):
+        def act(self, *arguments):
+            sys.exit(0)
+
+    with pytest.raises(ArenaError, match=r"'clumsy-0' failed.*sys.exit"):
+        play([Quitter(0)], out, seeds=2)
