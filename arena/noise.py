@@ -52,19 +52,27 @@ def seat_keys(seeds: np.ndarray, seats: int, step: int) -> np.ndarray:
 
 
 @kernel
-def uniforms(keys: np.ndarray, count: int) -> np.ndarray:
-    """float32 [R, count], strictly between 0 and 1, from `keys` [R]."""
-    draws = np.empty((len(keys), count), np.float32)
+def _uniform_columns(keys: np.ndarray, count: int) -> np.ndarray:
+    """float32 [count, R]. Laid out so, many rows are drawn at once."""
+    draws = np.empty((count, len(keys)), np.float32)
     for index in range(count):
         for row in range(len(keys)):
             top_bits = np.int32(_absorb(keys[row], index) >> np.uint64(41))
-            draws[row, index] = (np.float32(top_bits) + np.float32(0.5)) * np.float32(2.0**-23)
+            draws[index, row] = (np.float32(top_bits) + np.float32(0.5)) * np.float32(2.0**-23)
     return draws
 
 
+def uniforms(keys: np.ndarray, count: int) -> np.ndarray:
+    """float32 [R, count], strictly between 0 and 1, from `keys` [R]."""
+    return np.ascontiguousarray(_uniform_columns(keys, count).T)
+
+
 def gumbels(keys: np.ndarray, count: int) -> np.ndarray:
-    """Standard Gumbel noise, float32 [R, count]. NumPy's vectorised log beats a kernel's."""
-    return -np.log(-np.log(uniforms(keys, count)))
+    """Standard Gumbel noise, float32 [count, R]. NumPy's vectorised log beats a kernel's."""
+    draws = _uniform_columns(keys, count)
+    for _ in range(2):
+        np.negative(np.log(draws, out=draws), out=draws)
+    return draws
 
 
 def normals(keys: np.ndarray, count: int) -> np.ndarray:

@@ -13,10 +13,11 @@ import numpy as np
 from arena.compiling import kernel
 from arena.envs.base import BatchEnv, Feedback
 from arena.envs.scene import Scene
+from arena.envs.spec import Spec
 from arena.errors import no_exit
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.inputs import InputBuilder, no_actions
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.sampling import choose
 
 
 class Moment(NamedTuple):
@@ -87,19 +88,15 @@ class _Player:
     rows: np.ndarray
     memory: np.ndarray
 
-    def act(
-        self, everyone: Inputs, active: np.ndarray, wanted: Set[str]
-    ) -> tuple[Inputs, Decision]:
-        rows = self.rows if active.all() else self.rows[active]
-        whole = len(rows) == len(everyone.obs)
-        inputs = everyone if whole else Inputs._make(part.take(rows, axis=0) for part in everyone)
-        if rows is self.rows:
+    def act(self, inputs: Inputs, active: np.ndarray | None, wanted: Set[str]) -> Outputs:
+        """`active` marks those of its seats that `inputs` are for. None: all of them."""
+        if active is None:
             outputs, self.memory = self.policy.act(inputs, self.memory, wanted)
         else:
             outputs, memory = self.policy.act(inputs, self.memory[active], wanted)
             self.memory = self.memory.copy()  # the policy may have handed the old one out
             self.memory[active] = memory
-        return inputs, Decision(self.index, rows, outputs)
+        return outputs
 
     def keep(self, running: np.ndarray, seats: int) -> None:
         """Forget finished episodes, and follow the others to their new rows."""
@@ -107,6 +104,38 @@ class _Player:
         kept = np.flatnonzero(running[episode])
         self.rows = ((np.cumsum(running) - 1)[episode] * seats + seat)[kept]
         self.memory = self.memory.take(kept, axis=0)
+
+
+def _decide(
+    players: list[_Player], everyone: Inputs, active: np.ndarray, wanted: Set[str], spec: Spec
+) -> tuple[list[Decision], np.ndarray]:
+    """Each policy's outputs, and the actions [B * N, ...] that are drawn from them.
+
+    Inputs are gathered and actions drawn once for all policies, so each of many costs little more
+    than its own call.
+    """
+    marks = [None] * len(players) if active.all() else [active.take(one.rows) for one in players]
+    held = [
+        one.rows if mark is None else one.rows[mark]
+        for one, mark in zip(players, marks, strict=True)
+    ]
+    acting = np.concatenate(held)
+    whole = len(held[0]) == active.size
+    inputs = everyone if whole else Inputs(*[part.take(acting, axis=0) for part in everyone])
+    decisions, answers, end = [], [], 0
+    for player, mark, rows in zip(players, marks, held, strict=True):
+        start, end = end, end + len(rows)
+        if start < end:
+            own = Inputs(*[part[start:end] for part in inputs])
+            outputs = player.act(own, mark, wanted)
+            decisions.append(Decision(player.index, rows, outputs))
+            answers.append((player.policy, outputs, own))
+    if whole:
+        return decisions, choose(answers, inputs, spec.continuous)
+    draws = spec.blank_actions(active.size, 0)
+    if answers:
+        draws[acting] = choose(answers, inputs, spec.continuous)
+    return decisions, draws
 
 
 def observe(
@@ -150,7 +179,6 @@ def rollout(
         rows, policy = np.flatnonzero(holders == index), policies[index]
         memory = np.zeros((len(rows), policy.memory_size), np.float32)
         players.append(_Player(index, policy, rows, memory))
-    choose = choose_continuous if spec.continuous else choose_discrete
     bounds = np.array(spec.bounds, np.float32) if spec.continuous else None
 
     episodes, build_inputs = np.arange(len(seeds)), InputBuilder(spec, len(seeds))
@@ -160,12 +188,7 @@ def rollout(
 
     for time in range(spec.horizon):
         everyone = build_inputs(before.obs, before.legal, before.last_actions, seeds, time)
-        draws, decisions = spec.blank_actions(before.active.size, 0), []
-        for player in players:
-            if (active := before.active.take(player.rows)).any():
-                inputs, decision = player.act(everyone, active, wanted)
-                draws[decision.rows] = choose(player.policy, decision.outputs, inputs)
-                decisions.append(decision)
+        decisions, draws = _decide(players, everyone, before.active, wanted, spec)
         draws = draws.reshape(len(episodes), seats, *draws.shape[1:])
         actions = draws if bounds is None else draws.clip(*bounds)
 

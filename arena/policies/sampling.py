@@ -1,5 +1,7 @@
 """From a policy's outputs to its actions, with noise that all policies share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from arena import noise
@@ -7,21 +9,54 @@ from arena.compiling import kernel
 from arena.errors import ArenaError
 from arena.policies.inputs import Inputs, Outputs, Playable
 
+Answer = tuple[Playable, Outputs, Inputs]
+"""A policy, what it gave, and what it was given."""
+
+
+def choose(answers: Sequence[Answer], inputs: Inputs, continuous: bool) -> np.ndarray:
+    """The actions of several policies, whose rows in turn make up `inputs`."""
+    if continuous:
+        return np.concatenate([choose_continuous(*answer) for answer in answers])
+    rows, widest = inputs.legal.shape
+    sampled = not all(policy.card.greedy for policy, _, _ in answers)
+    # Gumbel-max sampling makes similar policies draw similar actions.
+    scores = noise.gumbels(inputs.key, widest) if sampled else np.empty((widest, rows), np.float32)
+    end = 0
+    for policy, outputs, own in answers:
+        logits = _output(policy, outputs, "logits", own).T
+        start, end = end, end + logits.shape[1]
+        part = scores[: len(logits), start:end]
+        if policy.card.greedy:
+            part[:] = logits
+        else:
+            part += logits
+        if len(logits) < widest:
+            scores[len(logits) :, start:end] = 0
+    actions = _best_legal(scores, inputs.legal)
+    if actions.min() < 0:
+        ends = np.cumsum([len(own.obs) for _, _, own in answers])
+        policy = answers[np.searchsorted(ends, actions.argmin(), side="right")][0]
+        raise ArenaError(
+            f"Entrant {policy.name!r} returned NaN or infinite logits, or ruled out every legal "
+            "action. Its training may have diverged: try an earlier checkpoint."
+        )
+    return actions
+
 
 @kernel
 def _best_legal(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Each row's first best legal action, or -1 where its scores hold NaN or single none out.
 
-    It goes action by action, so that rows are compared many at once. Row by row, the processor
-    guesses at each random comparison, and takes six times as long.
+    `scores` is [A, R], so that rows are compared many at once. Row by row, the processor guesses
+    at each random comparison, and takes six times as long.
     """
-    rows, never = len(scores), np.float32(-np.inf)
-    best, column = np.full(rows, never), np.empty(rows, np.float32)
-    numbers = np.zeros(rows, np.int32)  # counted from 1
-    for action in range(scores.shape[1]):
-        for row in range(rows):
-            score = scores[row, action]
-            column[row] = never if (score < np.inf) & ~legal[row, action] else score
+    actions, rows = scores.shape
+    never, masked = np.float32(-np.inf), not legal.all()
+    best, numbers = np.full(rows, never), np.zeros(rows, np.int32)  # counted from 1
+    for action in range(actions):
+        column = scores[action]
+        for row in range(rows * masked):
+            column[row] = never if (column[row] < np.inf) & ~legal[row, action] else column[row]
         for row in range(rows):
             numbers[row] = max(numbers[row], np.int32((column[row] > best[row]) * (action + 1)))
             best[row] = np.maximum(best[row], column[row])  # NaN stays
@@ -44,17 +79,8 @@ def _output(policy: Playable, outputs: Outputs, name: str, inputs: Inputs) -> np
 
 
 def choose_discrete(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
-    """int64 [R]. Gumbel-max sampling makes similar policies draw similar actions."""
-    scores = _output(policy, outputs, "logits", inputs)
-    if not policy.card.greedy:
-        scores = scores + noise.gumbels(inputs.key, scores.shape[1])
-    actions = _best_legal(scores, inputs.legal)
-    if actions.min() < 0:
-        raise ArenaError(
-            f"Entrant {policy.name!r} returned NaN or infinite logits, or ruled out every legal "
-            "action. Its training may have diverged: try an earlier checkpoint."
-        )
-    return actions
+    """int64 [R]."""
+    return choose([(policy, outputs, inputs)], inputs, continuous=False)
 
 
 def choose_continuous(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:

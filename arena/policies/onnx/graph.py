@@ -5,6 +5,7 @@ import io
 import json
 import math
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -81,10 +82,15 @@ def _inlined_size(model: ModelProto) -> float:
 def _garbled(model: ModelProto) -> bool:
     """Protobuf does not refuse a name that is not UTF-8. It gives it as bytes."""
     return any(
-        isinstance(getattr(part, field, None), bytes)
+        isinstance(getattr(part, field), bytes)
         for part in find(model, Message)
-        for field in ("name", "op_type", "domain", "value")
+        for field in _fields_among(type(part), ("name", "op_type", "domain", "value"))
     )
+
+
+@cache
+def _fields_among(kind: type[Message], names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name in kind.DESCRIPTOR.fields_by_name]
 
 
 def read_model(path: Path) -> ModelProto:
@@ -132,14 +138,15 @@ def external_tensors(model: ModelProto) -> list[TensorProto]:
 
 def find(message: Message, kind: type[PartT]) -> Iterator[PartT]:
     """Every part of one kind, at any depth: in subgraphs, functions and attributes too."""
-    if isinstance(message, kind):
-        yield message
-    if isinstance(message, TensorProto | TypeProto):  # listing a tensor's fields would copy it
-        return
-    for field, value in message.ListFields():
-        if field.message_type is not None:
-            for part in [value] if isinstance(value, Message) else value:
-                yield from find(part, kind)
+    waiting = [message]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, kind):
+            yield part
+        if type(part) not in (TensorProto, TypeProto):  # listing a tensor's fields would copy it
+            for field, value in reversed(part.ListFields()):
+                if field.message_type is not None:
+                    waiting += [value] if isinstance(value, Message) else reversed(value)
 
 
 def graph_inputs(graph: GraphProto) -> list[ValueInfoProto]:
@@ -187,8 +194,8 @@ def prune(graph: GraphProto, outputs: Collection[str]) -> None:
     needed, waiting = set(outputs), list(outputs)
     while waiting:
         if (maker := makers.get(waiting.pop())) is not None:
-            waiting += reads(maker) - needed
-            needed |= reads(maker)
+            waiting += (new := reads(maker) - needed)
+            needed |= new
     for index in reversed(range(len(graph.node))):
         if needed.isdisjoint(graph.node[index].output):
             del graph.node[index]
@@ -201,9 +208,8 @@ def prune(graph: GraphProto, outputs: Collection[str]) -> None:
 def strip(model: ModelProto) -> None:
     """Remove what does not bear on results, such as the exporter's stack traces and paths."""
     for part in list(find(model, Message)):
-        for note in ("doc_string", "metadata_props"):
-            if note in part.DESCRIPTOR.fields_by_name:
-                part.ClearField(note)
+        for note in _fields_among(type(part), ("doc_string", "metadata_props")):
+            part.ClearField(note)
         if isinstance(part, NodeProto):
             part.ClearField("name")
         elif isinstance(part, TensorProto):

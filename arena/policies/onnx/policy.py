@@ -16,8 +16,11 @@ from arena.policies.onnx import graph, runtime
 from arena.policies.onnx.rewriting import row_by_row
 from arena.policies.onnx.signature import Signature
 
-ROWS_PER_CALL = 1536
+ROWS_PER_CALL = 3072
 """For each network in the file. Larger calls outgrow the processor's cache and run slower."""
+_VALUES_PER_CALL = 64 * ROWS_PER_CALL
+"""In its widest layer, so a wide network gets fewer rows."""
+_FEWEST_ROWS = 256
 
 _RANDOM_OPERATORS = ("Random", "Multinomial", "Bernoulli")
 _QUANTISING_OPERATORS = "DynamicQuantize"
@@ -46,7 +49,6 @@ class OnnxPolicy(Policy):
         self.team_shaped = self.signature.team_size is not None
 
         self._acting = [name for name in self.signature.outputs if name not in EXPLANATIONS]
-        self._batch = max(3, ROWS_PER_CALL * self.card.networks // (self.signature.team_size or 1))
         self._obs_size = self.signature.width("obs")
         self._sessions: dict[frozenset[str], runtime.Session] = {}
 
@@ -58,6 +60,9 @@ class OnnxPolicy(Policy):
             self.digest = _hashed(self.digest, open_points)
 
         graph.prune(model.graph, self._acting)
+        widths = [max(weight.dims) for weight in model.graph.initializer if len(weight.dims) > 1]
+        rows = min(ROWS_PER_CALL, max(_FEWEST_ROWS, _VALUES_PER_CALL // max([1, *widths])))
+        self._batch = max(3, rows * self.card.networks // (self.signature.team_size or 1))
         for operator in sorted(graph.operators(model)):
             if operator.startswith(_RANDOM_OPERATORS):
                 raise ArenaError(
