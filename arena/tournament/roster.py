@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 
 from arena.accuracy import predicts
 from arena.envs.code import digest_of
 from arena.errors import ArenaError
+from arena.files import exists
 from arena.policies.base import Policy
 from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
 from arena.policies.onnx.policy import OnnxPolicy
@@ -25,6 +27,7 @@ from arena.tournament.likeness import find_behaviours
 from arena.tournament.pairings import Seating, number_of
 from arena.tournament.schedule import Basis, Member, Sampling
 from arena.tournament.stats.strangers import fair_weights, have_strangers
+from arena.tournament.store import FILE_NAME, Store
 from arena.tournament.strangers import best_responses, with_strangers
 from arena.tournament.summary import Player, PlayerKind
 
@@ -56,8 +59,26 @@ def _draw(policy: Policy) -> tuple[str, str]:
     return hashlib.sha256((_digest(policy) or policy.name).encode()).hexdigest(), policy.name
 
 
-def _key(policy: Policy) -> str:
+class FileKeys:
+    """Gives policy files their keys, minding the files that the results in `folder` hold."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._store = Store(folder, create=True) if folder and exists(folder / FILE_NAME) else None
+        self._given: dict[str, bytes] = {}
+
+    def __call__(self, policy: OnnxPolicy) -> str:
+        key = policy.storage_key(self._held)
+        self._given.setdefault(key, policy.data)
+        return key
+
+    def _held(self, key: str) -> bytes | None:
+        return self._given.get(key) or (self._store.model(key) if self._store else None)
+
+
+def _key(policy: Policy, file_keys: FileKeys) -> str:
     """What results are stored under. Equal keys must mean equal play."""
+    if isinstance(policy, OnnxPolicy):
+        return file_keys(policy)
     script = script_name(policy)
     if script and type(policy).__module__.startswith("arena."):
         return f"{script}-{version('marl-arena')}"  # a later release may play better
@@ -93,6 +114,7 @@ class Roster:
     """By name."""
     policies: dict[str, Policy]
     """By key."""
+    file_keys: FileKeys
     leaderboards: list[tuple[Seating, Sampling]] = field(default_factory=list)
     best_responses: dict[str, float] = field(default_factory=dict)
     """The best known score with some of the partners, by key."""
@@ -103,12 +125,13 @@ def gather(
     sources: Sequence[Source],
     panel: Sequence[Source],
     groups: Mapping[str, str],
+    file_keys: FileKeys,
 ) -> Roster:
     """Load the entrants and the `panel`, which may name entrants, and seat them."""
     entrants = sorted(load_entrants(scenario, sources), key=_draw)
     if len(entrants) > MAX_ENTRANTS:
         raise ArenaError(f"{len(entrants):,} entrants are past the limit of {MAX_ENTRANTS:,}.")
-    roster = Roster(scenario, _game(scenario), {}, {})
+    roster = Roster(scenario, _game(scenario), {}, {}, file_keys)
     names = [_admit(roster, policy, entered=True) for policy in entrants]
 
     known, outsiders = [], []
@@ -198,7 +221,7 @@ def _samplings(
 
 def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:
     """Add a player, and return its name. One that shares an entrant's name is told apart."""
-    key, name = _key(policy), storable(policy.name)
+    key, name = _key(policy, roster.file_keys), storable(policy.name)
     while name in roster.players and roster.players[name].key != key:
         name += " (panel)"
     if name != policy.name:

@@ -22,7 +22,7 @@ from arena.tournament.config import TournamentSetup, read_setup
 from arena.tournament.jobs import JobContext, Participants
 from arena.tournament.overall import compare_groups
 from arena.tournament.results import Results
-from arena.tournament.roster import Roster, gather, storable
+from arena.tournament.roster import FileKeys, Roster, gather, storable
 from arena.tournament.runner import ScenarioRunner, make_schedules
 from arena.tournament.schedule import Schedule
 from arena.tournament.store import Store
@@ -95,7 +95,8 @@ def run_tournament(
     overrides = {key: value for key, value in given.items() if value is not None}
     entrants, panel = _listed(entrants), _listed(panel)
     setup = read_setup(scenario, entrants, panel, overrides, engine, trust_code)
-    rosters, schedules = _gather_all(setup)
+    folder = None if out is None else at_home(out)
+    rosters, schedules = _gather_all(setup, FileKeys(folder))
     options = {"entrants": entrants or None, "panel": panel or None, "engine": engine}
     options |= setup.settings.model_dump(include=set(overrides))
     command = storable(command or _call(scenario, options))
@@ -115,7 +116,7 @@ def run_tournament(
         closing(Scheduler(JobContext(games), workers, cluster)) as scheduler,
         make_progress(progress) as bar,
     ):
-        store = Store(None if out is None else at_home(out), create=True)
+        store = Store(folder, create=True)
         run = store.begin_run(command, files)
         for roster, own in zip(rosters, schedules, strict=True):
             size = batch or batch_size(roster.scenario.make_env(), roster.policies.values())
@@ -155,12 +156,14 @@ def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
     return [] if sources is None else [sources]
 
 
-def _gather_all(setup: TournamentSetup) -> tuple[list[Roster], list[list[Schedule]]]:
+def _gather_all(
+    setup: TournamentSetup, file_keys: FileKeys
+) -> tuple[list[Roster], list[list[Schedule]]]:
     """Check every scenario's entrants before any is played, and report all problems together."""
     rosters, schedules, problems = [], [], []
     for scenario, entrants, panel, groups in setup.entries:
         try:
-            rosters.append(gather(scenario, entrants, panel, groups))
+            rosters.append(gather(scenario, entrants, panel, groups, file_keys))
             schedules.append(make_schedules(rosters[-1], setup.settings))
         except ArenaError as error:
             problems.append(f"In {scenario.name!r}: {error}" if setup.entries[1:] else str(error))
