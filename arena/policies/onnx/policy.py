@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Set
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from arena.policies.onnx.rewriting import row_by_row
 from arena.policies.onnx.signature import Signature
 
 ROWS_PER_CALL = 3072
-"""For each network in the file. Larger calls outgrow the processor's cache and run slower."""
-_VALUES_PER_CALL = 64 * ROWS_PER_CALL
-"""In its widest layer, so a wide network gets fewer rows."""
+"""At most, for each network in the file."""
 _FEWEST_ROWS = 256
+_CACHED_VALUES = 210_000
+"""A call is fastest while a network's weights and its widest layer fit the processor's cache."""
 
 _RANDOM_OPERATORS = ("Random", "Multinomial", "Bernoulli")
 _QUANTISING_OPERATORS = "DynamicQuantize"
@@ -60,8 +61,7 @@ class OnnxPolicy(Policy):
             self.digest = _hashed(self.digest, open_points)
 
         graph.prune(model.graph, self._acting)
-        widths = [max(weight.dims) for weight in model.graph.initializer if len(weight.dims) > 1]
-        rows = min(ROWS_PER_CALL, max(_FEWEST_ROWS, _VALUES_PER_CALL // max([1, *widths])))
+        rows = _rows_per_call(model, self.card.networks)
         self._batch = max(3, rows * self.card.networks // (self.signature.team_size or 1))
         for operator in sorted(graph.operators(model)):
             if operator.startswith(_RANDOM_OPERATORS):
@@ -178,6 +178,12 @@ class OnnxPolicy(Policy):
         model, subject = ModelProto.FromString(self.data), f"Entrant {self.name!r}"
         graph.prune(model.graph, outputs)
         return runtime.Session(row_by_row(model, subject) if self._quantised else model, subject)
+
+
+def _rows_per_call(model: ModelProto, networks: int) -> int:
+    matrices = [weight.dims for weight in model.graph.initializer if len(weight.dims) > 1]
+    room = _CACHED_VALUES - sum(map(prod, matrices)) // networks
+    return min(ROWS_PER_CALL, max(_FEWEST_ROWS, room // max([1, *map(max, matrices)])))
 
 
 def _hashed(digest: str, more: object) -> str:
