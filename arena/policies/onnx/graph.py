@@ -84,13 +84,13 @@ def _garbled(model: ModelProto) -> bool:
     return any(
         isinstance(getattr(part, field), bytes)
         for part in find(model, Message)
-        for field in _fields_among(type(part), ("name", "op_type", "domain", "value"))
+        for field in _fields_among(part.DESCRIPTOR, ("name", "op_type", "domain", "value"))
     )
 
 
 @cache
-def _fields_among(kind: type[Message], names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if name in kind.DESCRIPTOR.fields_by_name]
+def _fields_among(kind: Any, names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name in kind.fields_by_name]
 
 
 def read_model(path: Path) -> ModelProto:
@@ -208,7 +208,7 @@ def prune(graph: GraphProto, outputs: Collection[str]) -> None:
 def strip(model: ModelProto) -> None:
     """Remove what does not bear on results, such as the exporter's stack traces and paths."""
     for part in list(find(model, Message)):
-        for note in _fields_among(type(part), ("doc_string", "metadata_props")):
+        for note in _fields_among(part.DESCRIPTOR, ("doc_string", "metadata_props")):
             part.ClearField(note)
         if isinstance(part, NodeProto):
             part.ClearField("name")
