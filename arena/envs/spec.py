@@ -112,6 +112,11 @@ class Spec:
         }
 
     @cached_property
+    def open_seats(self) -> tuple[int, ...]:
+        """The seats that entrants play by default."""
+        return tuple(index for index, seat in enumerate(self.seats) if not seat.scripted)
+
+    @cached_property
     def sides(self) -> np.ndarray:
         """int64 [N]: each seat's side."""
         return np.array([seat.side for seat in self.seats])
@@ -135,8 +140,7 @@ class Spec:
 
     def team_return(self, returns: np.ndarray) -> np.ndarray:
         """[...] from `returns` [..., N]: the sum over open seats, or the common reward once."""
-        seats = [index for index, seat in enumerate(self.seats) if not seat.scripted]
-        return returns[..., seats[0]] if self.common_reward else returns[..., seats].sum(axis=-1)
+        return joint_return(returns, self.open_seats, self.common_reward)
 
     def stations(self, seats: Sequence[int], whole_side: bool) -> tuple[tuple[int, ...], ...]:
         """What one player may hold of `seats` beside co-players: each alone, or each side's."""
@@ -172,3 +176,8 @@ class Spec:
             others += np.flatnonzero(self.sides != own.side).tolist()
         batch = () if slots is None else slots.shape[:-2]
         return np.broadcast_to(np.array(others, np.int64), (*batch, len(others)))
+
+
+def joint_return(returns: np.ndarray, seats: Sequence[int], common_reward: bool) -> np.ndarray:
+    """[...] from `returns` [..., N]: the sum over `seats`, or their common reward counted once."""
+    return returns[..., seats[0]] if common_reward else returns[..., list(seats)].sum(axis=-1)

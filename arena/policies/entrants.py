@@ -1,6 +1,7 @@
 """From what users type or pass to policies that are known to fit the scenario."""
 
 import copy
+import glob
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -99,6 +100,19 @@ def _baselines(scenario: Scenario | None) -> list[str]:
     return list(dict.fromkeys([*BASELINES, *(scenario.rules.scripts if scenario else ())]))
 
 
+def split_name(text: str, folder: Path = Path()) -> tuple[str | None, str]:
+    """The name in `NAME=SOURCE`, or None, and the source.
+
+    Sweep tools put "=" in the names of folders. So text is never split if it starts with a file or
+    folder that exists in `folder`, or with a pattern that matches one.
+    """
+    name, _, rest = text.partition("=")
+    first = str(at_home(text.partition("/")[0] or "/"))
+    if not (name and rest) or exists(folder / first) or glob.glob(first, root_dir=folder):  # noqa: PTH207
+        return None, text
+    return name, rest
+
+
 def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source]]:
     """Each entrant in `source`: its name, and a policy, a file or the name of a baseline."""
     if isinstance(source, Policy):
@@ -106,19 +120,18 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
     if callable(source):
         return _expand(FunctionPolicy(source), scenario)
     if isinstance(source, os.PathLike):
-        return _files(Path(source))
+        return files_at(Path(source))
     if not isinstance(source, str) or not source:
         raise ArenaError(f"{source!r} is not an entrant. Give a path, a name or an arena.Policy.")
 
-    name, _, rest = source.partition("=")
-    # Sweep tools put "=" in the names of folders, so a path is never split.
-    if name and rest and not exists(source) and not ("/" in name and exists(Path(name).parent)):
+    name, rest = split_name(source)
+    if name:
         inner = _expand(rest, scenario)
         return [(name if len(inner) == 1 else f"{name}-{own}", origin) for own, origin in inner]
     if source.startswith(ZOO_PREFIX):
         return [_from_zoo(source, scenario)]
     if Path(source).name != source or Path(source).suffix.lower() == ".onnx":
-        return _files(Path(source))
+        return files_at(Path(source))
 
     known: dict[str, Source] = {name: name for name in _baselines(scenario)}
     known |= zoo(scenario) if scenario else {}
@@ -130,7 +143,7 @@ def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source
             )
         return [(source, known[source])]
     if exists(source):
-        return _files(Path(source))
+        return files_at(Path(source))
     if scenario is None:
         raise ArenaError(
             f"{source}: no such file. A zoo name needs a scenario, as in {ZOO_PREFIX}spread/mappo."
@@ -154,7 +167,8 @@ def _from_zoo(source: str, scenario: Scenario | None) -> tuple[str, Source]:
     return name, entries[name]
 
 
-def _files(path: Path) -> list[tuple[str, Source]]:
+def files_at(path: Path) -> list[tuple[str, Source]]:
+    """By name: a policy file, those in a folder, or one from each run in a folder of runs."""
     path = at_home(path)
     if not (exists(path) and path.is_dir()):
         return [(path.stem, path)]

@@ -1,6 +1,6 @@
 """Playing a batch of episodes to a result that is safe to score."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
 
 import numpy as np
 
@@ -59,8 +59,3 @@ def checked_tally(steps: Iterable[Step], seeds: np.ndarray) -> Totals:
             "which cannot be scored. Check the environment and its parameters."
         )
     return totals
-
-
-def joint_return(returns: np.ndarray, seats: Sequence[int], common_reward: bool) -> np.ndarray:
-    """[B] from `returns` [B, N]: the sum over `seats`, or their common reward counted once."""
-    return returns[:, seats[0]] if common_reward else returns[:, list(seats)].sum(axis=1)

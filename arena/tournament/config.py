@@ -15,7 +15,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
 from arena.files import at_home, read_yaml, validate
-from arena.policies.entrants import Source
+from arena.policies.entrants import Source, files_at, split_name
 from arena.policies.zoo import policy_files
 from arena.scenario import SUFFIXES, Scenario, load_scenario
 from arena.tournament.settings import Settings
@@ -126,12 +126,10 @@ class _Entry(NamedTuple):
 def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
     """The policy files that one line stands for, or else the built-in entrant."""
     literal = folder / at_home(text.replace("{scenario}", scenario))
-    name, _, rest = text.partition("=")
+    name, rest = split_name(text.replace("{scenario}", scenario), folder)
     if os.path.lexists(literal) and (literal.is_file() or policy_files(literal)):
         paths = [literal]
-    elif (
-        rest and not glob.has_magic(name) and Path(name).name == name and not _folders(text, folder)
-    ):
+    elif name:
         (entry, *others) = _find(rest, folder, scenario)
         if others:
             raise ArenaError(f"{text!r} gives one name to several files. Make them a group.")
@@ -144,6 +142,8 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
         paths = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     elif text.startswith("zoo:") or not ("/" in text or text.lower().endswith(".onnx")):
         return [_Entry(None, text.replace("{scenario}", scenario))]
+    elif literal.is_dir():
+        return [_Entry(run, Path(str(file)).absolute()) for run, file in files_at(literal)]
     else:
         paths = [literal]
     files = [
@@ -155,11 +155,6 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
     if not files:
         raise ArenaError(f"{text!r} matches no .onnx file for {scenario!r} in {folder.resolve()}.")
     return [_Entry(None, file.absolute()) for file in files]
-
-
-def _folders(text: str, folder: Path) -> bool:
-    """Whether `text` starts with folders such as `seed=*`, which sweep tools make."""
-    return any(folder.glob(Path(text).parts[0]))
 
 
 def _name_all(entries: Sequence[_Entry]) -> dict[_Entry, str]:

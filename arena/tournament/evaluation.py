@@ -9,13 +9,14 @@ import numpy as np
 from arena import accuracy as predictions
 from arena.accuracy import Accuracy, AccuracyMeter
 from arena.envs.rules import Engine
+from arena.envs.spec import joint_return
 from arena.files import Record, validate
 from arena.policies.entrants import Source, load_policy, other_rules
 from arena.policies.scripted import script_or_random
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
-from arena.tournament.batches import Blamed, batch_size, checked_tally, joint_return
+from arena.tournament.batches import Blamed, batch_size, checked_tally
 from arena.tournament.notebook import html_table
 from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
 from arena.tournament.settings import FirstSeed, SeedCount

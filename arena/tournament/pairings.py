@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.envs.spec import joint_return
 from arena.files import Record
 from arena.rollout import Totals
-from arena.tournament.batches import joint_return
 
 DRAWN = "*"
 """In a match, stands for a partner who differs from one episode to the next."""

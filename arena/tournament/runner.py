@@ -99,7 +99,6 @@ class ScenarioRunner:
         self._show(f"{self.new_episodes:,} episodes played")
         self._bar.update(self._task, total=1, completed=1)
         roster, scenario = self._roster, self._roster.scenario
-        seats = scenario.spec.seats
         repeating = {name for schedule in schedules for name in self._repeating(schedule)}
         return ScenarioSummary(
             name=scenario.name,
@@ -107,7 +106,7 @@ class ScenarioRunner:
             engine=scenario.engine,
             fingerprint=scenario.fingerprint,
             game=roster.game,
-            team_seats=tuple(np.flatnonzero([not seat.scripted for seat in seats]).tolist()),
+            team_seats=scenario.spec.open_seats,
             players=sorted(roster.players.values(), key=lambda player: player.name),
             leaderboards=boards,
             episodes=self._episodes,

@@ -105,6 +105,21 @@ def test_a_home_and_a_capital_suffix_work_everywhere_in_a_file(folder, monkeypat
     assert "~/short.yaml" in results.summary.tournament_file
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("spread/seed=1/policy.onnx", {"policy"}),
+        ("mine=spread/seed=1/policy.onnx", {"mine"}),
+        ("a/b=spread/extra.onnx", {"a/b"}),
+        ("./", {"short-extra", "spread-extra"}),
+    ],
+)
+def test_a_file_and_the_command_line_read_an_entrant_alike(folder, monkeypatch, text, names):
+    monkeypatch.chdir(folder / "runs")
+    for arguments in (("spread", text), ({"scenario": "spread", "entrants": text},)):
+        assert {row.name for row in run_tournament(*arguments, seeds=1).leaderboard} == names
+
+
 def test_arguments_override_the_file(folder):
     results = play(folder, "scenario: spread\nentrants: random\nbudget: 9999\nseed: 3", seeds=2)
     assert results.episodes["seed"].tolist() == [3, 4]
