@@ -30,7 +30,7 @@ _LATEX = str.maketrans(
         "²": r"$^2$",
         "†": r"\dag{}",
         "§": r"\S{}",
-        "°": r"$^\circ$",
+        "≈": r"$\approx$",
         "‡": r"\ddag{}",
         "–": "--",  # noqa: RUF001
     }

@@ -102,7 +102,9 @@ def cross_play(text: LeaderboardText) -> Figure:
     for (row, column), mean in np.ndenumerate(means):
         if not np.isnan(mean):
             colour = "white" if mean - low > 0.55 * (high - low) else INK
-            shown = text.number(mean) + text.cell_mark(text.board.standings[row], panel[column])
+            shown = text.with_margin(
+                mean, None, text.cell_mark(text.board.standings[row], panel[column])
+            )
             axes.text(column, row, shown, ha="center", va="center", size=7, color=colour)
     labels = _short([text.label(name) for name in panel])
     axes.set_xticks(range(len(panel)), labels, rotation=40, ha="right", rotation_mode="anchor")

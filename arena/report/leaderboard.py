@@ -41,7 +41,8 @@ class LeaderboardText:
 
     def with_margin(self, value: float | None, margin: float | None, mark: str = "") -> str:
         spread = "" if value is None or margin is None else f" ± {self.number(margin)}"
-        return self.number(value) + mark + spread
+        before, after = ("≈", mark[1:]) if mark.startswith("≈") else ("", mark)
+        return before + self.number(value) + after + spread
 
     @cached_property
     def _marks(self) -> dict[str, str]:
@@ -64,7 +65,7 @@ class LeaderboardText:
         return self.board.sampling is None and row.seeds < self._most_seeds
 
     def score_mark(self, row: LeaderboardRow) -> str:
-        return "°" * (row.adjusted or self._corrected(row))
+        return "≈" * (row.adjusted or self._corrected(row))
 
     @cached_property
     def _trained_with(self) -> dict[str, set[str]]:
@@ -72,7 +73,7 @@ class LeaderboardText:
         return {each.name: panel.intersection(each.trained_with) for each in self.contest.players}
 
     def cell_mark(self, row: LeaderboardRow, partner: str) -> str:
-        return "°" * self._corrected(row) + "§" * (partner in self._trained_with[row.name])
+        return "≈" * self._corrected(row) + "§" * (partner in self._trained_with[row.name])
 
     def legend(self, more: str = "") -> str:
         """What the marks on names mean, and any `more`."""
@@ -83,7 +84,7 @@ class LeaderboardText:
     def cell_legend(self) -> str:
         rows = self.board.standings
         trained = any(self._trained_with[row.name] for row in rows)
-        return self.legend("°" * any(map(self._corrected, rows)) + "§" * trained)
+        return self.legend("≈" * any(map(self._corrected, rows)) + "§" * trained)
 
     @staticmethod
     def rank_range(row: LeaderboardRow) -> str:

@@ -115,7 +115,7 @@ def matchups(text: LeaderboardText) -> list[str]:
         for each in text.board.counters
     ]
     return counters + [
-        f"{text.label(each.first)} and {text.label(each.second)} play badly together: "
+        f"{text.label(each.first)} plays badly with {text.label(each.second)}: "
         f"{text.with_margin(each.size, each.margin)} below the lower of their self-play scores."
         for each in text.board.clashes
     ]

@@ -12,7 +12,7 @@ MARKS = {
     "†": "made for other rules",
     "‡": "mute: it cannot exchange messages with strangers",
     "*": "on the panel, so it also meets itself",
-    "°": "an estimate, not the plain mean of its episodes",
+    "≈": "an estimate, not the plain mean of its episodes",
     "§": "the row's card says that it trained with this partner",
 }
 

@@ -11,13 +11,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from arena.envs.spec import joint_return
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, validate
 from arena.policies.base import Policy
 from arena.policies.entrants import load_policy
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import GAMES, Scenario, scenario_from_dict
-from arena.tournament.batches import joint_return
 from arena.tournament.notebook import Rows, summary_html
 from arena.tournament.pairings import Episodes, Seating, Stations
 from arena.tournament.roster import Roster
@@ -130,12 +130,18 @@ class Results:
         sampling = board.sampling or Sampling.of_panel(seating)
         schedule = Schedule(seating, sampling, self.summary.settings.seed)
         rounds = {seating.entrants[row.name]: row.rounds or row.seeds for row in board.standings}
-        history = schedule.history([rounds[key] for key in seating.players])
+        history = (
+            schedule.history([rounds[key] for key in seating.players])
+            if sampling.first_look
+            else []
+        )
         names = np.array([called[key] for key in schedule.keys], object)
         wanted = np.array([partner in (None, key) for key in schedule.keys])
         for key in [key for key in rounds if entrant in (None, key)]:
-            for stretch in history:
-                for boards in schedule.boards(stretch, schedule.keys.index(key)):
+            index = schedule.keys.index(key)
+            # Without a first look, each met everyone in each of its own rounds, and in no others.
+            for stretch in history or schedule.stretches(np.array([index]), 0, rounds[key]):
+                for boards in schedule.boards(stretch, index):
                     rows = wanted[boards.partners]
                     for episodes, stations in boards.episodes if rows.any() else ():
                         table = self._table(seating, episodes.take(rows), stations)

@@ -148,7 +148,7 @@ class Schedule:
 
     def history(self, rounds: Sequence[int]) -> list[Stretch]:
         """All that was played, given each entrant's `rounds`."""
-        edges = sorted({0, self.sampling.first_look or 0, *rounds})
+        edges = sorted({0, *rounds, self.sampling.first_look or 0})
         return [
             stretch
             for start, stop in pairwise(edges)
@@ -202,7 +202,11 @@ class Schedule:
         slots = np.where((needed & itself).any(axis=1), itself.argmax(axis=1), -1)
         alone = stretch.self_play and self.soloists[entrant] and entrant in stretch.active
         rows = np.flatnonzero((slots >= 0) | alone)
-        for key, own, places in [*parts, (self.keys[entrant], rows, slots[rows])]:
+        parts.insert(
+            max(slots[0], 0) if itself.any() else len(parts),
+            (self.keys[entrant], rows, slots[rows]),
+        )
+        for key, own, places in parts:
             if len(own):
                 partners = np.where(places < 0, entrant, players[own, places])
                 seeds = self.seeds(own + stretch.rounds.start, partners)

@@ -212,7 +212,7 @@ def test_an_adaptive_run_of_the_first_release_opens_as_it_was_and_is_extended(tm
     assert len(results.episodes) == printed.pop("episode_rows")
     assert results.episodes["score"].sum() == printed.pop("episode_sum")
     assert holds(results.to_dict() | {"out": None}, printed)
-    assert "°" in write_report(results, videos=False).read_text(encoding="utf-8")
+    assert "≈" in write_report(results, videos=False).read_text(encoding="utf-8")
     assert (out / FILE_NAME).read_bytes() == stored
 
     entrants = [results.policy(name) for name in ("a", "b", "scripted")]
