@@ -41,7 +41,7 @@ app.add_typer(
 
 
 def _command(name: str) -> Any:
-    from arena.policies.importer import IMPORTERS, import_checkpoint
+    from arena.policies.importer import IMPORTERS, Importer, import_checkpoint
     from arena.scenario import name_or_save
 
     try:
@@ -65,6 +65,7 @@ def _command(name: str) -> Any:
             typer.echo(printable(line))
 
     keyword = Parameter.KEYWORD_ONLY
+    keys = sorted(importer.model_fields, key=lambda key: key in Importer.model_fields)
     path = Annotated[Path, typer.Argument(help=importer.path_help)]
     run.__signature__ = Signature(  # type: ignore[attr-defined]
         [
@@ -73,8 +74,7 @@ def _command(name: str) -> Any:
             Parameter(
                 "scenario", keyword, default=None, annotation=Annotated[str | None, _SCENARIO]
             ),
-            # An importer's own flags come before those that all have.
-            *(_flag(key, field) for key, field in reversed(importer.model_fields.items())),
+            *(_flag(key, importer.model_fields[key]) for key in keys),
         ]
     )
     run.__annotations__ = {}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError
-from arena.files import read_bytes
+from arena.files import MAX_YAML_DEPTH, read_bytes
 
 MAX_CONFIG_BYTES = 32 << 20
 """Stable-Baselines3 keeps its last observations among its settings."""
@@ -45,4 +45,10 @@ def parse_json(text: bytes, source: Path) -> dict[str, Any]:
         settings = None
     if not isinstance(settings, dict):
         raise ArenaError(f"{source}: not a valid JSON object. Give the run's own, unchanged.")
+    level: list[Any] = [settings]
+    for _ in range(MAX_YAML_DEPTH):
+        containers = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [inner for each in containers for inner in each if isinstance(inner, dict | list)]
+    if level:
+        raise ArenaError(f"{source}: nested deeper than the limit of {MAX_YAML_DEPTH} levels.")
     return settings

@@ -82,6 +82,8 @@ class JaxMarlImporter(ActivationImporter):
 
         folder = file.resolve().parent.name
         env = config.ENV_NAME or (named["env"] if named else folder * folder.startswith("MPE_"))
+        if not env and scenario and scenario.rules.family == "combat":
+            env = "SMAX"
         game = _game(env, config.ENV_KWARGS or {})
         home = find_home(game, scenario, file).scenario
         notes = []

@@ -5,13 +5,14 @@ import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from arena.errors import ArenaError
 from arena.files import safe_name, validate
 from arena.importing.checkpoint import Checkpoint, Placement, build, place
-from arena.importing.layers import Activation, ActivationName, Gru, Lstm
+from arena.importing.layers import Activation, ActivationName, Dense, Gru, Lstm
 from arena.importing.playtest import playtest
 from arena.importing.training_game import find_home
 from arena.importing.weights import activation_named
@@ -159,7 +160,8 @@ def _summary(placements: Sequence[Placement], greedy: bool) -> str:
     first = placements[0]
     layers = first.network.layers
     cells = [type(layer).__name__.upper() for layer in layers if isinstance(layer, Gru | Lstm)]
-    hidden = [layer.name for layer in layers if isinstance(layer, Activation)]
+    learnt = dropwhile(lambda layer: not isinstance(layer, Dense), layers)
+    hidden = [layer.name for layer in learnt if isinstance(layer, Activation)]
     parts = {"last action": first.last_action, "agent id": first.agent_id}
     inputs = ", ".join(["observation", *(part for part, size in parts.items() if size)])
     sharing = (

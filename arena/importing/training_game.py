@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from arena.envs.rules import MAX_ENTITIES
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import validate
@@ -55,13 +56,26 @@ def upstream_game(
             return scenario
         if not is_mpe(scenario) or not arguments.keys() <= _MPE_ARGUMENTS.keys():
             return other
-        changes = {_MPE_ARGUMENTS[key]: value for key, value in arguments.items()}
         if scenario.rules.family == "pettingzoo":
-            horizon = {"horizon": arguments["max_cycles"]} if "max_cycles" in arguments else {}
-            changes = {"kwargs": arguments, **horizon}
-        return with_rules(scenario, **changes)
+            return with_rules(scenario, **_outside_changes(scenario, arguments))
+        return with_rules(scenario, **{_MPE_ARGUMENTS[key]: arguments[key] for key in arguments})
     except ArenaError:
         return other
+
+
+def _outside_changes(scenario: Scenario, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Defaults are left out, as they would make the same game look like another."""
+    given = dict(arguments)
+    horizon = given.pop("max_cycles", None)
+    if not given.get("continuous_actions", True):
+        del given["continuous_actions"]
+    if not all(
+        isinstance(value, int | float) and value <= MAX_ENTITIES for value in given.values()
+    ):
+        raise ArenaError(f"{scenario.name}: cannot be made with {given}.")
+    return {"kwargs": given} | (
+        {} if horizon in (None, scenario.spec.horizon) else {"horizon": horizon}
+    )
 
 
 def with_rules(scenario: Scenario, **changes: Any) -> Scenario:

@@ -116,6 +116,10 @@ class Weights:
             cells.append(cell(Dense(given.T, biases[0]), Dense(memory.T, biases[1])))
         return cells
 
+    def check_empty(self) -> None:
+        if self._left:
+            raise self.refusal(f"it also holds {sorted(self._left)[:6]}")
+
     def network(
         self,
         layers: Sequence[Layer],
@@ -124,8 +128,7 @@ class Weights:
         role: str | None = None,
     ) -> Network:
         """The network of `layers`, which must connect, and account for every tensor."""
-        if self._left:
-            raise self.refusal(f"it also holds {sorted(self._left)[:6]}")
+        self.check_empty()
         try:
             chain_widths(layers)
         except ValueError as reason:

@@ -15,6 +15,7 @@ from arena import ArenaError, import_checkpoint, load_policy, load_scenario
 from arena.importing.checkpoint import Checkpoint, build, place
 from arena.importing.jaxmarl_overcooked import kitchen_game
 from arena.importing.layers import Activation, Dense
+from arena.importing.training_game import OtherGame, upstream_game
 from arena.importing.weights import Network
 from arena.policies.entrants import other_rules
 from arena.policies.onnx.policy import OnnxPolicy
@@ -125,6 +126,7 @@ def test_a_bare_on_policy_actor_is_put_right_and_marked(tmp_path, out):
     assert "(physics: on-policy)" in notes[0] and policy.card.hyperparameters == {"use_ReLU": False}
 
     import_checkpoint("on-policy", actor, out, "spread", actions=list("01234"))
+    assert not other_rules(load_policy(out), SPREAD)
     inputs = rows(noise(4, 18))
     np.testing.assert_array_equal(
         act(load_policy(out), inputs)["logits"][:, MIRRORED], act(policy, inputs)["logits"]
@@ -162,6 +164,13 @@ def test_an_sb3_model_is_read_unpacked_or_packed_again(tmp_path):
     assert len({load_policy(file).digest for file in files}) == 1
 
 
+def test_a_folder_of_sb3_models_is_imported_in_the_order_of_training(tmp_path):
+    for steps in (900, 10_000):
+        repack(tmp_path / f"model_{steps}_steps.zip", {"num_timesteps": steps})
+    files = import_checkpoint("sb3", tmp_path, tmp_path / "all", SPREAD).files
+    assert [load_policy(file).card.steps for file in files] == [900, 10_000]
+
+
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
@@ -169,6 +178,7 @@ def test_an_sb3_model_is_read_unpacked_or_packed_again(tmp_path):
         ({"policy_class": {"__module__": "__main__"}}, "a policy class from __main__"),
         ({"policy_kwargs": {"activation_fn": "<class 'torch.nn.Mish'>"}}, "Mish'>\" is not one of"),
         ({"action_space": {":type:": "<class 'gymnasium.MultiDiscrete'>"}}, "several parts"),
+        ({"observation_space": {"_shape": [3, 3, 2], "dtype": "uint8"}}, "pictures"),
     ],
 )
 def test_an_sb3_policy_that_computes_something_else_is_refused(change, problem, tmp_path, out):
@@ -275,6 +285,14 @@ def test_a_cook_sees_what_jaxmarl_showed_it(convolutional, tmp_path, out):
     )
     np.testing.assert_allclose(act(load_policy(out), inputs)["logits"], expected, atol=1e-4)
     assert_batch_free(load_policy(out), inputs, [1, 7])
+
+
+def test_a_games_defaults_in_a_config_do_not_make_it_another():
+    env, arguments = "simple_reference_v3", {"continuous_actions": False, "max_cycles": 25}
+    assert upstream_game(env, arguments).fingerprint == load_scenario(env).fingerprint
+    assert upstream_game(env, arguments | {"max_cycles": 100}).spec.horizon == 100
+    assert upstream_game(env, {"continuous_actions": True}).spec.continuous
+    assert isinstance(upstream_game("simple_adversary_v3", {"N": 10**9}), OtherGame)
 
 
 def test_a_kitchen_that_starts_at_random_is_another_game():

@@ -43,7 +43,7 @@ OPTIONS = {
         "scenario": SPREAD,
         "agent_id": True,
         "frames": 3,
-        "statistics": str(DATA / "sb3-wrapped/statistics.json"),
+        "statistics": DATA / "sb3-wrapped/statistics.json",
     },
 }
 # What each framework logs for a return of the arena's, as the importer's notes say.

@@ -127,7 +127,10 @@ def import_epymarl(
 
 def _by_agent(weights: Weights) -> list[Weights]:
     """The one shared network in a file, or one for each agent."""
-    return [weights.under(name) for name in weights.numbered("agents.")] or [weights]
+    agents = [weights.under(name) for name in weights.numbered("agents.")]
+    if agents:
+        weights.check_empty()
+    return agents or [weights]
 
 
 def _network(weights: Weights) -> Network:

@@ -50,8 +50,10 @@ class OnPolicyImporter(ActivationImporter):
         activation = self.hidden_activation(recorded, source, _HINT)
 
         named = _RESULTS.search(source.resolve().as_posix())
-        if (env := named["env"] if named else None) is None and scenario and is_mpe(scenario):
-            env = "MPE"  # it has only its own copy of these games
+        env = named["env"] if named else None
+        if scenario and not (named or self.actions):  # it has only its own copies of these games
+            is_battle = scenario.rules.family == "combat"
+            env = "MPE" if is_mpe(scenario) else "StarCraft2" if is_battle else None
         game = _game(env, named["game"] if named else None, scenario)
         return [
             Checkpoint(
@@ -92,7 +94,7 @@ def _network(weights: Weights, activation: Activation) -> Network:
 
 def _game(env: str | None, name: str | None, asked: Scenario | None) -> TrainingGame:
     if env != "MPE":
-        return OtherGame(f"{name} in StarCraft II, as on-policy observes it") if env else None
+        return OtherGame("StarCraft II, as on-policy observes it") if env else None
     game = upstream_game(name, {}) if name else asked
     # Its folders do not record the number of agents or steps, so those are the user's to say.
     if isinstance(game, Scenario) and asked and asked.rules.family == game.rules.family:

@@ -7,12 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    model_validator,
+)
 
 from arena.errors import ArenaError
 from arena.files import exists, validate
 from arena.importing.checkpoint import Checkpoint
-from arena.importing.finding import find_files, only_one, parse_json, read_json
+from arena.importing.finding import find_files, parse_json, read_json
 from arena.importing.layers import (
     Activation,
     FrameStack,
@@ -70,15 +78,21 @@ class _Statistics(BaseModel):
         return self
 
 
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
+
+
 class Sb3Importer(ActivationImporter):
     """Import a Stable-Baselines3 model: PPO, A2C, DQN, SAC, TD3, or sb3-contrib's RecurrentPPO."""
 
     kind: ClassVar[str] = "a Stable-Baselines3 model"
-    path_help: ClassVar[str] = "The .zip that `model.save` wrote, or that file unpacked."
+    path_help: ClassVar[str] = "The .zip that `model.save` wrote, or a folder of them."
 
     frames: Annotated[int, Field(ge=1, le=256)] = 1
     """How many observations VecFrameStack stacked."""
-    statistics: Annotated[str | None, Flag(metavar="FILE.json|none")] = None
+    statistics: Annotated[str | None, BeforeValidator(_as_text), Flag(metavar="FILE.json|none")] = (
+        None
+    )
     """VecNormalize's mean and var, or none if it left observations alone."""
 
     @classmethod
@@ -87,11 +101,14 @@ class Sb3Importer(ActivationImporter):
         return contents.holds("zip", _WEIGHTS) or any(unpacked)
 
     def read(self, path: Path, scenario: Scenario | None) -> Sequence[Checkpoint]:
-        if path.is_dir():
-            found = find_files(path, _WEIGHTS) or find_files(path, "*.zip")
-            path = only_one(path, found, "Stable-Baselines3 model")
+        files = find_files(path, _WEIGHTS) or find_files(path, "*.zip")
+        if not files:
+            raise ArenaError(f"{path}: holds no Stable-Baselines3 model.")
+        return sorted(map(self._read, files), key=lambda checkpoint: checkpoint.steps or 0)
+
+    def _read(self, path: Path) -> Checkpoint:
         weights, data = _open(path)
-        _check_standard(data, path)
+        _check_standard(data, self.frames, path)
         on_policy = "action_net" in weights
         default = ("tanh" if on_policy else "relu") if data.policy_class else None
         recorded = data.policy_kwargs.get("activation_fn", default)
@@ -105,18 +122,16 @@ class Sb3Importer(ActivationImporter):
             for key, value in (data.model_extra or {}).items()
             if isinstance(value, bool | int | float) and not key.startswith(("_", "start_time"))
         }
-        return [
-            Checkpoint(
-                path,
-                [weights.network(layers, network.continuous, network.std)],
-                greedy=True,
-                name=path.resolve().parent.name if path.name == _WEIGHTS else None,
-                seed=data.seed,
-                steps=data.num_timesteps,
-                settings=settings,
-                notes=["Stable-Baselines3 logs one agent's return; the arena reports the team's."],
-            )
-        ]
+        return Checkpoint(
+            path,
+            [weights.network(layers, network.continuous, network.std)],
+            greedy=True,
+            name=path.resolve().parent.name if path.name == _WEIGHTS else None,
+            seed=data.seed,
+            steps=data.num_timesteps,
+            settings=settings,
+            notes=["Stable-Baselines3 logs one agent's return; the arena reports the team's."],
+        )
 
     def _wrappers(self, inputs: int, path: Path, was_normalised: bool) -> list[Layer]:
         """What the user's wrappers did to observations, of which the model keeps no record."""
@@ -163,16 +178,19 @@ def _open(path: Path) -> tuple[Weights, _Data]:
     return as_weights(load(path, saved), path, expected), validate(_Data, data, path)
 
 
-def _check_standard(data: _Data, path: Path) -> None:
+def _check_standard(data: _Data, frames: int, path: Path) -> None:
     """Refuse what would leave the usual weights, and yet compute something else with them."""
     options = data.policy_kwargs
     extractor = str(options.get("features_extractor_class", "FlattenExtractor"))
     module = str(data.policy_class.get("__module__", _OWN_PACKAGES[0]))
+    axes = str(data.observation_space.get("_shape")).count(",") + 1
     problems = {
         f"a policy class from {module}": not module.startswith(_OWN_PACKAGES),
         "its own features extractor": "FlattenExtractor" not in extractor,
         "state-dependent exploration": (data.model_extra or {}).get("use_sde"),
         "a Dict observation": "Dict" in str(data.observation_space.get(":type:")),
+        "pictures for observations": axes == 3 and data.observation_space.get("dtype") == "uint8",
+        "frames that are not vectors": axes > 1 and frames > 1,
         "actions of several parts": "Multi" in str(data.action_space.get(":type:")),
     }
     for problem, present in problems.items():

@@ -316,6 +316,12 @@ def test_a_config_cannot_have_another_file_read(tmp_path, out):
         import_epymarl(save_run(tmp_path, network(18)), out, config=config, greedy=True)
 
 
+def test_a_config_that_is_nested_without_end_is_refused(tmp_path, out):
+    (config := tmp_path / "config.json").write_text('{"env_args": ' * 400 + "{}" + "}" * 400)
+    with pytest.raises(ArenaError, match="nested deeper than the limit"):
+        import_epymarl(save_run(tmp_path, network(18)), out, config=config)
+
+
 def test_code_in_a_checkpoint_is_not_run(tmp_path, out):
     class Trap:
         def __reduce__(self):
