@@ -7,8 +7,9 @@ from pathlib import Path
 import torch
 
 from arena.scenario import load_scenario
+from arena_agents.process import keep_freed_memory
 from arena_agents.trainer import Trainer
-from arena_agents.training import keep_freed_memory, make_plan
+from arena_agents.training import make_plan
 from benchmarks.setting import Setting
 from benchmarks.table import Row, Target
 from benchmarks.timing import Peer, Side, clocked, one_core

@@ -1,12 +1,14 @@
 """A run's folder: what was asked for, the state to resume from, and the policies it gave."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from filelock import FileLock, Timeout
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from arena.envs.adapters.rules import OutsideRules
@@ -75,6 +77,29 @@ def as_begun(scenario: Scenario, plan: TrainingPlan) -> Scenario:
     if "reward" in plan.scenario or not isinstance(scenario.rules, OutsideRules):
         return scenario
     return replace(scenario, rules=scenario.rules.model_copy(update={"reward": "individual"}))
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold a folder that is new, empty or this run's own, against other processes."""
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / PLAN_FILE).exists() and any(folder.glob("[!.]*")):
+            raise ArenaError(
+                f"{folder} holds files that are not a training run. Choose another --out."
+            )
+        lock.acquire()
+    except Timeout:
+        raise ArenaError(f"{folder}: another process is training there.") from None
+    except OSError as error:
+        raise ArenaError(f"Cannot write {folder}: {error.strerror}.") from None
+    try:
+        for scratch in folder.glob(".checkpoint-*.pt"):  # left by a kill while saving
+            scratch.unlink()
+        yield
+    finally:
+        lock.release()
 
 
 def write_plan(folder: Path, plan: TrainingPlan) -> None:
@@ -146,7 +171,21 @@ def export_agent(
 def export_run(
     run: Path | str, out: Path | str, trust_code: bool = False, overwrite: bool = False
 ) -> Path:
-    """Write the latest weights of a run, finished or not, as a policy file."""
+    """Write the latest weights of a run, finished or not, as a policy file.
+
+    Args:
+        run: The run's folder.
+        out: The policy file to write.
+        trust_code: Whether the run's scenario may run the Python code that it names.
+        overwrite: Whether an unrelated policy at `out` may be replaced.
+
+    Returns:
+        `out`.
+
+    Raises:
+        ArenaError: If the run has no checkpoint or a damaged one, if it needs an extension or rules
+            that are not installed, or if `out` holds an unrelated policy.
+    """
     folder = at_home(run)
     plan = read_plan(folder)
     scenario = load_scenario(stored_scenario(folder, plan), trust_code=trust_code)

@@ -1,17 +1,11 @@
 """A training run from start to finish: plan it, resume it, log it, and export what it learnt."""
 
-import ctypes
-import platform
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import torch
-from filelock import FileLock, Timeout
-from torch.utils.tensorboard import SummaryWriter
 
 from arena.envs.code import changed_code
 from arena.errors import ArenaError, suggest
@@ -23,11 +17,13 @@ from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_console, make_progress
 from arena_agents import runs
 from arena_agents.config import make_config
+from arena_agents.metrics import MetricsLog
 from arena_agents.populations.growth import Growth
 from arena_agents.populations.lineups import Lineups
 from arena_agents.populations.pool import Member, Pool, load_pool
 from arena_agents.populations.start import Start, load_start
 from arena_agents.presets import PRESETS
+from arena_agents.process import find_device, memory_explained, tuned_torch
 from arena_agents.trainer import Trainer, training_scenario
 
 CHECKPOINT_SECONDS = 20
@@ -50,15 +46,34 @@ def train(
     progress: bool = False,
     pause: Callable[[int], bool] = lambda steps: False,
 ) -> Path:
-    """Train the preset `algo`, changed by `settings`, and return the path of its policy file.
+    """Train a policy, and write it as a policy file.
 
-    If `out` already holds this run, it goes on from its last checkpoint, up to `steps`. Once
-    `pause` is true of the steps so far, it stops early and returns the checkpoint's path instead.
+    If `out` already holds this run, it goes on from its last checkpoint, up to `steps`.
 
-    `pool` adds co-players to the setting of that name, and may hold Python policies and map each
-    to its weight. `init` is a run's folder or one of our policy files, whose weights the run starts
-    from. `workers` is how many processes train a population's partners, or step an outside game,
-    by default one per core.
+    Args:
+        scenario: The game: a built-in name, a file, an upstream id or a `Scenario`.
+        algo: The name of a preset. `arena list` shows them.
+        steps: Environment steps to train for. By default, the preset's or the scenario's.
+        seed: Decides the first weights, the episodes and the batches.
+        out: The run's folder. By default, `runs/SCENARIO-ALGO-seedSEED`.
+        settings: Changes to the preset and to the scenario's own settings, by name.
+        pool: Co-players beside those of the setting `pool`. They may be Python policies, and a
+            dictionary gives each its weight.
+        init: A run's folder or one of our policy files, whose weights the run starts from.
+        device: A torch device for the networks, such as "cuda". The game stays on the CPU.
+        threads: How many cores the networks may use.
+        workers: How many processes train a population's partners, or step an outside game. By
+            default, one for each core.
+        progress: Whether to show a progress bar, and to name settings that have no effect.
+        pause: Called with the steps so far, after each update. Once it returns true, the run is
+            saved and stops.
+
+    Returns:
+        The path of the policy file or, if the run was paused, of its checkpoint.
+
+    Raises:
+        ArenaError: Before anything is written, if a setting is wrong or does not suit the game, or
+            if `out` holds another run. Later, if training diverges or runs out of memory.
     """
     scenario = load_scenario(scenario)
     asked = dict(settings or {}) | ({} if steps is None else {"steps": steps})
@@ -73,13 +88,13 @@ def train(
     if exists(folder / runs.PLAN_FILE):
         plan = _continued(folder, plan, scenario)
 
-    with _tuned_torch(threads), _memory_explained():
+    with tuned_torch(threads), memory_explained():
         game, cores = runs.as_begun(scenario, plan), workers or core_count()
         trainer = Trainer(game, plan.config, seed, find_device(device), members, cores)
         if start:
             start.fill(trainer.learner.agent)  # if it does not fit, nothing has been written yet
         growth = Growth(scenario, plan, folder, partial(train, device=device, workers=1))
-        with closing(trainer.env), _claimed(folder):
+        with closing(trainer.env), runs.claimed(folder):
             if resumed := (folder / runs.CHECKPOINT_FILE).exists():
                 runs.load_checkpoint(folder, trainer)
             runs.write_plan(folder, plan)
@@ -181,11 +196,8 @@ def _run(
 ) -> Path:
     config, name, agent = plan.config, folder.resolve().name, trainer.learner.agent
     snapshots = folder / "snapshots"
-    saved_at, snapshot_at, paused = (
-        time.monotonic(),
-        max(runs.list_snapshots(folder), default=0),
-        False,
-    )
+    saved_at, paused = time.monotonic(), False
+    snapshot_at = max(runs.list_snapshots(folder), default=0)
 
     def snapshot_due() -> bool:
         return _passed_mark(snapshot_at, trainer.steps, config.steps, config.snapshots)
@@ -194,7 +206,7 @@ def _run(
         return snapshots / f"{name}-{trainer.steps}.onnx"
 
     with (
-        SummaryWriter(str(folder / "tensorboard"), purge_step=trainer.steps + 1) as writer,
+        closing(MetricsLog(folder, trainer.steps)) as log,
         make_progress(visible) as bar,
     ):
         task = bar.add_task(name, total=config.steps, completed=trainer.steps)
@@ -217,13 +229,12 @@ def _run(
             bar.update(task, completed=trainer.steps, description=status)
 
             if _passed_mark(before, trainer.steps, config.steps, LOG_POINTS):
-                for tag, value in metrics.items():
-                    writer.add_scalar(tag, value, trainer.steps)
+                log.add(trainer.steps, metrics)
             finished = trainer.steps >= config.steps
             paused = not finished and pause(trainer.steps)
             overdue = time.monotonic() - saved_at > CHECKPOINT_SECONDS
             if finished or paused or overdue or snapshot_due():
-                writer.flush()
+                log.flush()
                 runs.save_checkpoint(folder, trainer)
                 saved_at = time.monotonic()
     policy = runs.export_agent(
@@ -236,75 +247,3 @@ def _run(
 def _passed_mark(before: int, after: int, total: int, marks: int) -> bool:
     """Whether one of `marks` evenly spaced points up to `total` lies between two step counts."""
     return before * marks // total < after * marks // total
-
-
-def find_device(name: str) -> torch.device:
-    try:
-        probe = torch.zeros(1, device=name)
-        probe.cpu()  # some devices hold no data
-        return probe.device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0]
-        raise ArenaError(f"Cannot train on device {name!r}: {reason}. Try --device cpu.") from None
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Hold a folder that is new, empty or this run's own, against other processes."""
-    lock = FileLock(folder / ".lock", timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / runs.PLAN_FILE).exists() and any(folder.glob("[!.]*")):
-            raise ArenaError(
-                f"{folder} holds files that are not a training run. Choose another --out."
-            )
-        lock.acquire()
-    except Timeout:
-        raise ArenaError(f"{folder}: another process is training there.") from None
-    except OSError as error:
-        raise ArenaError(f"Cannot write {folder}: {error.strerror}.") from None
-    try:
-        for scratch in folder.glob(".checkpoint-*.pt"):  # left by a kill while saving
-            scratch.unlink()
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
-def _tuned_torch(threads: int) -> Iterator[None]:
-    """Set torch up for small networks, and give the caller's threads and generator back after."""
-    keep_freed_memory()
-    previous = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        torch.set_num_threads(previous)
-
-
-@contextmanager
-def _memory_explained() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        # On the CPU, torch has no exception of its own for this.
-        typed = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not typed and "DefaultCPUAllocator" not in str(error):
-            raise
-        raise ArenaError(
-            "Training ran out of memory. Lower episodes, width, replay_size or a batch size."
-        ) from None
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each freed tensor back to the kernel.
-
-    Faulting the pages in again makes an operation on a megabyte or more five times slower.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 1 << 30)
-        libc.mallopt(mmap_threshold, 1 << 25)

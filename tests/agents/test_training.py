@@ -1,3 +1,4 @@
+import ctypes
 import json
 import re
 import shutil
@@ -5,12 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from threadpoolctl import threadpool_info
 from typer.testing import CliRunner
 
 import arena
@@ -20,6 +23,7 @@ from arena.games.particles.rules import Spread
 from arena.policies.zoo import zoo
 from arena_agents import export_run, runs, train, training
 from arena_agents.config import REGISTRIES, Config
+from arena_agents.metrics import METRICS_FILE, MetricsLog, read_metrics
 from arena_agents.presets import PRESETS
 from arena_agents.trainer import Trainer
 
@@ -287,3 +291,30 @@ def test_a_run_stored_in_format_1_is_exported_and_resumed(tmp_path):
     settings = {"episodes": 4, "width": 4, "model_width": 4, "snapshots": 1}
     policy = train("spread", "mappo-am", steps=200, out=folder, settings=settings)
     assert arena.load_policy(policy).card.steps == 200
+
+
+def test_metrics_survive_a_kill_and_come_from_tensorboard_where_there_is_no_table(tmp_path):
+    for checkpoint, logged in [(0, (1, 2, 3)), (2, (4,))]:
+        with closing(MetricsLog(tmp_path, checkpoint)) as log:
+            for step in logged:
+                log.add(step, {"half": step / 2, "never": float("nan")})
+        with (tmp_path / METRICS_FILE).open("a") as table:
+            table.write("5,half,2.")
+    assert read_metrics(tmp_path) == {"half": {1: 0.5, 2: 1, 4: 2}}
+    (tmp_path / METRICS_FILE).unlink()  # as in a run of the first release
+    MetricsLog(tmp_path, 4).close()
+    shutil.rmtree(tmp_path / "tensorboard")
+    assert read_metrics(tmp_path) == {"half": {1: 0.5, 2: 1, 4: 2}}
+
+
+def test_training_leaves_the_callers_process_as_it_was(tmp_path, monkeypatch):
+    def state():
+        return torch.get_num_threads(), torch.get_rng_state().tolist(), threadpool_info()
+
+    before, opened, load = state(), [], ctypes.CDLL
+    monkeypatch.setattr(
+        ctypes, "CDLL", lambda name, **how: opened.append(name) or load(name, **how)
+    )
+    train("spread", out=tmp_path, settings=SMALL, threads=3, pause=bool)
+    assert state() == before
+    assert None not in opened  # the C library, through which malloc would be set

@@ -2,18 +2,17 @@
 
 import threading
 import time
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_bytes
 from arena.tournament.evaluation import Evaluation, evaluate
+from arena_agents.metrics import METRICS_FILE, read_metrics
 from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE, read_plan
 from arena_agents.studies.grid import StudyRun
 from arena_agents.training import train
@@ -52,17 +51,6 @@ def read_result(run: StudyRun, episodes: int) -> Measurements | None:
     return result if whole and not extended else None
 
 
-def read_logs(folder: Path) -> dict[str, dict[int, float]]:
-    """Each metric by step. A resumed run repeats its steps exactly, so repeats count once."""
-    logs: dict[str, dict[int, float]] = defaultdict(dict)
-    for path in sorted(folder.glob("tensorboard/*tfevents*")):
-        for event in LegacyEventFileLoader(str(path)).Load():
-            for value in event.summary.value:
-                if np.isfinite(value.simple_value):
-                    logs[value.tag][event.step] = value.simple_value
-    return logs
-
-
 def curve(log: dict[int, float], steps: int) -> list[float]:
     """Means over equal parts of a run. Parts in which nothing was logged are interpolated."""
     parts = np.minimum((np.array([*log]) - 1) * CURVE_POINTS // steps, CURVE_POINTS - 1)
@@ -73,7 +61,8 @@ def curve(log: dict[int, float], steps: int) -> list[float]:
 
 def pack(folder: Path) -> Files:
     """All that it takes to go on with a run elsewhere."""
-    paths = [folder / PLAN_FILE, folder / CHECKPOINT_FILE, *folder.glob("tensorboard/*")]
+    paths = [folder / PLAN_FILE, folder / CHECKPOINT_FILE, folder / METRICS_FILE]
+    paths += folder.glob("tensorboard/*")
     return _contents(folder, paths)
 
 
@@ -151,7 +140,7 @@ class TrainingJob:
         )
         if path.name == CHECKPOINT_FILE:
             return JobResult(self.run.folder, reached)
-        logs, episodes = read_logs(folder), self.test_episodes
+        logs, episodes = read_metrics(folder), self.test_episodes
         if CPU_TAG not in logs:
             raise ArenaError(f"{self.run.folder}: its logs are gone. Remove it to train it again.")
         result = Measurements(

@@ -11,6 +11,7 @@ from arena.report.build import write_report
 from arena.report.leaderboard import leaderboard_texts
 from arena.terminal import make_progress
 from arena.tournament import run_tournament
+from arena_agents.process import find_device
 from arena_agents.studies.cross_play import cross_play
 from arena_agents.studies.figures import write_figures
 from arena_agents.studies.findings import (
@@ -24,7 +25,6 @@ from arena_agents.studies.grid import Grid, StudyRun, plan_study
 from arena_agents.studies.jobs import read_result
 from arena_agents.studies.schedule import train_runs
 from arena_agents.studies.tables import write_tables
-from arena_agents.training import find_device
 
 
 def sweep(

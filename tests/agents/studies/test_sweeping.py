@@ -11,10 +11,11 @@ import arena
 import arena_agents
 from arena.cli import app
 from arena.terminal import make_progress
+from arena_agents.metrics import read_metrics
 from arena_agents.runs import write_plan
 from arena_agents.studies import schedule, sweeping
 from arena_agents.studies.grid import plan_study
-from arena_agents.studies.jobs import JobResult, TrainingJob, read_logs, read_result
+from arena_agents.studies.jobs import JobResult, TrainingJob, read_result
 from benchmarks import crashes
 
 TINY = {
@@ -53,7 +54,7 @@ def test_the_report_agrees_with_the_policies_logs_and_tournament(findings):
 
     with (findings.out / "spread" / "curves.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["metric"] == "episode/return"]
-    ends = [read_logs(run.policy.parent)["episode/return"][600] for run in findings.runs[2:]]
+    ends = [read_metrics(run.policy.parent)["episode/return"][600] for run in findings.runs[2:]]
     assert float(rows[-1]["mean"]) == pytest.approx(sum(ends) / 2)
 
     results = arena.open_results(findings.out / "spread" / "tournament")
@@ -123,7 +124,7 @@ def test_a_run_begun_here_ends_the_same_in_short_jobs_on_a_cluster(findings, tmp
     assert resumed.policy.name in results[-1].files
     whole = findings.runs[1]
     assert arena.load_policy(resumed.policy).digest == arena.load_policy(whole.policy).digest
-    logs = [read_logs(each.policy.parent)["episode/return"] for each in (resumed, whole)]
+    logs = [read_metrics(each.policy.parent)["episode/return"] for each in (resumed, whole)]
     assert logs[0] == logs[1]
 
 
