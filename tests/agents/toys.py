@@ -29,6 +29,8 @@ class Cue(Rules):
     """Any answer is right."""
     late: bool = False
     """The second seat sits out the first step."""
+    delayed: bool = False
+    """Only the first answer counts, and it is paid at the end, once for each step."""
     hints: bool = False
     """The first seat gets a shaping reward of 4 a step."""
     horizon: int = 3
@@ -56,6 +58,9 @@ class CueEnv(BatchEnv):
             rewards = 1 - 2 * np.abs(actions[..., 0] - CUES[self.cues]).astype(float)
         else:
             rewards = (actions == self.cues).astype(float)
+        if self.rules.delayed:
+            self.owed = rewards if self.time == 1 else self.owed
+            rewards = self.owed * self.rules.horizon * (self.time == self.rules.horizon)
         if self.rules.constant:
             rewards[:] = 1
         if self.rules.common_reward:
@@ -72,6 +77,8 @@ class CueEnv(BatchEnv):
     def observe(self):
         own = np.eye(3, dtype=np.float32)[self.cues] * (self.time == 0 or not self.rules.fades)
         active = np.tile([True, self.time > 0 or not self.rules.late], (len(own), 1))
+        if self.rules.delayed and self.time:  # what is owed, on a scale that tells the time
+            own[..., 0], own[..., 1], own[..., 2] = -self.owed, -self.time / 2, 0
         return Observation(np.concatenate([own, own[:, ::-1]], axis=-1), active=active)
 
     def state(self):

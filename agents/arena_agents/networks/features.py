@@ -1,5 +1,7 @@
 """From a raw observation to a network's input. This is part of every exported graph."""
 
+from math import prod
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -49,6 +51,9 @@ class Features(nn.Module):
         kept = np.arange(spec.obs_size) if whole else team.varying
         self.kept = nn.Buffer(torch.from_numpy(kept), persistent=False)
         self.obs_size, self.seat_count = len(kept), int(spec.seat_inputs.max()) + 1
+        shape = spec.seats[team.seats[0]].obs_shape if whole else None
+        self.grid_size = prod(shape) if shape else 0
+        self.grid_planes = prod(shape[2:]) if shape else 1
         self.slots = max(len(layout.slots) for layout in layouts) if layouts else 0
         self.planes = int(planes)
         if geometry and layouts:
@@ -75,6 +80,10 @@ class Features(nn.Module):
             self.history_scale.copy_(0.5 / sizes.clamp(min=max(1e-3, float(sizes.mean()) / 2)))
         obs = self._keep(obs)
         self.obs_scale.copy_(shrinking_scale(obs))
+        if self.grid_size:  # a convolution must find a thing the same wherever it is
+            cells = obs[..., : self.grid_size].unflatten(-1, (-1, self.grid_planes))
+            largest = cells.abs().flatten(0, -2).amax(dim=0).clamp(min=1)
+            self.obs_scale[: self.grid_size] = (1 / largest).repeat(cells.shape[-2])
         _, x, y = self._read_slots(obs)
         if (distances := torch.hypot(x, y)).any():
             self.typical_distance.copy_(distances[distances > 0].mean())

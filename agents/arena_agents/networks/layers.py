@@ -1,6 +1,6 @@
 """Layers whose weights are shared by all seats, by the seats of a role, or by none."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -75,7 +75,7 @@ class SeatModules(PerSeat):
         self.copies = nn.ModuleList(make() for _ in range(max(owners) + 1))
 
     def forward(self, *inputs: Tensor) -> Any:
-        """Tensors [R, N, ...] in, and whatever nest of such tensors the module gives out."""
+        """Tensors [R, N, ...] in, and one such tensor or a tuple of them out."""
         if len(self.copies) == 1:
             outputs = self.copies[0](*(part.flatten(0, 1) for part in inputs))
             return _map(lambda rows: rows.unflatten(0, inputs[0].shape[:2]), outputs)
@@ -90,11 +90,9 @@ class SeatModules(PerSeat):
 
 
 def _map(function: Callable[..., Tensor], first: Any, *others: Any) -> Any:
-    """`function` of the tensors at each place of equal tuples or dictionaries."""
+    """`function` of some tensors, or of those at each place of some tuples."""
     if isinstance(first, Tensor):
         return function(first, *others)
-    if isinstance(first, Mapping):
-        return {key: function(first[key], *(each[key] for each in others)) for key in first}
     return tuple(map(function, first, *others))
 
 

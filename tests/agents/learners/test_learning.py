@@ -63,3 +63,25 @@ def test_a_time_limit_is_not_the_end_of_the_game(algo, ends, value):
             values = learner.critic(features, features[..., :0], episodes.state)
         metrics["critic/q"] = float(learner.value_moments.restore(values).mean())
     assert metrics["critic/q"] == pytest.approx(value, abs=0.15)
+
+
+@pytest.mark.parametrize("algo", ["mappo", "iql", "maddpg"])
+def test_an_answer_is_learnt_from_a_reward_that_comes_steps_later(algo):
+    game = cue(delayed=True, horizon=5, continuous=algo == "maddpg")
+    trainer = make_trainer(game, algo, **QUICK | {"steps": 6000, "target_rate": 0.5}, gamma=0.9)
+    finish(trainer)
+    assert reward_per_step(trainer) > 0.8
+
+
+def test_a_learner_that_looks_no_further_than_a_step_misses_that_reward():
+    trainer = make_trainer(cue(delayed=True, horizon=5), **QUICK | {"steps": 6000}, gamma=0)
+    finish(trainer)
+    assert reward_per_step(trainer) < 0.6
+
+
+@pytest.mark.parametrize(("actor", "least", "most"), [("gru", 0.9, 1), ("mlp", 0, 0.55)])
+def test_a_cue_that_is_shown_once_needs_memory(actor, least, most):
+    """Without it, the best is the first step's 1 and a third of the other five."""
+    trainer = make_trainer(cue(fades=True, horizon=6), **QUICK | {"steps": 5000}, actor=actor)
+    finish(trainer)
+    assert least < reward_per_step(trainer) <= most

@@ -32,7 +32,13 @@ def test_geometry_points_at_the_things_in_the_kitchen():
     assert headings.sign().equal(torch.from_numpy(layout.offsets(obs.numpy())).sign().float())
 
 
-@pytest.mark.parametrize("settings", [{"actor": "atom", "model": "autoencoder"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"actor": "atom", "model": "autoencoder", "share_model": True},
+        {"encoder": "conv", "channels": 2, "share": False},
+    ],
+)
 def test_the_file_takes_whole_observations(tmp_path, settings):
     small = {"episodes": 8, "width": 8, "snapshots": 1}
     policy = arena.load_policy(train(RING, steps=1, out=tmp_path, settings=small | settings), RING)
