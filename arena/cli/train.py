@@ -1,5 +1,6 @@
-"""`arena train`, `exploit` and `export`."""
+"""`arena train`, `exploit`, `export` and `clone`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,8 +72,10 @@ def train(
     game = load_scenario(scenario, engine, trust_code)
     changes = _parse_settings(settings)
     require_torch()
+    from arena_agents.process import keep_freed_memory
     from arena_agents.training import train as train_policy
 
+    keep_freed_memory()
     path = train_policy(
         game,
         algo,
@@ -150,3 +153,45 @@ def export(
     from arena_agents.runs import export_run
 
     typer.echo(printable(export_run(run, out, trust_code, overwrite)))
+
+
+@app.command()
+def clone(
+    scenario: ScenarioArgument,
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Replays, .npz files of obs and actions, folders of those, or player:NAME.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
+    entrant: Annotated[
+        str | None,
+        typer.Option(help="Whose seats to imitate in replays. Default: the person's, or all."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed of training.")] = 0,
+    settings: SettingsOption = None,
+    as_json: JsonOption = False,
+    trust_code: TrustOption = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Train a policy to imitate recorded play."""
+    from arena.scenario import load_scenario
+
+    game, changes = load_scenario(scenario, trust_code=trust_code), _parse_settings(settings)
+    require_torch()
+    from arena_agents.cloning.imitation import clone as clone_play
+
+    options: dict[str, Any] = {"entrant": entrant, "seed": seed, "overwrite": overwrite}
+    result = clone_play(game, sources, out, settings=changes, progress=True, **options)
+    if as_json:
+        typer.echo(json.dumps(result._asdict(), default=str))
+        return
+    measure, form = ("R²", ".2f") if game.spec.continuous else ("Accuracy", ".1%")
+    typer.echo(
+        f"Of {result.decisions:,} decisions, {result.held_out:,} were held out. On those:\n"
+        f"{measure} {result.accuracy:{form}} and loss {result.loss:.3f}, against "
+        f"{result.baseline_accuracy:{form}} and {result.baseline_loss:.3f} for guessing blind."
+    )
+    typer.echo(printable(result.path))

@@ -5,7 +5,26 @@ import math
 import torch
 from torch import Tensor
 
+from arena_agents.episodes import masked_log_softmax
+
 HALF_LOG_TAU = 0.5 * math.log(2 * math.pi)
+
+
+def distribution(outputs: dict[str, Tensor], legal: Tensor) -> Tensor:
+    """An actor's outputs in the form of `Episodes.behaviour`."""
+    if "logits" in outputs:
+        return masked_log_softmax(outputs["logits"], legal)
+    return torch.cat([outputs["action"], outputs["action_std"]], dim=-1)
+
+
+def likelihood(choice: Tensor, actions: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+    """The log-probability of `actions` under a `distribution`, and that distribution's entropy."""
+    if not actions.is_floating_point():
+        return choice.gather(-1, actions[..., None]).squeeze(-1), entropy(choice)
+    mean, std = choice.chunk(2, dim=-1)
+    log_std = std.clamp(min=1e-6).log()
+    surprise = gaussian_cross_entropy(actions, 0.0, mean, log_std)
+    return -(surprise * legal).sum(-1), (gaussian_entropy(log_std) * legal).sum(-1)
 
 
 def clipped_surrogate(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from arena_agents.config import Config, Fraction
-from arena_agents.episodes import Episodes, masked_log_softmax
+from arena_agents.episodes import Episodes
 from arena_agents.learners import losses
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
 from arena_agents.learners.critic import Critic, CriticSettings
@@ -137,7 +137,7 @@ class PPO(Learner):
 
         advantages = (returns - values).expand_as(episodes.own)
         spread, mean = torch.std_mean(advantages[episodes.own], correction=0)
-        old_log_prob, _ = self._score(episodes.behaviour, episodes.actions, episodes.legal)
+        old_log_prob, _ = losses.likelihood(episodes.behaviour, episodes.actions, episodes.legal)
         advantages = (advantages - mean) / (spread + 1e-8)
         played = episodes.legal, episodes.own, episodes.actions
         return (
@@ -153,23 +153,11 @@ class PPO(Learner):
         sums, later, discount = look_ahead(rewards, steps_left, rows, self.config.n_step, gamma)
         return sums + discount * values[later]
 
-    def _score(self, choice: Tensor, actions: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probability of `actions` and the entropy, given a `choice` like `behaviour`."""
-        if not self.spec.continuous:
-            return choice.gather(-1, actions[..., None]).squeeze(-1), losses.entropy(choice)
-        mean, std = choice.chunk(2, dim=-1)
-        log_std = std.clamp(min=1e-6).log()
-        surprise = losses.gaussian_cross_entropy(actions, 0.0, mean, log_std)
-        return -(surprise * legal).sum(-1), (losses.gaussian_entropy(log_std) * legal).sum(-1)
-
     def _train_actor(self, batch: Choices, packing: Packing, annealed: float) -> Metrics:
         with self.autocast():
             outputs = self.agent.actor(batch.features, batch.latent, packing=packing)
-        if self.spec.continuous:
-            choice = torch.cat([outputs["action"], outputs["action_std"]], dim=-1)
-        else:
-            choice = masked_log_softmax(outputs["logits"], batch.legal)
-        log_prob, entropies = self._score(choice, batch.actions, batch.legal)
+        choice = losses.distribution(outputs, batch.legal)
+        log_prob, entropies = losses.likelihood(choice, batch.actions, batch.legal)
         # Others' actions may be impossible for the learner, and their ratios infinite.
         log_ratio = torch.where(batch.own, log_prob - batch.old_log_prob, 0)
         surrogate = losses.clipped_surrogate(log_ratio, batch.advantages, self.settings.clip)

@@ -76,12 +76,13 @@ def load_start(source: Policy | Path | str, scenario: Scenario) -> Start:
     if not isinstance(source, Policy) and exists(at_home(source) / runs.PLAN_FILE):
         return _from_run(at_home(source), scenario)
     policy = load_policy(source, scenario)
-    if not (isinstance(policy, OnnxPolicy) and "learner" in policy.card.hyperparameters):
+    facts, cloned = policy.card.hyperparameters, policy.card.algorithm == "clone"
+    if not (isinstance(policy, OnnxPolicy) and ("network" if cloned else "learner") in facts):
         raise ArenaError(
             f"init: {policy.name!r} was not made by `arena train`, so its networks are unknown. "
             "`arena clone` can imitate it."
         )
-    config = make_config(policy.card.hyperparameters, f"init: {policy.name}")
+    config = make_config(facts["network"] if cloned else facts, f"init: {policy.name}")
     agent = AgentNetwork(config.team(scenario.spec), config)
     _read_weights(policy, agent)
     copy = convert(agent.split(), scenario, policy.name, agent.file_memory, agent.team.roles, {})

@@ -1,0 +1,1 @@
+"""Imitation: a policy that plays as some recorded player did."""
