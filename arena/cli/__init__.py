@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import catalogue, compete, policies, probe, sweep, train, view
+from arena.cli import catalogue, compete, policies, probe, sweep, train, user_study, view
 from arena.cli.console import show_error
 from arena.errors import ArenaError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
-for module in (catalogue, compete, probe, view, train, sweep, policies):
+for module in (catalogue, compete, probe, view, user_study, train, sweep, policies):
     app.add_typer(module.app)
 
 

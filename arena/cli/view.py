@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from arena.cli.options import EngineOption, ScenarioArgument, SeedOption, TrustOption
+from arena.cli.options import EngineOption, SeedOption, TrustOption
 from arena.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+GameArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[SCENARIO]",
+        help="A built-in name, a YAML file or an upstream id. With none, a launcher opens.",
+        show_default=False,
+    ),
+]
 EntrantsArgument = Annotated[
     list[str] | None,
     typer.Argument(
@@ -31,7 +39,7 @@ EntrantsArgument = Annotated[
 ]
 SaveOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write a .gif, .mp4, .png or .replay; open no window."),
+    typer.Option(metavar="FILE", help="Write a .gif, .mp4, .png, .svg, .pdf or .replay instead."),
 ]
 SeatOption = Annotated[str | None, typer.Option(help="The agent to select: a number or a name.")]
 OverlaysOption = Annotated[
@@ -45,7 +53,24 @@ FocusOption = Annotated[
     int | None, typer.Option(min=0, help="The agent whose beliefs, ghosts and rewards to draw.")
 ]
 StepOption = Annotated[
-    int | None, typer.Option(min=0, help="The step to open at, or that a .png shows.")
+    str | None,
+    typer.Option(
+        metavar="N[,N...]",
+        help="The step to open at, or that a picture shows. Several make a filmstrip.",
+    ),
+]
+ThemeOption = Annotated[
+    Literal["dark", "light"] | None,
+    typer.Option(help="With --save. By default .svg and .pdf are light, and the others dark."),
+]
+SceneOption = Annotated[bool, typer.Option("--scene-only", help="Save nothing but the scene.")]
+TypeOption = Annotated[bool, typer.Option("--large-type", help="Save with text fit for print.")]
+OwnSeatOption = Annotated[str, typer.Option(help="The person's seat: a number, a name or a role.")]
+LengthOption = Annotated[
+    int | None,
+    typer.Option(
+        "--steps", min=1, max=100_000, help="The length of a board, if not the game's own."
+    ),
 ]
 SpeedOption = Annotated[float, typer.Option(min=0.1, max=8, help="Times the usual pace.")]
 ZoomOption = Annotated[float, typer.Option(min=1, max=6, help="Close in on the selected agent.")]
@@ -53,7 +78,7 @@ FogOption = Annotated[bool, typer.Option("--fog", help="Show only what one seat 
 SizeOption = Annotated[str, typer.Option(metavar="WxH", help="Of the window or file, in pixels.")]
 
 
-def _prepare(size: str, save: Path | None) -> tuple[int, int]:
+def prepare_output(size: str, save: Path | None) -> tuple[int, int]:
     """Refuse what cannot work before any policy is loaded. Gives the size in pixels."""
     from arena.view.saving import check_size, check_suffix
     from arena.view.window import require_display
@@ -68,7 +93,7 @@ def _present(
     episodes: Sequence[Episode],
     options: Options,
     save: Path | None,
-    step: int | None,
+    step: str | None,
     speed: float,
     record_seed: Callable[[int], Sequence[Episode]] | None = None,
 ) -> None:
@@ -77,19 +102,47 @@ def _present(
     from arena.view.viewer import Viewer
     from arena.view.window import show
 
+    if step is not None and not re.fullmatch(r"\d{1,9}([, ]+\d{1,9})*", step.strip()):
+        raise ArenaError(f"--step {step}: expected a step, or several such as 0,5,10.")
+    steps = None if step is None else [int(part) for part in re.findall(r"\d+", step)]
     if save:
-        saving.save(episodes, save, step, speed, **options)
+        saving.save(episodes, save, steps, speed, **options)
         typer.echo(f"Saved {printable(save)}")
         return
+    if (
+        options["theme"] == "light"
+        or options["scene_only"]
+        or options["large_type"]
+        or len(steps or ()) > 1
+    ):
+        raise ArenaError("--theme, --scene-only, --large-type and filmstrips need --save FILE.")
     viewer = Viewer(episodes, saving.opening_view(episodes[0], **options), speed, record_seed)
-    if step is not None:
-        viewer.seek(step)
+    if steps:
+        viewer.seek(steps[0])
     show(viewer, options["size"])
+
+
+def _launch(context: typer.Context, mode: Literal["play", "watch"], name: str = "you") -> None:
+    """The launcher makes the other choices itself, so a flag for one of them would be ignored."""
+    from arena.view.launcher.flow import Openers, launch
+    from arena.view.launcher.page import Launcher
+    from arena.view.window import show
+
+    given = context.params
+    for flag in context.command.params:
+        changed = getattr(context.get_parameter_source(str(flag.name)), "name", "") == "COMMANDLINE"
+        if changed and flag.name not in ("name", "size", "speed", "fog"):
+            raise ArenaError(f"{flag.opts[0]} needs a SCENARIO. See `arena list` for their names.")
+    pixels = prepare_output(given["size"], None)
+    openers = Openers(name, given["speed"], given["fog"])
+    show(launch(Launcher(mode, name), openers), pixels)
+    _report(openers.sessions)
 
 
 @app.command()
 def watch(
-    scenario: ScenarioArgument,
+    context: typer.Context,
+    scenario: GameArgument = None,
     entrants: EntrantsArgument = None,
     beside: Annotated[
         list[str] | None,
@@ -105,6 +158,9 @@ def watch(
     zoom: ZoomOption = 1,
     fog: FogOption = False,
     size: SizeOption = "1280x720",
+    theme: ThemeOption = None,
+    scene_only: SceneOption = False,
+    large_type: TypeOption = False,
     engine: EngineOption = "kernel",
     trust_code: TrustOption = False,
 ) -> None:
@@ -114,13 +170,17 @@ def watch(
     from arena.view.recording.lineup import fill_seats
     from arena.view.saving import Options
 
-    game, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
+    if scenario is None:
+        _launch(context, "watch")
+        return
+    game, pixels = load_scenario(scenario, engine, trust_code), prepare_output(size, save)
     lineups = [fill_seats(game, named) for named in [entrants, *([beside] if beside else [])]]
 
     def record_seed(seed: int) -> list[Episode]:
         return [play_out(game, holders, seed) for holders in lineups]
 
     options = Options(seat=seat, overlays=overlays, focus=focus, zoom=zoom, fog=fog, size=pixels)
+    options |= Options(theme=theme, scene_only=scene_only, large_type=large_type)
     _present(record_seed(seed), options, save, step, speed, record_seed)
 
 
@@ -151,6 +211,9 @@ def replay(
     zoom: ZoomOption = 1,
     fog: FogOption = False,
     size: SizeOption = "1280x720",
+    theme: ThemeOption = None,
+    scene_only: SceneOption = False,
+    large_type: TypeOption = False,
     trust_code: TrustOption = False,
 ) -> None:
     """Open a saved replay, or any episode of a stored tournament."""
@@ -172,27 +235,30 @@ def replay(
         episodes = load_replay(source)
         if any(value is not None for value in (pick, seed, entrant, partner, role, scenario)):
             raise ArenaError(f"{source} is one episode. Only a tournament's folder has a choice.")
-    pixels = _prepare(size, save)
+    pixels = prepare_output(size, save)
     options = Options(seat=seat, overlays=overlays, focus=focus, zoom=zoom, fog=fog, size=pixels)
+    options |= Options(theme=theme, scene_only=scene_only, large_type=large_type)
     _present(episodes, options, save, step, speed)
 
 
 @app.command()
 def play(
-    scenario: ScenarioArgument,
+    context: typer.Context,
+    scenario: GameArgument = None,
     entrants: EntrantsArgument = None,
-    seat: Annotated[str, typer.Option(help="Your seat: a number, a name or a role.")] = "0",
+    seat: OwnSeatOption = "0",
     name: Annotated[str, typer.Option(help="Keep your boards and rating under this name.")] = "you",
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=2**31 - 1, help="By default, the first that you have not played."),
     ] = None,
     fog: FogOption = False,
-    steps: Annotated[
+    steps: LengthOption = None,
+    stepping: Annotated[
         bool | None,
         typer.Option(
             "--step-mode/--real-time",
-            help="Whether the game waits for each key. By default, grid games do.",
+            help="Whether the game waits for each key. By default, as suits the game.",
             show_default=False,
         ),
     ] = None,
@@ -212,37 +278,61 @@ def play(
     from arena.view.play.session import PlaySession
     from arena.view.window import show
 
+    if scenario is None:
+        _launch(context, "play", name)
+        return
     if keys and not save:
         raise ArenaError("--keys plays without a window, so it needs --save FILE.")
-    rules, pixels = load_scenario(scenario, engine, trust_code), _prepare(size, save)
-    game = PlaySession(rules, entrants, seat, name, seed, speed, steps, fog, kept=not save)
-    for path in game.history.unreadable:
-        typer.echo(f"Left out {printable(path)}: damaged, or from a later release.", err=True)
+    game, pixels = load_scenario(scenario, engine, trust_code), prepare_output(size, save)
+    session = PlaySession(
+        game,
+        entrants,
+        seat,
+        name,
+        seed,
+        speed,
+        stepping,
+        fog,
+        steps=steps,
+        briefing=not save,
+        kept=not save,
+    )
     if save:
-        play_keys(game, keys.replace(",", " ").split(), save, pixels)
+        play_keys(session, keys.replace(",", " ").split(), save, pixels)
         typer.echo(f"Saved {printable(save)}")
         return
-    show(game, pixels)
-    if game.ratings:
-        _print_ratings(game)
-    if game.failures:
-        raise ArenaError("\n".join(["Not every board was kept.", *game.failures]))
+    show(session, pixels)
+    _report([session])
 
 
-def _print_ratings(game: PlaySession) -> None:
+def _report(sessions: Sequence[PlaySession]) -> None:
+    """Once the window has closed: the rating in each game and role, and any board that was lost."""
+    from arena.terminal import printable
+
+    for path in dict.fromkeys(path for session in sessions for path in session.history.unreadable):
+        typer.echo(f"Left out {printable(path)}: damaged, or from a later release.", err=True)
+    for session in {(s.history.folder, s.history.role): s for s in sessions if s.ratings}.values():
+        _print_ratings(session)
+    if failures := [failure for session in sessions for failure in session.failures]:
+        raise ArenaError("\n".join(["Not every board was kept.", *failures]))
+
+
+def _print_ratings(session: PlaySession) -> None:
     from rich.table import Column, Table
 
     from arena.terminal import make_console, printable
 
-    history, console = game.history, make_console()
-    columns = {"mean score": "{0.mean:.2f}", "won": "{0.win_rate:.0%}"}
-    columns |= {"mu": "{0.mu:.2f}", "sigma": "{0.sigma:.2f}"}
-    if not game.scenario.spec.has_outcome:
+    history, console = session.history, make_console()
+    columns = {"boards": "{0.boards}", "score minus yours": "{0.lead:+z.2f}"}
+    columns |= {"won": "{0.win_rate:.0%}", "mu": "{0.mu:.2f}", "sigma": "{0.sigma:.2f}"}
+    if not session.scenario.spec.has_outcome:
         del columns["won"]
-    table = Table("player", *(Column(title, justify="right") for title in columns), box=None)
-    for row in game.ratings:
+    headers = (Column(title, justify="right") for title in columns)
+    table = Table(printable(session.scenario.name), *headers, box=None)
+    for row in session.ratings:
         figures = (form.format(row) for form in columns.values())
         table.add_row(printable(row.name), *figures, style="bold" if row.personal else None)
     console.print(table)
-    where = f"Rated boards: {len(history.rated())}. They and their replays are in {history.folder}"
-    console.print(printable(where), soft_wrap=True)
+    console.print(
+        printable(f"Your boards and their replays are in {history.folder}"), soft_wrap=True
+    )

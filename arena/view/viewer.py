@@ -19,19 +19,17 @@ from arena.view.recording.replay import SUFFIX, save_replay
 from arena.view.saving import MOST_ZOOM, NO_FOG, SPEEDS, check_range, save_picture
 from arena.view.screen import notices
 from arena.view.screen.frame import (
-    DEFAULT_SIZE,
     Regions,
     draw_agent_panel,
     draw_panes,
     draw_timeline,
     draw_title,
     draw_toggles,
-    make_canvas,
 )
+from arena.view.screen.page import Page
 from arena.view.screen.pane import ViewState, make_lens, scene_area
 
 SAVES = Path("replays")
-TOAST_SECONDS = 3.5
 WATCH_KEYS = (
     ("Space", "pause, or play"),
     ("← →", "a step back, or forward"),
@@ -52,8 +50,11 @@ COMMON_KEYS = (
 )
 
 
-class Viewer:
-    """`window.show` feeds it events and time, and copies its canvas to the screen."""
+class Viewer(Page):
+    """One episode, or two side by side."""
+
+    leaves_to = ""
+    """Where Esc leads, if it is to another page."""
 
     def __init__(
         self,
@@ -63,12 +64,11 @@ class Viewer:
         record_seed: Callable[[int], Sequence[Episode]] | None = None,
     ) -> None:
         """`record_seed` plays the same line-ups from another seed."""
+        super().__init__()
         self.episodes, self.view, self._record_seed = episodes, view, record_seed
         self.speed = check_range("speed", speed, SPEEDS[0], SPEEDS[-1])
-        self.canvas = make_canvas(DEFAULT_SIZE)
-        self.open, self.playing, self.helping, self.fullscreen = True, True, False, False
-        self._track, self._scrubbing = FRect(), False
-        self.toast, self._toast_seconds = "", 0.0
+        self.playing, self.helping, self._track, self._scrubbing = True, False, FRect(), False
+        self.title = episodes[0].scenario if episodes else ""
 
     @property
     def length(self) -> int:
@@ -79,9 +79,6 @@ class Viewer:
         pane = Regions.lay_out(self.canvas, self.episodes).panes[self.view.pane]
         return make_lens(self.episodes, self.view.pane, self.view, scene_area(pane))
 
-    def say(self, text: str) -> None:
-        self.toast, self._toast_seconds = text, TOAST_SECONDS
-
     def press(self, key: str, shift: bool = False) -> None:
         view, way = self.view, -1 if shift else 1
         toggles = {overlay.key: overlay.name for overlay in OVERLAYS}
@@ -90,7 +87,7 @@ class Viewer:
                 self.helping = not self.helping
             case "escape" if self.helping:
                 self.helping = False
-            case "escape" | "ctrl+q" | "ctrl+c":
+            case "escape":
                 self.open = False
             case "space" if view.time >= self.length:
                 view.time, self.playing = 0, True
@@ -118,8 +115,6 @@ class Viewer:
                 self.say(NO_FOG)
             case "f":
                 view.fog = not view.fog
-            case "f11":
-                self.fullscreen = not self.fullscreen
             case "ctrl+s" if self.length:
                 self._save(SUFFIX, lambda path: save_replay(self.episodes, path))
             case "f12":
@@ -130,7 +125,6 @@ class Viewer:
                 view.overlays ^= {toggles[key]}
 
     def repeats(self, key: str) -> bool:
-        """Whether a key that is held down acts again and again."""
         return key in ("left", "right", "up", "down", "tab")
 
     def release(self, key: str) -> None:
@@ -142,15 +136,12 @@ class Viewer:
         elif self._track.collidepoint(point):
             self._scrubbing = True
             self.drag(point)
-        elif command := self.canvas.command_at(point):
-            self.obey(command)
+        else:
+            super().click(point)
 
     def obey(self, command: Command) -> None:
         view = self.view
         match command:
-            case "key", str(key):
-                self.press(key)
-                self.release(key)
             case "focus", int(entity):
                 view.focus = None if view.focus == entity else entity
             case "select", int(pane), int(entity):
@@ -159,14 +150,15 @@ class Viewer:
                     self.obey(("focus", entity))
                 elif entity != view.seat:
                     view.seat, view.focus = entity, None
+            case _:
+                super().obey(command)
 
     def drag(self, point: Vector2) -> bool:
-        """The pointer has moved. Gives whether that changed anything."""
         if self._scrubbing:
             self.seek(round((point.x - self._track.left) / self._track.width * self.length))
         return self._scrubbing
 
-    def zoom(self, notches: float) -> None:
+    def scroll(self, notches: int) -> None:
         self.view.zoom = min(max(self.view.zoom * 1.2**notches, 1), MOST_ZOOM)
 
     def seek(self, time: float) -> None:
@@ -204,15 +196,8 @@ class Viewer:
         else:
             self.say(f"Saved {path}")
 
-    def update(self, seconds: float) -> bool:
-        """Let time pass. Gives whether the picture has changed."""
-        self._toast_seconds -= seconds
-        if expired := bool(self.toast) and self._toast_seconds <= 0:
-            self.toast = ""
-        return (not self.helping and self.run(seconds)) or expired
-
     def run(self, seconds: float) -> bool:
-        if not self.playing:
+        if self.helping or not self.playing:
             return False
         steps = seconds * self.speed * self.episodes[0].pace
         self.view.time = min(self.view.time + steps, self.length)
@@ -253,7 +238,9 @@ class Viewer:
     def draw_buttons(self, area: FRect, buttons: Sequence[tuple[str, str]]) -> float:
         """The bottom bar's buttons, from the right. Gives where they begin."""
         canvas, x, y = self.canvas, area.right + 4, area.centery
-        for key, label in (("h", "help"), ("f", "fog"), *buttons):
+        foggy = self.episodes[0].spec.seats[self.view.seat].layout is not None
+        leave = [("escape", self.leaves_to)] * bool(self.leaves_to)
+        for key, label in (*leave, ("h", "help"), *[("f", "fog")] * foggy, *buttons):
             x = draw_button(canvas, (x, y), key, label, key == "f" and self.view.fog)
         x = draw_button(canvas, (x, y), "+", "")
         canvas.text(f"{self.speed:g}\N{MULTIPLICATION SIGN}", (x - 14, y), 11, align="centre")

@@ -3,23 +3,23 @@
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import pygame
 
 from arena.errors import ArenaError
-from arena.view.screen.frame import DEFAULT_SIZE, make_canvas
-from arena.view.viewer import Viewer
+from arena.view.screen.frame import COMPACT, DEFAULT_SIZE, make_canvas
+from arena.view.screen.page import Page
 
 FRAME_RATE = 60
 IDLE_RATE = 30
 """How often a second a still window looks for events. It draws nothing meanwhile."""
 LONGEST_FRAME = 0.1
 """In seconds. After a stall the game goes on from where it was."""
-SMALLEST = (800, 450)
 _ALIASES = {"enter": "return", "[+]": "+", "=": "+", "[-]": "-", "f1": "h", "/": "h", "?": "h"}
 _ALIASES |= {f"[{digit}]": str(digit) for digit in range(10)}
+_MODIFIERS = ("shift", "ctrl", "alt", "meta")
 
 
 @contextmanager
@@ -70,57 +70,80 @@ def _interrupt_closes() -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _dispatch(viewer: Viewer, event: pygame.Event, down: set[str]) -> bool:
-    """Pass an event on, and note the keys that are `down`. Gives whether anything has changed."""
-    if event.type in (pygame.KEYDOWN, pygame.KEYUP):
-        key = pygame.key.name(event.key)
-        key = _ALIASES.get(key, key)
-        if event.type == pygame.KEYUP:
-            down.discard(key)
-            viewer.release(key)
+class _Window:
+    """It outlasts the pages that it shows, with its size and the keys that are down."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.frame = pygame.Window("marl-arena", size, resizable=True)
+        self.frame.minimum_size = COMPACT
+        pygame.key.set_repeat(300, 90)
+        self.open, self._fullscreen, self._down = True, False, set[str]()
+        self._canvas, self._clock = make_canvas(size), pygame.time.Clock()
+
+    def run(self, page: Page) -> None:
+        """Until the page or the window closes."""
+        self.frame.title = ": ".join(filter(None, ("marl-arena", page.title))).replace("\0", "")
+        changed = True
+        while self.open and page.open:
+            if self.frame.size != self._canvas.size:
+                self._canvas, changed = make_canvas(self.frame.size), True
+            if changed:
+                page.canvas = self._canvas
+                page.draw()
+                self.frame.get_surface().blit(self._canvas.picture, (0, 0))
+                self.frame.flip()
+            seconds = self._clock.tick(FRAME_RATE if changed else IDLE_RATE) / 1000
+            touched = [self._dispatch(page, event) for event in pygame.event.get()]
+            changed = page.update(min(seconds, LONGEST_FRAME)) or any(touched)
+
+    def _press(self, page: Page, key: str, modifiers: int) -> None:
+        chord = f"ctrl+{key}" if modifiers & (pygame.KMOD_CTRL | pygame.KMOD_GUI) else key
+        repeated = key in self._down
+        self._down.add(key)
+        if chord in ("ctrl+q", "ctrl+c"):
+            self.open = False
+        elif key == "f11" and not repeated:
+            self._fullscreen = not self._fullscreen
+            self.frame.set_fullscreen(True) if self._fullscreen else self.frame.set_windowed()
+        elif page.open and not key.endswith(_MODIFIERS) and (not repeated or page.repeats(chord)):
+            page.press(chord, shift=bool(modifiers & pygame.KMOD_SHIFT))
+
+    def _dispatch(self, page: Page, event: pygame.Event) -> bool:
+        """Pass an event on. Gives whether anything has changed."""
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            key = pygame.key.name(event.key)
+            key = _ALIASES.get(key, key)
+            if event.type == pygame.KEYDOWN:
+                self._press(page, key, event.mod)
+            else:
+                self._down.discard(key)
+                page.release(key)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            if page.open:
+                page.click(pygame.Vector2(event.pos) / self._canvas.scale)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
+            page.release("mouse")
+        elif event.type == pygame.MOUSEMOTION:
+            return page.drag(pygame.Vector2(event.pos) / self._canvas.scale)
+        elif event.type == pygame.MOUSEWHEEL:
+            page.scroll(event.y)
+        elif event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self.open = False
         else:
-            chord = f"ctrl+{key}" if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) else key
-            if key not in down or viewer.repeats(chord):
-                viewer.press(chord, shift=bool(event.mod & pygame.KMOD_SHIFT))
-            down.add(key)
-    elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-        viewer.click(pygame.Vector2(event.pos) / viewer.canvas.scale)
-    elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
-        viewer.release("mouse")
-    elif event.type == pygame.MOUSEMOTION:
-        return viewer.drag(pygame.Vector2(event.pos) / viewer.canvas.scale)
-    elif event.type == pygame.MOUSEWHEEL:
-        viewer.zoom(event.y)
-    elif event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-        viewer.open = False
-    else:
-        return event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED)
-    return True
+            return event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED)
+        return True
 
 
-def show(viewer: Viewer, size: tuple[int, int] = DEFAULT_SIZE) -> None:
-    """Run `viewer` in a window until that is closed."""
+def show(pages: Page | Iterable[Page], size: tuple[int, int] = DEFAULT_SIZE) -> None:
+    """Show each page until it closes, and then ask for the next, until the window is closed."""
     require_display()
-    title = f"marl-arena: {viewer.episodes[0].scenario}".replace("\0", "")
-    window = pygame.Window(title, size, resizable=True)
-    window.minimum_size = SMALLEST
-    pygame.key.set_repeat(300, 90)
-    clock, busy, fullscreen, down = pygame.time.Clock(), True, False, set[str]()
+    window = _Window(size)
     try:
         with _interrupt_closes():
-            while viewer.open:
-                if changed := window.size != viewer.canvas.size or busy:
-                    if window.size != viewer.canvas.size:
-                        viewer.canvas = make_canvas(window.size)
-                    viewer.draw()
-                    window.get_surface().blit(viewer.canvas.picture, (0, 0))
-                    window.flip()
-                seconds = clock.tick(FRAME_RATE if changed else IDLE_RATE) / 1000
-                touched = [_dispatch(viewer, event, down) for event in pygame.event.get()]
-                busy = viewer.update(min(seconds, LONGEST_FRAME)) or any(touched)
-                if fullscreen != viewer.fullscreen:
-                    fullscreen = viewer.fullscreen
-                    window.set_fullscreen(desktop=True) if fullscreen else window.set_windowed()
+            for page in [pages] if isinstance(pages, Page) else pages:
+                window.run(page)
+                if not window.open:
+                    break
     finally:
-        window.destroy()
+        window.frame.destroy()
         pygame.display.quit()

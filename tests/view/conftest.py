@@ -1,8 +1,13 @@
+import sys
+
 import numpy as np
 import pygame
 import pytest
 
+from arena.cli import main
 from arena.view import window
+from arena.view.drawing.canvas import Canvas
+from arena.view.screen.page import Page
 
 
 @pytest.fixture(autouse=True)
@@ -15,8 +20,19 @@ def private_folders(tmp_path, monkeypatch):
 class Hands:
     """Posts real events to the window. A script yields the seconds that each frame takes."""
 
-    def __init__(self, viewer):
-        self.viewer = viewer
+    viewer = None
+    """The page that is showing."""
+
+    def follow(self, pages):
+        for self.viewer in [pages] if isinstance(pages, Page) else pages:
+            yield self.viewer
+
+    def until(self, kind):
+        for _ in range(20):
+            if isinstance(self.viewer, kind):
+                return
+            yield 0.1
+        pytest.fail(f"{self.viewer} is showing")
 
     def down(self, key, mod=0):
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(key), mod=mod))
@@ -53,17 +69,46 @@ def drive(monkeypatch):
     """Run the real event loop, on a clock that a generator winds."""
 
     def run(viewer, script, size=(800, 450), closes=False):
-        frames, finished = script(Hands(viewer)), []
+        hands, finished = Hands(), []
+        frames = script(hands)
 
         class Clock:
+            ticks = 0
+
             def tick(self, rate):
+                self.ticks += 1
+                assert self.ticks < 1000, "the script is waiting for something that never comes"
                 if (seconds := next(frames, None)) is None:
                     finished.append(True)
                     pygame.event.post(pygame.Event(pygame.QUIT))
                 return 1000 * (seconds or 0)
 
         monkeypatch.setattr(pygame.time, "Clock", Clock)
-        window.show(viewer, size)
+        window.show(hands.follow(viewer), size)
         assert bool(finished) != closes
+
+    return run
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Every text that has been drawn."""
+    texts, write = [], Canvas.text
+
+    def spy(canvas, text, *args, **options):
+        texts.append(text)
+        return write(canvas, text, *args, **options)
+
+    monkeypatch.setattr(Canvas, "text", spy)
+    return texts
+
+
+@pytest.fixture
+def arena(monkeypatch, capsys):
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["arena", *line.split(), *more])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().err
 
     return run

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,22 +5,10 @@ import pygame
 import pytest
 
 from arena import load_scenario, run_tournament
-from arena.cli import main
 from arena.view import frames, load_replay, record, save
 from arena.view.play.session import PlaySession
 
 OUTSIDE = "mpe2.simple_speaker_listener_v4"
-
-
-@pytest.fixture
-def arena(monkeypatch, capsys):
-    def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["arena", *line.split(), *more])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().err
-
-    return run
 
 
 def test_watch_saves_a_replay_that_draws_the_same_picture(arena):
@@ -53,6 +40,7 @@ def test_a_board_that_could_not_be_kept_is_reported_at_the_end(arena, monkeypatc
     def play_with_the_folder_gone(game, size):
         game.history.folder.rmdir()
         game.history.folder.touch()
+        game.press("space")
         while game.live:
             game.run(1)
 

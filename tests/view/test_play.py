@@ -7,6 +7,7 @@ import pytest
 
 from arena import load_scenario
 from arena.errors import ArenaError
+from arena.policies.base import Policy
 from arena.scenario import scenario_from_dict
 from arena.view import load_replay, record
 from arena.view.drawing import theme
@@ -106,8 +107,9 @@ def test_real_time_counts_down_keeps_short_taps_and_repeats_held_keys(drive):
         yield from [0.1] * 10
         assert game.length == 7
         hands.tap("escape")
-        hands.tap("+")
-        yield from until(25)
+        for _ in range(4):
+            hands.tap("+")
+        yield from until(100)  # a person's board is longer than a tournament's
 
     drive(game, script)
     assert taken(game)[:7] == ["stay", "left", "up", "stay", "right", "right", "stay"]
@@ -274,7 +276,7 @@ def test_wins_stand_beside_the_scores_of_a_battle(name, seat):
             lineup = ["scripted"] * len(scenario.spec.seats)
             lineup[seat] = row.name
             outcome = abs(record(scenario, lineup).outcome - bool(seat))
-            assert (row.outcome, row.win_rate) == (outcome, outcome == 1)
+            assert (row.latest.outcome, row.win_rate) == (outcome, outcome == 1)
     (board,) = PlaySession(scenario, "scripted", seat).history.boards
     assert board.outcome == abs(game.episodes[0].outcome - bool(seat))
 
@@ -317,3 +319,78 @@ def test_a_home_that_cannot_be_written_is_refused_before_play(tmp_path):
     (tmp_path / "home").touch()
     with pytest.raises(ArenaError, match="Set MARL_ARENA_HOME"):
         PlaySession(SHORT)
+
+
+def test_the_briefing_waits_for_a_key_which_does_not_play(drive, written):
+    game = PlaySession(load_scenario("tag"), "scripted", "runner", stepping=True, briefing=True)
+
+    def script(hands):
+        hands.tap("left alt")
+        yield from [0.1] * 40
+        assert game.briefing
+        words = " ".join(written)
+        assert "You are runner 3" in words and "Against you: scripted in 3 seats." in words
+        assert "boundary" in words and "200 steps" in words
+        hands.down("left")
+        hands.down("left")  # the keyboard's own repeat
+        yield 0.1
+        assert (game.briefing, game.length) == (False, 0)
+
+    drive(game, script)
+
+
+def test_a_longer_board_keeps_the_zoo_and_compares_at_that_length():
+    game = PlaySession(load_scenario("spread"), "mappo", steps=40, speed=8)
+    while game.live:
+        game.run(1)
+    (board,) = game.history.boards
+    assert game.episodes[0].names == ("you", "mappo", "mappo") and board.steps == game.length == 40
+    longer = scenario_from_dict({"family": "spread", "horizon": 40}, "longer")
+    rival = next(rival for rival in board.rivals if rival.name == "mappo")
+    assert rival.score == record(longer, "zoo:spread/mappo").returns[-1, 0]
+
+
+def test_a_fallen_player_can_skip_to_the_end(drive):
+    game = PlaySession(load_scenario("2s3z"), "random", 2, stepping=True)
+
+    def script(hands):
+        while not game.out:
+            assert game.live
+            hands.tap("right" if game.legal[4] else "space")
+            yield 0
+        hands.tap("return")
+        yield 0
+        assert not game.live and game.view.time == game.length and game.history.boards
+
+    drive(game, script)
+
+
+def test_a_prediction_of_a_throw_is_shown_only_after_it(drive, written):
+    class Counter(Policy):
+        """It expects rock, then paper, then scissors."""
+
+        name, memory_size, explanations = "counter", 1, frozenset({"predicted_actions"})
+
+        def act(self, inputs, memory, wanted):
+            odds = np.eye(3, dtype=np.float32)[memory[:, 0].astype(int) % 3]
+            return {
+                "logits": np.roll(odds, 1, 1) * 99,
+                "predicted_actions": odds[:, None],
+            }, memory + 1
+
+    game = PlaySession(load_scenario("roshambo"), Counter())
+
+    def script(hands):
+        yield 0.1
+        assert not any("%" in text for text in written)
+        for key, expected in zip("rs", ("rock", "paper"), strict=True):
+            hands.tap(key)
+            yield from [0.1] * 2
+            written.clear()
+            game.draw()
+            assert [t for t in written if t.endswith(" 100%") and "·" not in t] == [
+                f"{expected} 100%"
+            ]
+
+    drive(game, script)
+    assert game.episodes[0].rewards[:, 0].tolist() == [-1, 1]

@@ -5,7 +5,6 @@ import pytest
 
 from arena import load_scenario
 from arena.view import record
-from arena.view.drawing.canvas import Canvas
 from arena.view.screen.events import events_before
 from arena.view.screen.frame import draw_still, make_canvas
 from arena.view.screen.pane import ViewState
@@ -13,12 +12,8 @@ from arena.view.screen.scores import appearances
 
 
 @pytest.fixture
-def texts(monkeypatch):
+def texts(written):
     """What an episode's picture says."""
-    written, write = [], Canvas.text
-    monkeypatch.setattr(
-        Canvas, "text", lambda c, t, *a, **k: written.append(t) or write(c, t, *a, **k)
-    )
 
     def read(episode, **view):
         written.clear()

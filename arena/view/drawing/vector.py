@@ -3,6 +3,7 @@
 import pathlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -24,7 +25,7 @@ FINENESS = 8
 """Text is measured in pixels. With this many for each one asked for, their rounding is unseen."""
 BASELINE = 0.346
 """How far the baseline lies below the middle of a line, as a share of the size of the type."""
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "path",  # so that it looks the same where the typeface is not installed
     "svg.hashsalt": "arena",  # equal pictures give equal bytes
@@ -106,7 +107,7 @@ class VectorCanvas(Canvas):
             at[1] + BASELINE * size,
             text,
             color=self._rgba(colour),
-            horizontalalignment={0: "left", 0.5: "center", 1: "right"}[shift],
+            horizontalalignment="right" if shift == 1 else "center" if shift else "left",
             fontproperties=font_file(bold),
             fontsize=size,
             transform=self._to_page,

@@ -17,6 +17,7 @@ CORNER = 8
 PADDING = 12
 TITLE_HEIGHT = 32
 ROW_HEIGHT = 22
+KEY_NAMES = {"return": "Enter", "escape": "Esc"}
 _COMPASS = "→↗↑↖←↙↓↘"
 _WAY_NAMES = {"→": "right", "↑": "up", "←": "left", "↓": "down"}
 
@@ -28,7 +29,7 @@ class PanelCard:
     title: str
     height: float
     """What it would like for its body. It may get a third less, or a half more."""
-    draw: Callable[[Canvas, FRect], None]
+    draw: Callable[[Canvas, FRect], object]
     remark: str = ""
     colour: Colour = theme.MUTED
     filler: bool = False
@@ -72,16 +73,28 @@ def draw_button(
     colour: Colour | None = theme.TEXT,
 ) -> float:
     """A key and its purpose, faint with no `colour`. Gives the `right` of the next one along."""
-    cap = max(canvas.measure(key.upper(), 10, True) + 8, 17)
+    name = KEY_NAMES.get(key, key.upper())
+    cap = max(canvas.measure(name, 10, True) + 8, 17)
     button = FRect(0, right[1] - 13, cap + (canvas.measure(label, 11) + 17 if label else 10), 26)
     button.right = right[0]
     if on:
         canvas.fill(button, theme.LINE if colour else theme.CARD, 6)
     ink = theme.FAINT if colour is None else theme.TEXT if on else theme.MUTED
-    keycap(canvas, key.upper(), (button.left + 5, right[1]), colour if colour and on else ink)
+    keycap(canvas, name, (button.left + 5, right[1]), colour if colour and on else ink)
     canvas.text(label, (button.left + cap + 10, right[1]), 11, ink)
     canvas.hotspots.append((button, ("key", key)))
     return button.left - 4
+
+
+def large_button(canvas: Canvas, area: FRect, key: str, label: str, main: bool = True) -> None:
+    """A button that leads to another page, with the key that does the same."""
+    canvas.fill(area, theme.SIDES[0] if main else theme.LINE, CORNER)
+    ink, name = theme.BACKDROP if main else theme.TEXT, KEY_NAMES.get(key, key.upper())
+    width = canvas.measure(label, 14, True) + canvas.measure(name, 10, True) + 18
+    left = area.centerx - width / 2
+    left += 10 + canvas.text(label, (left, area.centery), 14, ink, bold=True)
+    keycap(canvas, name, (left, area.centery))
+    canvas.hotspots.append((area, ("key", key)))
 
 
 def bar(canvas: Canvas, area: FRect, share: float, colour: Colour, thickness: float = 7) -> None:

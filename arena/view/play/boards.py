@@ -8,19 +8,19 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
+from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_bytes, safe_name
 from arena.policies.base import Policy
-from arena.policies.entrants import load_entrants
 from arena.rollout import rollout, tally
 from arena.scenario import Scenario
 from arena.terminal import printable
-from arena.tournament.stats.rating import level, rate
+from arena.tournament.stats.rating import rate
 from arena.view.recording.episode import Episode, own_outcome
 from arena.view.recording.lineup import distinct
 from arena.view.recording.replay import SUFFIX, save_replay
@@ -44,11 +44,13 @@ class BaselineResult(BoardResult):
 class Board(BoardResult):
     """One seed, seat and set of co-players, and what each player scored there."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     player: str
     scenario: str
     engine: str
     seed: int
+    steps: int | None = None
+    """The most that it could have lasted. Format 1 has none: it was the scenario's horizon."""
     seat: int
     role: str
     co_players: list[str]
@@ -57,12 +59,15 @@ class Board(BoardResult):
 
 
 class PlayerRating(NamedTuple):
+    """The person, or a policy that has taken their seat."""
+
     name: str
     personal: bool
-    score: float
-    outcome: float | None
-    """These two are of the latest board."""
-    mean: float
+    latest: BoardResult
+    boards: int
+    """How many of the rated boards it played. A policy that is new to the zoo has fewer."""
+    lead: float
+    """Its mean score minus the person's, on those boards."""
     win_rate: float
     mu: float
     sigma: float
@@ -78,21 +83,59 @@ def tidy_name(name: str) -> str:
     return tidy
 
 
+def seat_result(spec: Spec, seat: int, returns: np.ndarray, outcome: float | None) -> BoardResult:
+    """From each seat's return [N], and side 0's outcome."""
+    own = own_outcome(spec, seat, outcome)
+    return BoardResult(score=own if spec.duel and own is not None else returns[seat], outcome=own)
+
+
+def compare(
+    scenario: Scenario, episode: Episode, holders: Sequence[Policy], rivals: list[Policy]
+) -> Board:
+    """A person's finished episode, with what each of `rivals` scores in their seat."""
+    spec, seat = episode.spec, episode.person
+    assert seat is not None
+    policies, lineup = distinct(holders)
+    lineups = np.tile(lineup, (len(rivals), 1))
+    lineups[:, seat] = len(policies) + np.arange(len(rivals))
+    seeds = [episode.seed] * len(rivals)
+    totals = tally(rollout(scenario.make_env(), policies + rivals, lineups, seeds))
+    return Board(
+        player=holders[seat].name,
+        scenario=printable(scenario.name),
+        engine=scenario.engine,
+        seed=episode.seed,
+        steps=spec.horizon,
+        seat=seat,
+        role=spec.seats[seat].role,
+        co_players=[
+            policy.digest or name
+            for other, (policy, name) in enumerate(zip(holders, episode.names, strict=True))
+            if other != seat
+        ],
+        **dict(seat_result(spec, seat, episode.returns[-1], episode.outcome)),
+        rivals=[
+            BaselineResult(
+                name=rival.name, digest=rival.digest, **dict(seat_result(spec, seat, *end))
+            )
+            for rival, *end in zip(rivals, totals.returns, totals.outcomes, strict=True)
+        ],
+    )
+
+
 class BoardHistory:
     """One person's boards in one game. Each is a file, so two windows cannot lose each other's."""
 
-    def __init__(self, name: str, scenario: Scenario, seat: int) -> None:
-        self.name, self.scenario, self.seat = tidy_name(name), scenario, seat
-        self.role = scenario.spec.seats[seat].role
-        self.rivals = [p for p in load_entrants(scenario) if self.role in p.roles(scenario.spec)]
+    def __init__(self, name: str, scenario: Scenario, role: str) -> None:
+        self.name, self.role = tidy_name(name), role
         digest = hashlib.sha256(self.name.casefold().encode()).hexdigest()[:10]
         player = f"{safe_name(self.name.casefold())}-{digest}"
         self.folder = home() / "players" / player / scenario.fingerprint
         self.boards: list[Board] = []
         self.unreadable: list[Path] = []
 
-    def load(self) -> None:
-        """Read the boards so far, and make sure that more can be kept."""
+    def prepare(self) -> None:
+        """Make sure, before anyone plays, that boards can be kept."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.folder).close()
@@ -101,6 +144,8 @@ class BoardHistory:
                 f"Cannot keep boards in {self.folder}: {error.strerror}. "
                 f"Set {HOME_VARIABLE} to a folder that can be written to."
             ) from None
+
+    def load(self) -> None:
         for path in sorted(self.folder.glob("[!.]*.json")):
             try:
                 self.boards.append(Board.model_validate_json(read_bytes(path, MAX_BOARD_BYTES)))
@@ -112,43 +157,6 @@ class BoardHistory:
         played = {board.seed for board in self.boards}
         return min(set(range(start, start + len(played) + 1)) - played)
 
-    def _result(self, returns: np.ndarray, outcome: float | None) -> dict[str, Any]:
-        """The fields of a `BoardResult`."""
-        own = own_outcome(self.scenario.spec, self.seat, outcome)
-        by_outcome = self.scenario.spec.mirrored and own is not None
-        return {"score": own if by_outcome else returns[self.seat], "outcome": own}
-
-    def compare(self, episode: Episode, holders: Sequence[Policy]) -> Board:
-        """Put each rival in the person's seat, on the same board."""
-        policies, lineup = distinct(holders)
-        lineups = np.tile(lineup, (len(self.rivals), 1))
-        lineups[:, self.seat] = len(policies) + np.arange(len(self.rivals))
-        seeds = [episode.seed] * len(self.rivals)
-        totals = tally(rollout(self.scenario.make_env(), policies + self.rivals, lineups, seeds))
-        results = zip(self.rivals, totals.returns, totals.outcomes, strict=True)
-        board = Board(
-            player=self.name,
-            scenario=printable(self.scenario.name),
-            engine=self.scenario.engine,
-            seed=episode.seed,
-            seat=self.seat,
-            role=self.role,
-            co_players=[
-                policy.digest or name
-                for seat, (policy, name) in enumerate(zip(holders, episode.names, strict=True))
-                if seat != self.seat
-            ],
-            **self._result(episode.returns[-1], episode.outcome),
-            rivals=[
-                BaselineResult(
-                    name=rival.name, digest=rival.digest, **self._result(returns, outcome)
-                )
-                for rival, returns, outcome in results
-            ],
-        )
-        self.boards.append(board)
-        return board
-
     def keep(self, board: Board, episode: Episode) -> None:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
         stem = f"{stamp}-{safe_name(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
@@ -157,29 +165,37 @@ class BoardHistory:
         save_replay([episode], self.folder / f"{stem}{SUFFIX}")
 
     def rated(self) -> list[Board]:
-        """The first attempt at each board in this role on which all of today's rivals scored."""
-        rivals = {(rival.name, rival.digest) for rival in self.rivals}
+        """The first attempt at each board in this role."""
         firsts: dict[tuple[object, ...], Board] = {}
         for board in self.boards:
-            if board.role == self.role and rivals <= {(r.name, r.digest) for r in board.rivals}:
+            if board.role == self.role:
                 firsts.setdefault((board.engine, board.seed, board.seat, *board.co_players), board)
         return list(firsts.values())
 
     def ratings(self) -> list[PlayerRating]:
-        """The person and the rivals, best rating first, once a board has been compared."""
-        names = [rival.name for rival in self.rivals]
+        """The person and the policies of their latest board, best first.
 
-        def results(board: Board) -> list[BoardResult]:
-            by_name = {rival.name: rival for rival in board.rivals}
-            return [board, *(by_name[name] for name in names)]
-
-        rated, latest = list(map(results, self.rated())), results(self.boards[-1])
-        scores = np.array([[result.score for result in board] for board in rated]).T
-        wins = np.array([[result.outcome == 1 for result in board] for board in rated]).T
-        mu, sigma = rate(level(list(scores))[1])
-        figures = zip(scores.mean(axis=1), wins.mean(axis=1), mu, sigma, strict=True)
-        rows = [
-            PlayerRating(name, isinstance(last, Board), last.score, last.outcome, *own)
-            for name, last, own in zip([self.name, *names], latest, figures, strict=True)
+        Each board is a match among those who played it. A policy that has been retrained is a new
+        player, and the old one's boards still count for the person.
+        """
+        if not (rated := self.rated()):
+            return []
+        latest = next(board for board in self.boards[::-1] if board.role == self.role)
+        matches: list[dict[tuple[str, str | None] | None, BoardResult]] = [
+            {None: b} | {(r.name, r.digest): r for r in b.rivals} for b in (latest, *rated)
         ]
-        return sorted(rows, key=lambda row: (-round(row.mu, 9), -row.mean))
+        players = list(dict.fromkeys(player for match in matches for player in match))
+        scores, wins = np.full((2, len(players), len(rated)), np.nan)
+        for column, match in enumerate(matches[1:]):
+            for player, result in match.items():
+                row = players.index(player)
+                scores[row, column], wins[row, column] = result.score, result.outcome == 1
+        mu, sigma = rate(scores)
+        boards = np.isfinite(scores).sum(axis=1)
+        leads, wins = (np.nansum(v, axis=1) / boards.clip(1) for v in (scores - scores[0], wins))
+        figures = zip(boards.tolist(), leads, wins, mu, sigma, strict=True)
+        rows = [
+            PlayerRating(player[0] if player else self.name, player is None, result, *own)
+            for (player, result), own in zip(matches[0].items(), figures, strict=False)
+        ]
+        return sorted(rows, key=lambda row: (-row.mu, -row.lead))

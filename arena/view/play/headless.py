@@ -12,6 +12,12 @@ from arena.view.screen.frame import make_canvas
 def play_keys(game: PlaySession, keys: Sequence[str], path: Path, size: tuple[int, int]) -> None:
     """Press a key for each step. A `.png` is then the player's screen; a video, the steps."""
     game.stepping, game.canvas = True, make_canvas(size)
+
+    def wait_for_turn() -> None:
+        while game.live and not game.acting:
+            game.run(1)
+
+    wait_for_turn()
     for turn, key in enumerate(map(str.lower, keys)):
         if not game.live:
             break
@@ -21,10 +27,9 @@ def play_keys(game: PlaySession, keys: Sequence[str], path: Path, size: tuple[in
         if game.length == played:
             raise ArenaError(
                 f"--keys: {key!r}, key {turn + 1}, is no action that is available in its step. "
-                "The keys are up, down, left, right, space, e, q and the digits."
+                "The keys are up, down, left, right, space, e, q, digits and a game's own letters."
             )
-        while game.live and not game.episodes[0].active[-1, game.seat]:
-            game.run(1)
+        wait_for_turn()
     game.view.time, game.playing = game.length, False
     if check_suffix(path) == ".png":
         game.draw()

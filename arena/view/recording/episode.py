@@ -226,7 +226,11 @@ class Recording:
         if self.finished and outcome is not None and not np.isnan(outcome[0]):
             self._outcome = float(outcome[0])
 
-    def waiting(self, seat: int) -> bool:
+    def acts(self, seat: int) -> bool:
+        """Whether the seat acts in the coming step."""
+        return bool(self._moments[-1].active[0, seat])
+
+    def waits(self, seat: int) -> bool:
         """Whether the seat is in the game, but not to move."""
         waiting = self._moments[-1].waiting
         return waiting is not None and bool(waiting[0, seat])

@@ -192,7 +192,7 @@ def draw_panel(
     text = note
     if not arrange([card for card in cards if not card.filler], note)[2]:
         text = "No room for: " + ", ".join(card.title for card in cards)
-    kept = []
+    kept: list[PanelCard] = []
     for card in cards:
         kept += [card] * arrange([*kept, card], text)[2]
     if left_out := [card.title.lower() for card in cards if not (card.filler or card in kept)]:

@@ -1,0 +1,1 @@
+"""Research with people: each plays with several hidden partners, and rates them."""
