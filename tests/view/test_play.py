@@ -394,3 +394,23 @@ def test_a_prediction_of_a_throw_is_shown_only_after_it(drive, written):
 
     drive(game, script)
     assert game.episodes[0].rewards[:, 0].tolist() == [-1, 1]
+
+
+def test_in_a_game_of_turns_the_person_waits_and_may_click_only_legal_moves(drive):
+    pytest.importorskip("pettingzoo.classic.tictactoe.tictactoe")
+    game = PlaySession(load_scenario("pz-classic-tictactoe-v3"), "random", 1)
+
+    def script(hands):
+        while game.live:
+            assert not game.out
+            if game.acting:
+                offered = {what[1] for _, what in game.canvas.hotspots if what[0] == "act"}
+                assert offered == set(np.flatnonzero(game.legal).tolist())
+                played = game.length
+                hands.click(hands.spot("act", wanted := max(offered)))
+                yield 0
+                assert game.episodes[0].actions[played, 1] == wanted
+            yield 0.1
+
+    drive(game, script)
+    assert game.history.boards[0].score == 1 - game.episodes[0].outcome

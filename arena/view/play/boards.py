@@ -20,7 +20,7 @@ from arena.policies.base import Policy
 from arena.rollout import rollout, tally
 from arena.scenario import Scenario
 from arena.terminal import printable
-from arena.tournament.stats.rating import rate
+from arena.tournament.stats.rating import ranks, rate
 from arena.view.recording.episode import Episode, own_outcome
 from arena.view.recording.lineup import distinct
 from arena.view.recording.replay import SUFFIX, save_replay
@@ -193,9 +193,11 @@ class BoardHistory:
         mu, sigma = rate(scores)
         boards = np.isfinite(scores).sum(axis=1)
         leads, wins = (np.nansum(v, axis=1) / boards.clip(1) for v in (scores - scores[0], wins))
-        figures = zip(boards.tolist(), leads, wins, mu, sigma, strict=True)
+        today = len(matches[0])
+        mu = ranks(leads[:today], mu[:today])[0]  # no rating may contradict the scores
+        figures = zip(boards.tolist(), leads, wins, mu, sigma, strict=False)
         rows = [
             PlayerRating(player[0] if player else self.name, player is None, result, *own)
-            for (player, result), own in zip(matches[0].items(), figures, strict=False)
+            for (player, result), own in zip(matches[0].items(), figures, strict=True)
         ]
         return sorted(rows, key=lambda row: (-row.mu, -row.lead))

@@ -9,7 +9,7 @@ from arena.envs.spec import Action
 from arena.tournament.stats.rating import places
 from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
-from arena.view.drawing.widgets import PanelCard, number, paragraph, rows, verdict
+from arena.view.drawing.widgets import PanelCard, number, paragraph, rows, verdict, wrap
 from arena.view.overlays.base import Lens
 from arena.view.play.boards import BoardResult, PlayerRating
 from arena.view.play.person import Person
@@ -36,7 +36,18 @@ def draw_places(
 
 
 def draw_marks(canvas: Canvas, lens: Lens, person: Person, legal: np.ndarray) -> None:
-    """Rings round the targets in reach, and before the first step a flag on the player."""
+    """Rings round the targets in reach, and before the first step a flag on the player.
+
+    What the picture shows but the player may not know, such as another's cards, is covered.
+    """
+    for secret in lens.scene.secrets:
+        if secret.seat == lens.seat and lens.scene.image is not None:
+            canvas.fill(area := picture_part(lens, secret.area), theme.LINE)
+            canvas.border(area, theme.STONE, 0)
+            words = wrap(canvas, secret.label, 11, area.width - 4)
+            for row, word in enumerate(words):
+                at = (area.centerx, area.centery + 14 * (row + 0.5 - len(words) / 2))
+                canvas.text(word, at, 11, align="centre", bold=True, room=area.width)
     if not lens.scene.entities or lens.episode.guide.icons:
         return
     for index, action in enumerate(person.actions):
