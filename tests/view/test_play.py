@@ -393,7 +393,7 @@ def test_a_prediction_of_a_throw_is_shown_only_after_it(drive, written):
             ]
 
     drive(game, script)
-    assert game.episodes[0].rewards[:, 0].tolist() == [-1, 1]
+    assert game.episodes[0].rewards[:, 0].tolist() == [-1, 0]
 
 
 def test_in_a_game_of_turns_the_person_waits_and_may_click_only_legal_moves(drive):
