@@ -46,3 +46,5 @@ name = $(basename $(@F))
 	$(ARENA) train $(@D) --algo $(name:-seed1=) --seed $(SEED) --steps $(STEPS) \
 		--out $(RUNS)/$* $(addprefix --set ,$(SET) $(MODEL))
 	mkdir -p $(@D) && cp $(RUNS)/$*/$(@F) $@
+
+include populations.mk

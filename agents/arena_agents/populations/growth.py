@@ -65,7 +65,7 @@ class Growth:
             settings = plain | {
                 "preferences": float(index % 2 and bool(self._scenario.spec.events))
             }
-            if not (folders[index] / f"{folders[index].name}.onnx").exists():
+            if max(runs.list_snapshots(folders[index]), default=0) < config.population_steps:
                 arguments = {"seed": seed, "out": folders[index], "settings": settings}
                 jobs.append(partial(_train_partner, self._train, arguments))
         with (

@@ -1,0 +1,91 @@
+# The policies that train with co-players, and the strangers that none of them may meet.
+# After a change to either, `python -m benchmarks.strangers SCENARIO` finds the best responses again.
+
+COOKED := $(addprefix overcooked-,ring circuit cramped asymmetric forced)
+KITCHEN_STRANGERS := mappo-101 mappo-102 picky-103 picky-104
+FORAGING_STRANGERS := mappo-101 ippo-102 iql-103 novice-104
+ROSHAMBO_STRANGERS := table-101 iql-102 gru-103 novice-104
+
+.PHONY: populations
+populations: $(call files,roshambo foraging spread tag $(COOKED),adaptive) \
+             $(call files,$(COOKED),fcp) 2s3z-duel/league.onnx \
+             $(call files,overcooked-ring/strangers overcooked-circuit/strangers,$(KITCHEN_STRANGERS)) \
+             $(call files,foraging/strangers,$(FORAGING_STRANGERS)) \
+             $(call files,roshambo/strangers,$(ROSHAMBO_STRANGERS))
+
+# $(call train,FLAGS,SETTINGS) trains the run that is named after the target, and keeps its file.
+game = $(firstword $(subst /, ,$@))
+define train
+$(ARENA) train $(game) $1 --out $(RUNS)/$(basename $@) $(foreach each,$2,--set '$(each)')
+mkdir -p $(@D) && cp $(RUNS)/$(basename $@)/$(@F) $@
+endef
+
+roshambo/adaptive.onnx:
+	$(call train,--algo adaptive,model_steps=64 model_batch_size=768 latent_scale=0.5 \
+		snapshots=2 pool_share=0.95)
+
+# Here the zoo's self-play policies are the population.
+ZOO_POOL := population=false habit_share=0.65 lapse_share=0.5 snapshots=2 \
+            pool=mappo,mappo-seed1,mappo-early,scripted
+TAG_POOL := population=false lapse_share=0.5 pool_share=0.7 pool=mappo,atom-ppo,scripted
+
+foraging/adaptive.onnx:
+	$(call train,--algo adaptive --init mappo --steps 3000000,$(ZOO_POOL) learning_rate=1e-3)
+
+spread/adaptive.onnx:
+	$(call train,--algo adaptive --init mappo --steps 3000000,$(ZOO_POOL) gamma=0.9)
+
+tag/adaptive.onnx:
+	$(call train,--algo adaptive --init mappo --steps 4000000,$(TAG_POOL))
+
+LEAGUE := pool=scripted@4,mappo,mappo-am,atom-ppo exploiters=2 learning_rate=1e-3
+
+2s3z-duel/league.onnx:
+	$(call train,--algo league --init mappo --steps 4000000,$(LEAGUE))
+
+# A kitchen's partners are trained apart, as small batches suit them and large ones suit a pool.
+# Those with odd seeds have preferences.
+PARTNER_SEEDS := 11 12 13 14 15 16
+partners = $(foreach seed,$(PARTNER_SEEDS),$(RUNS)/$1/partners/$(seed)/$(seed).onnx)
+SELF_PLAY_STEPS = $(if $(findstring circuit,$@),1500000,1000000)
+
+$(foreach kitchen,$(COOKED),$(call partners,$(kitchen))):
+	$(ARENA) train $(notdir $(@D:/partners/$(notdir $(@D))=)) --seed $(notdir $(@D)) \
+		--steps $(SELF_PLAY_STEPS) --out $(@D) --set snapshots=3 \
+		--set preferences=$(if $(filter %1 %3 %5,$(@D)),1,0)
+
+COOKS := scripted,scripted-onions,scripted-dishes,scripted-clockwise,scripted-passer,scripted-slow@3
+KITCHEN_POOL = population=false pool_share=1 habit_share=0.08 lapse_share=0.5 pool_draws=8 \
+               pool=$(RUNS)/$(game)/partners/*/snapshots/*.onnx,$(COOKS),people@8 \
+               width=128 episodes=96 epochs=2 minibatches=16 snapshots=4
+
+.SECONDEXPANSION:
+$(call files,$(COOKED),fcp): | $$(call partners,$$(game))
+	$(call train,--algo fcp --steps 6000000,$(KITCHEN_POOL))
+
+$(call files,$(COOKED),adaptive): | $$(game)/fcp.onnx $$(call partners,$$(game))
+	$(call train,--algo adaptive --init fcp --steps 6000000,$(KITCHEN_POOL) shaping=0 \
+		entropy=0.01 learning_rate=1e-3)
+
+# A stranger's name is its kind and its seed.
+kind = $(firstword $(subst -, ,$(@F)))
+stranger = --seed $(lastword $(subst -, ,$(basename $(@F)))) --set snapshots=1
+
+$(call files,overcooked-ring/strangers overcooked-circuit/strangers,$(KITCHEN_STRANGERS)):
+	$(call train,$(stranger) --steps $(SELF_PLAY_STEPS),$(if $(filter picky,$(kind)),preferences=1))
+
+FORAGING_mappo := --steps 1000000 --set episodes=128
+FORAGING_ippo := --algo ippo --steps 700000 --set episodes=128
+FORAGING_iql := --algo iql --steps 400000
+FORAGING_novice := --steps 250000 --set episodes=128
+
+$(call files,foraging/strangers,$(FORAGING_STRANGERS)):
+	$(call train,$(stranger) $(FORAGING_$(kind)),width=64)
+
+ROSHAMBO_table := --steps 200000 --set habit_share=0.5
+ROSHAMBO_iql := --algo iql --steps 100000 --set pool=scripted
+ROSHAMBO_gru := --steps 1000000 --set habit_share=0.5 --set actor=gru
+ROSHAMBO_novice := --steps 150000 --set habit_share=0.5 --set actor=gru
+
+$(call files,roshambo/strangers,$(ROSHAMBO_STRANGERS)):
+	$(call train,$(stranger) $(ROSHAMBO_$(kind)),width=64 horizon=40)
