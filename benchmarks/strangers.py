@@ -14,18 +14,19 @@ import arena
 from arena.policies.entrants import load_entrants
 from arena.policies.onnx.policy import OnnxPolicy
 from arena_agents import exploit
-from arena_agents.populations.exploiting import response_scores
+from arena_agents.config import Config
+from arena_agents.populations.lineups import play_with
+from arena_agents.populations.pool import Member
 
 EPISODES = 500
 
 
 def main(name: str, steps: str = "500000") -> None:
     scenario, folder = arena.load_scenario(name), Path("checkpoints", name, "strangers")
-    roles, entrants = list(scenario.spec.open_roles), load_entrants(scenario)
-    table, best = {}, {}
+    entrants, table, best = load_entrants(scenario), {}, {}
     for stranger in load_entrants(scenario, folder):
         scores = {
-            each: response_scores(scenario, each, stranger, roles, EPISODES).mean()
+            each: play_with(scenario, each, Config(), [Member(stranger)], range(EPISODES)).mean()
             for each in (*entrants, stranger)
         }
         start = max((each for each in scores if isinstance(each, OnnxPolicy)), key=scores.get)

@@ -129,6 +129,8 @@ class Config(Record):
     """How many best responses to the learner are trained along the way, and join the pool."""
     exploiter_steps: PositiveInt = 300_000
     """Environment steps for each exploiter."""
+    oracle: bool = False
+    """Whether the learner is told its co-player, for studies. Anywhere else it is told nothing."""
     preferences: NonNegativeFloat = 0.0
     """How much the seats dislike some of the game's events, which the seed draws."""
 
@@ -220,7 +222,12 @@ class Config(Record):
             "a model predicts what others do in the same step, but they take turns here": (
                 spec.turn_based and self.has_model
             ),
-            "actors that talk keep no history": self.history and ACTORS[self.actor].talks,
+            "actors that talk keep no history, and have no oracle": (
+                (self.history or self.oracle) and ACTORS[self.actor].talks
+            ),
+            "an oracle takes the place of history, and needs a game without turns": (
+                self.oracle and (self.history or spec.turn_based)
+            ),
         }
         own = [why for why, applies in reasons.items() if applies]
         return own + [why for part in self.parts() for why in part.conflicts(self.team(spec), self)]

@@ -23,7 +23,7 @@ class AgentNetwork(nn.Module):
         self.seats = nn.Buffer(torch.tensor(team.seats), persistent=False)
         actor = ACTORS[config.actor]
         whole = actor.whole_observation or ENCODERS[config.encoder].whole_observation
-        self.history = make_history(team) if config.history else None
+        self.history = make_history(team, config)
         summary = self.history.size if self.history else 0
         self.features = Features(team, config.geometry, actor.needs_slots, whole, summary)
         self.model: AgentModel | None = None

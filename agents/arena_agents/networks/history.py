@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from arena.envs.layout import Layout
 from arena.policies.base import Inputs, Outputs, Policy
+from arena_agents.config import Config
 from arena_agents.networks.tallies import MOST_ACTIONS, Tallies
 from arena_agents.team import Team
 
@@ -98,8 +99,24 @@ class Movements(nn.Module):
         return summary, torch.cat([place, seen, summary], dim=1)
 
 
-def make_history(team: Team) -> Tallies | Movements:
+class Told(nn.Module):
+    """In place of a history: the co-player's number, one-hot, as an oracle puts it in memory."""
+
+    size = memory_size = 32
+
+    def forward(
+        self, obs: Tensor, seat: Tensor, last_action: Tensor, memory: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return memory.clone(), memory.clone()
+
+
+History = Tallies | Movements | Told
+
+
+def make_history(team: Team, config: Config) -> History | None:
     """The others' actions where the game shows them, and otherwise their movements."""
+    if not config.history:
+        return Told() if config.oracle else None
     spec = team.spec
     shown = spec.seats[team.seats[0]].shown_action
     if shown is not None and spec.action_size <= MOST_ACTIONS:
@@ -110,7 +127,7 @@ def make_history(team: Team) -> Tallies | Movements:
 class WithHistory(Policy):
     """A policy in training, whose observations are followed by the summary of its history."""
 
-    def __init__(self, policy: Policy, history: Tallies | Movements, device: torch.device) -> None:
+    def __init__(self, policy: Policy, history: History, device: torch.device) -> None:
         self.name, self.memory_size = policy.name, history.memory_size + policy.memory_size
         self._policy, self._history, self._device = policy, history, device
 

@@ -10,15 +10,18 @@ from arena.errors import ArenaError
 from arena.policies.base import Policy
 from arena.policies.habits.policy import Habits
 from arena.policies.scripted import scripted_policy
-from arena.rollout import Totals
+from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
 from arena_agents.config import Config
+from arena_agents.networks.history import Told
+from arena_agents.populations.oracle import Oracle
 from arena_agents.populations.pool import Member
 from arena_agents.populations.sampler import Sampler
 
 LEARNER, SCRIPT = 0, 1
 """Their indices among a batch's policies. The co-players from the pool follow."""
 _CO_PLAYER = 2
+BATCH = 256
 
 
 class CoPlayer(NamedTuple):
@@ -86,6 +89,8 @@ class Lineups:
                 f"pool: the run names one of its own members {policy.name!r}. "
                 "Enter yours as NAME=PATH."
             )
+        if self._config.oracle and len(self.pool) == Told.size - 2:
+            raise ArenaError(f"pool: an oracle can tell at most {Told.size - 2} members apart.")
         self._plain.append(self._seat(policy, policy.name))
         if self._config.lapse_share:
             self._lapsing.append(self._seat(Habits(self._spec, policy), None))
@@ -150,4 +155,25 @@ class Lineups:
             batch.policies.append(policy)
             if member is not None:
                 batch.met[member] = met
+        if self._config.oracle:
+            members = np.arange(len(self._plain))
+            numbers = np.r_[members, members[: len(self._lapsing)], Told.size - 2, -1]
+            batch.policies[LEARNER] = Oracle(learner, numbers[chosen], lineups.shape[1])
         return batch
+
+
+def play_with(
+    scenario: Scenario, player: Policy, config: Config, members: Iterable[Member], seeds: range
+) -> np.ndarray:
+    """[seeds]: the scores of `player` in the learner's place, with co-players as `config` has them.
+
+    Every episode has a co-player. Who that is, and the seats, are the same for every player.
+    """
+    config = config.model_copy(update={"pool_share": 1.0, "pool_draws": BATCH})
+    lineups, env, scores = Lineups(scenario, config, members), scenario.make_env(), []
+    for start in range(0, len(seeds), BATCH):
+        part = seeds[start : start + BATCH]
+        policies, seated, _ = lineups.draw(np.random.default_rng(part.start), len(part), player)
+        totals = tally(rollout(env, policies, seated, part))
+        scores.append(own_scores(scenario.spec, totals, seated == LEARNER))
+    return np.concatenate(scores)

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 
 class Roshambo(Rules):
-    scripts: ClassVar[Scripts] = {"scripted": "arena.games.roshambo.script:RoshamboScript"}
+    scripts: ClassVar[Scripts] = {
+        "scripted": "arena.games.roshambo.script:RoshamboScript",
+        "scripted-cycle": "arena.games.roshambo.script:Cycler",
+        "scripted-copy": "arena.games.roshambo.script:Copier",
+        "scripted-beat": "arena.games.roshambo.script:Beater",
+    }
 
     family: Literal["roshambo"] = "roshambo"
     horizon: Horizon = 100

@@ -35,3 +35,31 @@ class RoshamboScript(Policy):
         gains = ((pair[..., None] * counts).sum(axis=1)[:, None] * PAYOFFS).sum(axis=2)
         logits = np.where(gains == gains.max(axis=1, keepdims=True), 0, -1e9).astype(np.float32)
         return {"logits": logits}, np.hstack([pair, counts.reshape(len(pair), -1)])
+
+
+class Copier(Policy):
+    """Throws what the other threw last, after a first throw at random."""
+
+    digest = "scripted-copy"
+    whose, turn = OTHER, 0
+
+    def __init__(self, scenario: Scenario) -> None:
+        pass
+
+    def act(
+        self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
+    ) -> tuple[Outputs, np.ndarray]:
+        last = inputs.obs[:, self.whose]
+        return {"logits": 1e9 * (np.roll(last, self.turn, axis=1) - last.max(1)[:, None])}, memory
+
+
+class Beater(Copier):
+    """Throws what would have beaten the other's last throw."""
+
+    digest, turn = "scripted-beat", 1
+
+
+class Cycler(Copier):
+    """Throws rock, paper and scissors in turn."""
+
+    digest, whose, turn = "scripted-cycle", OWN, 1

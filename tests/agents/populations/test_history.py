@@ -8,15 +8,17 @@ from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
 from arena.scenario import load_scenario
 from arena_agents.acting import learning_policy
-from arena_agents.config import Config
+from arena_agents.config import Config, make_config
 from arena_agents.networks.history import FADING, LAGS, make_history
+from arena_agents.populations.pool import Member
+from arena_agents.trainer import Trainer
 from tests.agents.toys import finish, make_trainer, play
 from tests.envs.games import game
 
 
 def summaries(scenario, policies, lineup):
     """The first seat's summary before each step of one episode, with the step."""
-    history = make_history(Config().team(scenario.spec))
+    history = make_history(Config().team(scenario.spec), Config(history=True))
     memory = torch.zeros(1, history.memory_size)
     for step in rollout(scenario.make_env(), policies, lineup, [3], {"scenes"}):
         given = (step.before.obs[:, 0], np.zeros(1, np.int64), step.before.last_actions[:, 0])
@@ -72,3 +74,15 @@ def test_in_a_duel_the_model_is_given_the_enemys_actions_from_either_side():
     assert episodes.modelled[0, 1].tolist() == [0, 2, 3, 4, 5, 6, 7, 8, 9]
     assert episodes.own[:, :5].equal(episodes.acted[:, :5]) and not episodes.own[:, 5:].any()
     assert episodes.acted[:, 5:].any()
+
+
+def test_an_oracle_tells_apart_opponents_who_look_alike_on_the_first_throw():
+    scenario = game("roshambo", horizon=1)
+    throws = [
+        FunctionPolicy(lambda obs, n=n: np.full(len(obs), n), str(n), batched=True)
+        for n in range(3)
+    ]
+    settings = {"oracle": True, "steps": 1500, "episodes": 64, "width": 16, "learning_rate": 0.005}
+    config = make_config(settings)
+    trainer = Trainer(scenario, config, 0, torch.device("cpu"), [*map(Member, throws)])
+    assert finish(trainer)["episode/own_return"] > 0.8

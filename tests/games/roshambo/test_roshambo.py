@@ -5,6 +5,7 @@ import arena
 from arena.policies.function import FunctionPolicy
 from arena.policies.scripted import scripted_policy
 from arena.policies.zoo import own_fingerprints
+from arena.rollout import rollout
 from tests.envs.games import game, returns
 
 ROCK, PAPER, SCISSORS = range(3)
@@ -38,6 +39,19 @@ def test_the_script_learns_a_simple_habit(habit):
     scenario = game("roshambo")
     players = [scripted_policy(scenario), FunctionPolicy(habit)]
     assert returns(scenario, players, [0, 1], episodes=8)[:, 0].min() > 80
+
+
+@pytest.mark.parametrize(
+    ("name", "after_paper_against_rock"), [("copy", ROCK), ("beat", PAPER), ("cycle", SCISSORS)]
+)
+def test_the_simple_scripts_do_as_they_are_named(name, after_paper_against_rock):
+    scenario = game("roshambo", horizon=2)
+    players = [scripted_policy(scenario, f"scripted-{name}"), FunctionPolicy(lambda obs: ROCK)]
+    first, second = (
+        step.actions[:, 0] for step in rollout(scenario.make_env(), players, [0, 1], range(30))
+    )
+    assert set(first) == {ROCK, PAPER, SCISSORS}
+    assert set(second[first == PAPER]) == {after_paper_against_rock}
 
 
 def test_policies_are_at_home_at_any_length():
