@@ -120,11 +120,15 @@ def estimate(values: Iterable[float | None]) -> Estimate | None:
     return Estimate(mean=fmean(known), margin=float(margin(variance, len(known))))
 
 
-def run_result(run: StudyRun, result: Measurements) -> RunResult:
+def run_result(run: StudyRun, result: Measurements, measure: str = "self-play") -> RunResult:
     test, guesses = result.evaluation, result.evaluation.prediction
+    score = result.with_co_players if measure == "co-players" else None
+    if score is not None:
+        mixed = {"mean_return": score, "mean_reward_per_step": score / test.mean_length}
+        test = test.model_copy(update=mixed | {"win_rate": None})
     spec = run.scenario.spec
     side, *more = {spec.sides[spec.roles[role][0]] for role in run.plan.config.trained_roles(spec)}
-    both_sides = bool(more) or spec.mirrored
+    both_sides = score is None and (bool(more) or spec.mirrored)
     return RunResult(
         scenario=run.scenario.name,
         condition=run.condition,

@@ -11,8 +11,11 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.files import Record, atomic_path, read_bytes
+from arena.policies.entrants import load_policy
 from arena.tournament.evaluation import Evaluation, evaluate
 from arena_agents.metrics import METRICS_FILE, read_metrics
+from arena_agents.populations.lineups import play_with
+from arena_agents.populations.pool import load_pool
 from arena_agents.runs import CHECKPOINT_FILE, PLAN_FILE, read_plan
 from arena_agents.studies.grid import StudyRun
 from arena_agents.training import train
@@ -32,6 +35,8 @@ Files = dict[str, bytes]
 class Measurements(Record):
     format: Literal[1] = 1
     evaluation: Evaluation
+    with_co_players: float | None = None
+    """Its mean score in the learner's place beside the pool and the habits that it trained with."""
     cpu_seconds_per_step: float
     """The median over logged iterations, which leaves out compiling, saving and exporting."""
     curves: dict[str, list[float]]
@@ -146,8 +151,17 @@ class TrainingJob:
         result = Measurements(
             # Conditions meet the same episodes, and each training seed its own.
             evaluation=evaluate(scenario, path, episodes, seed=plan.seed * episodes),
+            with_co_players=self._with_co_players(path),
             cpu_seconds_per_step=float(np.median([*logs[CPU_TAG].values()])),
             curves={tag: curve(log, plan.config.steps) for tag, log in logs.items()},
         )
         unpack({RESULT_FILE: result.model_dump_json().encode()}, folder)
         return JobResult(self.run.folder, plan.config.steps, finished=True)
+
+    def _with_co_players(self, path: Path) -> float | None:
+        scenario, config, count = self.run.scenario, self.run.plan.config, self.test_episodes
+        if not (config.pool or config.habit_share):
+            return None
+        seeds = range(self.run.plan.seed * count, (self.run.plan.seed + 1) * count)
+        members = load_pool(scenario, config.pool)
+        return float(play_with(scenario, load_policy(path), config, members, seeds).mean())

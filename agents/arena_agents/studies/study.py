@@ -71,6 +71,8 @@ class Study(Record):
     """The first is the default."""
     test_episodes: Annotated[int, Field(ge=1, le=1_000_000)] = 2000
     """Fresh episodes that measure each trained policy."""
+    measure: Literal["self-play", "co-players"] = "self-play"
+    """Whose company the return is measured in. A run that had no co-players has only its own."""
     tournament_seeds: Annotated[int, Field(ge=0, le=1_000_000)] = 200
     """Episodes for each pair of trained policies. 0 leaves the tournaments out."""
     pictures: Annotated[int, Field(ge=0, le=10)] = 0

@@ -80,7 +80,7 @@ def sweep(
         with _noting(failures, scenario, "the figures"):
             figures += write_figures(own, grid.study.pictures, folder) if own else []
 
-    runs = [run_result(run, result) for run, result in done]
+    runs = [run_result(run, result, grid.study.measure) for run, result in done]
     findings = Findings(
         study=grid.study.name,
         description=grid.study.description,

@@ -26,7 +26,12 @@ def configs(grid):
     return {run.condition: run.plan.config for run in grid.runs}
 
 
-@pytest.mark.parametrize("name", builtin_studies())
+def test_the_study_of_modelling_has_its_four_conditions_and_five_seeds(tmp_path):
+    grid = plan_study("modelling-pays", out=tmp_path)
+    assert len(grid.runs) == 2 * 4 * 5 and all(run.plan.pool for run in grid.runs)
+
+
+@pytest.mark.parametrize("name", sorted(builtin_studies().keys() - {"modelling-pays"}))
 def test_every_shipped_study_is_valid_and_has_its_budgets(name, tmp_path):
     grid = plan_study(name, "paper", out=tmp_path)
     budgets = ["reduced", "paper"] if "atom" in name else ["reduced", "unscaled", "paper"]
