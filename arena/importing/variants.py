@@ -21,9 +21,9 @@ def usual_suspects(policy: OnnxPolicy, spec: Spec) -> Iterator[tuple[str, Policy
         other.card = policy.card.model_copy(update={"greedy": not policy.card.greedy})
         yield "if it took its best action" if other.card.greedy else "if it sampled", other
 
-    actions = spec.seats[spec.roles[policy.roles(spec)[0]][0]].actions
-    for order in _orders(actions, spec.continuous):
-        listing = ",".join(actions[index].name for index in order)
+    seat = spec.seats[spec.roles[policy.roles(spec)[0]][0]]
+    for order in () if seat.action_parts else _orders(seat.actions, spec.continuous):
+        listing = ",".join(seat.actions[index].name for index in order)
         yield f"if its actions were in the order {listing}", reordered(policy, order)
 
     if spec.bounds is not None:

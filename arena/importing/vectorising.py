@@ -94,6 +94,13 @@ class _Rewriter:
             chosen = self._values[axes] if axes else np.arange(len(self._values[starts]))
             operands = [*map(self._value, (data, starts, ends)), self._shifted(chosen, data)]
             results = self._emit(node, [*operands, self._value(steps)], attributes)
+        elif kind in ("Pad", "Tile") and first_only and not any(node.input[3:]):
+            operands, counts = list(map(self._value, node.input)), self._values[node.input[1]]
+            places, unchanged = ([0, len(counts) // 2], 0) if kind == "Pad" else ([0], 1)
+            operands[1] = self._build.constant(np.insert(counts, places, unchanged))
+            results = self._emit(node, operands, attributes)
+        elif kind == "OneHot" and first_only and attributes.get("axis", -1) < 0:
+            results = self._emit(node, list(map(self._value, node.input)), attributes)
         elif kind == "Transpose":
             order = attributes.get("perm") or range(len(self._shape(node.input[0])))[::-1]
             moved = {"perm": [0, *(axis + 1 for axis in order)]}

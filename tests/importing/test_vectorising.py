@@ -22,6 +22,10 @@ BODIES = {
     "gather": "y = Gather <axis = 3> (x, one)",
     "embedding": "i = ArgMax <axis = 1> (x) y = Gather(square, i)",
     "convolution": "a = Conv(x, kernel) y = MaxPool <kernel_shape = [2, 2]> (a)",
+    "padding": "p = Constant <value_ints = [0, 1, 0, 2, 1, 0, 1, 0]> () y = Pad(x, p)",
+    "tiles": "n = Constant <value_ints = [2, 1, 1, 3]> () y = Tile(x, n)",
+    "one-hot": "i = ArgMax <axis = 1> (x) v = Constant <value_floats = [0.0, 1.0]> () "
+    "y = OneHot(i, two, v)",
     "gemm": "a = Flatten <axis = 3> (x) y = Gemm <transB = 1> (a, row)",
     "recurrence": "a = Squeeze(x, zero) y, h = RNN <hidden_size = 1> (a, w, r)",
     "constant output": "y = Neg(square)",
