@@ -1,7 +1,8 @@
 """The one loop that steps policies through a batch of episodes.
 
 Tournaments, evaluation, training, watching and playing all run on it. An episode depends only on
-the scenario, the engine, its seed and its line-up, never on what else is in the batch.
+the scenario, the engine, its seed and its line-up, never on what else is in the batch, but that
+some ONNX operators round their last bit differently at different batch sizes.
 """
 
 from collections.abc import Iterable, Iterator, Sequence, Set

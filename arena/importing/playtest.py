@@ -25,8 +25,8 @@ _BETTER = 2
 """Standard errors by which a policy must beat `random`."""
 _EXPLAINS = 3
 """The same for a variant. A dozen are tried, so one of them would often reach 2 by luck."""
-_SHARE_OF_SCRIPT = 0.3
-"""Of the script's lead over `random`. An untrained network gains a little by standing still."""
+_SHARE_OF_SCRIPT = 0.5
+"""Of the script's lead over `random`. An untrained network can gain a third of it by luck."""
 
 
 class Playtest(NamedTuple):
