@@ -12,7 +12,7 @@ from arena.policies.onnx import graph
 from arena.policies.onnx.builder import Builder
 from arena.policies.onnx.rewriting import each_row
 from arena.policies.onnx.runtime import RunFailure, Session
-from arena.policies.onnx.signature import Tensor, describe
+from arena.policies.onnx.signature import TensorType, describe
 
 Arrays = Mapping[str, np.ndarray]
 """A graph's inputs, or its outputs, in one run."""
@@ -161,8 +161,8 @@ def _on_rows(model: ModelProto, example: Example, stacking: _Stacking) -> ModelP
     return flat
 
 
-def _flat(row: np.ndarray) -> Tensor:
-    return Tensor(row.dtype.name, (None, row.size))
+def _flat(row: np.ndarray) -> TensorType:
+    return TensorType(row.dtype.name, (None, row.size))
 
 
 def random_rows(example: Example) -> dict[str, np.ndarray]:

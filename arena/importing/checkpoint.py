@@ -16,7 +16,7 @@ from arena.importing.training_game import TrainingGame
 from arena.importing.weights import Network
 from arena.policies.onnx.builder import Builder
 from arena.policies.onnx.routing import join
-from arena.policies.onnx.signature import Tensor
+from arena.policies.onnx.signature import TensorType
 from arena.policies.roles import seats_of
 from arena.scenario import Scenario
 
@@ -180,14 +180,14 @@ def _write(placement: Placement, spec: Spec, order: tuple[int, ...]) -> ModelPro
     order += tuple(range(len(order), count))
     places = np.argsort(order)
 
-    inputs, parts = {"obs": Tensor("float32", (None, placement.obs))}, ["obs"]
+    inputs, parts = {"obs": TensorType("float32", (None, placement.obs))}, ["obs"]
     codes = {
         "last_action": np.array(order[: placement.last_action]),
         "seat": placement.first_seat + np.arange(placement.agent_id),
     }
     for name, values in codes.items():
         if len(values):
-            inputs[name] = Tensor("int64", (None,))
+            inputs[name] = TensorType("int64", (None,))
             matches = builder.op("Equal", builder.op("Reshape", name, [-1, 1]), values)
             parts.append(builder.cast(matches, "float32"))
     rows = builder.op("Concat", *parts, axis=1) if len(parts) > 1 else "obs"
@@ -198,12 +198,12 @@ def _write(placement: Placement, spec: Spec, order: tuple[int, ...]) -> ModelPro
     choice = graph.apply(network.layers, rows)
     if list(order) != sorted(order):
         choice = builder.op("Gather", choice, places, axis=1)
-    form = Tensor("float32", (None, count))
+    form = TensorType("float32", (None, count))
     outputs = {"action" if network.continuous else "logits": (choice, form)}
     if network.std is not None:
         std = np.float32(network.std[places])
         outputs["action_std"] = (builder.op("Expand", std, builder.op("Shape", choice)), form)
     if graph.memory_size:
-        inputs["state"] = Tensor("float32", (None, graph.memory_size))
+        inputs["state"] = TensorType("float32", (None, graph.memory_size))
         outputs["next_state"] = (builder.op("Concat", *graph.next_state, axis=1), inputs["state"])
     return builder.finish(inputs, outputs)

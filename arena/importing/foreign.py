@@ -22,7 +22,7 @@ from arena.policies.onnx.builder import element_type
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.onnx.rewriting import plain_form
 from arena.policies.onnx.runtime import RunFailure, Session
-from arena.policies.onnx.signature import MAX_INPUT_VALUES, Tensor, describe
+from arena.policies.onnx.signature import MAX_INPUT_VALUES, TensorType, describe
 from arena.policies.onnx.writing import write_policy
 from arena.policies.roles import seats_of
 from arena.policies.validation import FirstStep
@@ -192,7 +192,7 @@ def _example(
 
 
 def _shapes(
-    declared: Mapping[str, Tensor], names: TensorMap, seat: Seat, id_size: int
+    declared: Mapping[str, TensorType], names: TensorMap, seat: Seat, id_size: int
 ) -> dict[str, list[int]]:
     """The shape of each input, if the graph plays `seat`."""
     whole = names.may_be_obs(list(declared))

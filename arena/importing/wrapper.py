@@ -12,7 +12,7 @@ from arena.importing.batching import Example, random_rows
 from arena.importing.tensor_map import TensorMap
 from arena.policies.onnx.builder import Builder
 from arena.policies.onnx.runtime import Session
-from arena.policies.onnx.signature import Tensor
+from arena.policies.onnx.signature import TensorType
 from arena.policies.roles import action_order
 from arena.policies.validation import are_probabilities
 
@@ -33,7 +33,7 @@ class Wrapper:
         self._spec, self._seat, self._names, self._example = spec, seat, names, example
         self._inputs, self._count = example.row(example.inputs), len(seat.actions)
         self._order = action_order(actions, seat)
-        self._build, self._takes = Builder(), dict[str, Tensor]()
+        self._build, self._takes = Builder(), dict[str, TensorType]()
         self.notes: list[str] = []
 
     def around(self, core: ModelProto, id_size: int, log_std: bool, rescale: bool) -> ModelProto:
@@ -157,12 +157,12 @@ class Wrapper:
         return index if size == 1 else self._one_hot(index, size)
 
     def _column(self, name: str) -> str:
-        self._takes[name] = Tensor("int64", (None,))
+        self._takes[name] = TensorType("int64", (None,))
         return self._build.op("Reshape", name, [-1, 1])
 
     def _one_hot(self, column: str, size: int) -> str:
         return self._build.cast(self._build.op("Equal", column, np.arange(size)), "float32")
 
 
-def _floats(width: int) -> Tensor:
-    return Tensor("float32", (None, width))
+def _floats(width: int) -> TensorType:
+    return TensorType("float32", (None, width))

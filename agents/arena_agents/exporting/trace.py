@@ -23,7 +23,7 @@ from arena.policies.base import EXPLANATIONS
 from arena.policies.onnx import graph
 from arena.policies.onnx.builder import OPSET, Builder
 from arena.policies.onnx.rewriting import plain_form
-from arena.policies.onnx.signature import ACTING_OUTPUTS, INPUTS, Tensor
+from arena.policies.onnx.signature import ACTING_OUTPUTS, INPUTS, TensorType
 
 Tensors = dict[str, torch.Tensor]
 
@@ -234,8 +234,8 @@ def _weights(module: nn.Module) -> Tensors:
     return dict(parameters) | dict(module.named_buffers(remove_duplicate=False))
 
 
-def _type(tensor: torch.Tensor | np.ndarray) -> Tensor:
-    return Tensor(str(tensor.dtype).removeprefix("torch."), (None, *tensor.shape[1:]))
+def _type(tensor: torch.Tensor | np.ndarray) -> TensorType:
+    return TensorType(str(tensor.dtype).removeprefix("torch."), (None, *tensor.shape[1:]))
 
 
 @contextmanager

@@ -8,13 +8,13 @@ import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 
 from arena.policies.onnx.graph import find, graph_inputs
-from arena.policies.onnx.signature import Tensor
+from arena.policies.onnx.signature import TensorType
 
 OPSET = 18
 IR_VERSION = 10
 
 
-def declare(name: str, tensor: Tensor) -> ValueInfoProto:
+def declare(name: str, tensor: TensorType) -> ValueInfoProto:
     shape = [size or (None if axis else "B") for axis, size in enumerate(tensor.shape)]
     return helper.make_tensor_value_info(name, element_type(tensor.dtype), shape)
 
@@ -82,7 +82,7 @@ class Builder:
         return {value.name: renamed(value.name) for value in model.graph.output}
 
     def finish(
-        self, inputs: Mapping[str, Tensor], outputs: Mapping[str, tuple[str, Tensor]]
+        self, inputs: Mapping[str, TensorType], outputs: Mapping[str, tuple[str, TensorType]]
     ) -> ModelProto:
         """The model. Each of `outputs` gives its value and its type."""
         self._graph.input.extend(declare(name, tensor) for name, tensor in inputs.items())

@@ -18,7 +18,7 @@ from onnx import (
 from arena.errors import ArenaError
 from arena.policies.onnx import graph, runtime
 from arena.policies.onnx.builder import Builder
-from arena.policies.onnx.signature import Tensor, describe
+from arena.policies.onnx.signature import TensorType, describe
 
 _OLDEST_OPSET = 13  # what is built around a model is written in the operators of this one
 
@@ -82,8 +82,8 @@ def each_row(
     builder: Builder,
     model: ModelProto,
     feeds: Mapping[str, str],
-    inputs: Mapping[str, Tensor],
-    outputs: Mapping[str, Tensor],
+    inputs: Mapping[str, TensorType],
+    outputs: Mapping[str, TensorType],
 ) -> dict[str, str]:
     """Add a loop that runs `model`, in plain form, on one item of `feeds` at a time.
 

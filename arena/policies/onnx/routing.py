@@ -7,7 +7,7 @@ from onnx import ModelProto, numpy_helper
 
 from arena.policies.onnx.builder import Builder
 from arena.policies.onnx.graph import graph_inputs
-from arena.policies.onnx.signature import Tensor, describe
+from arena.policies.onnx.signature import TensorType, describe
 
 _NOWHERE = 2**40
 """The place of a row whose seat has no network: looking it up fails instead of giving zeros."""
@@ -20,7 +20,7 @@ def join(networks: Mapping[tuple[int, ...], ModelProto]) -> ModelProto:
     """
     takes = [describe(graph_inputs(model.graph)) for model in networks.values()]
     gives = [describe(model.graph.output) for model in networks.values()]
-    inputs, outputs = _widest([*takes, {"seat": Tensor("int64", (None,))}]), _widest(gives)
+    inputs, outputs = _widest([*takes, {"seat": TensorType("int64", (None,))}]), _widest(gives)
     owners = np.full(max(map(max, networks)) + 1, -1)
     for index, seats in enumerate(networks):
         owners[list(seats)] = index
@@ -58,12 +58,14 @@ def join(networks: Mapping[tuple[int, ...], ModelProto]) -> ModelProto:
     return graph.finish(inputs, joined)
 
 
-def _widest(signatures: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    widest: dict[str, Tensor] = {}
+def _widest(signatures: list[dict[str, TensorType]]) -> dict[str, TensorType]:
+    widest: dict[str, TensorType] = {}
     for signature in signatures:
         for name, tensor in signature.items():
             sizes = zip(tensor.shape[1:], widest.get(name, tensor).shape[1:], strict=True)
-            widest[name] = Tensor(tensor.dtype, (None, *(max(a or 0, b or 0) for a, b in sizes)))
+            widest[name] = TensorType(
+                tensor.dtype, (None, *(max(a or 0, b or 0) for a, b in sizes))
+            )
     return widest
 
 
@@ -75,7 +77,7 @@ def _invert(graph: Builder, order: str, count: str) -> str:
     return graph.op("Slice", graph.op("ScatterElements", places, order, numbers), [0], count)
 
 
-def _pad(graph: Builder, value: str, tensor: Tensor, widest: Tensor) -> str:
+def _pad(graph: Builder, value: str, tensor: TensorType, widest: TensorType) -> str:
     if tensor == widest:
         return value
     missing = [(b or 0) - (a or 0) for a, b in zip(tensor.shape, widest.shape, strict=True)]

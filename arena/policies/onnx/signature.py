@@ -32,7 +32,7 @@ _FORMS = {
 } | dict.fromkeys(ACTING_OUTPUTS, _VECTOR)
 
 
-class Tensor(NamedTuple):
+class TensorType(NamedTuple):
     dtype: str
     shape: tuple[int | None, ...]
     """None stands for a free axis. The shape is empty if the file does not state it."""
@@ -46,14 +46,14 @@ class Tensor(NamedTuple):
         return f"{self.dtype} [{', '.join(sizes)}]"
 
 
-def describe(values: Iterable[ValueInfoProto]) -> dict[str, Tensor]:
+def describe(values: Iterable[ValueInfoProto]) -> dict[str, TensorType]:
     tensors = {}
     for value in values:
         kind = value.type.tensor_type
         known = kind.elem_type in helper.get_all_tensor_dtypes()
         dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type).name if known else "unknown"
         shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in kind.shape.dim)
-        tensors[value.name] = Tensor(
+        tensors[value.name] = TensorType(
             "text" if kind.elem_type == TensorProto.STRING else dtype, shape
         )
     return tensors
@@ -61,8 +61,8 @@ def describe(values: Iterable[ValueInfoProto]) -> dict[str, Tensor]:
 
 @dataclass(frozen=True)
 class Signature:
-    inputs: dict[str, Tensor]
-    outputs: dict[str, Tensor]
+    inputs: dict[str, TensorType]
+    outputs: dict[str, TensorType]
     """Only those that the arena knows."""
 
     @classmethod
