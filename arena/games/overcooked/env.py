@@ -27,6 +27,7 @@ ACTIONS = (
 class OvercookedEnv(BatchEnv):
     def __init__(self, rules: OvercookedParameters) -> None:
         self.kitchen = kitchen = build_kitchen(rules.kitchen)
+        self._jitter = rules.jitter
         self._backdrops = [observation.backdrop(kitchen, hurry) for hurry in (False, True)]
         layout, varying = observation.layout(kitchen), observation.varying(kitchen)
         seats = (
@@ -50,8 +51,9 @@ class OvercookedEnv(BatchEnv):
         )
 
     def reset(self, seeds: np.ndarray) -> None:
-        """Every seed starts alike."""
         self.world, self._time = kernels.start(self.kitchen, len(seeds)), 0
+        if self._jitter:
+            kernels.scatter(self.world, self.kitchen, seeds, self._jitter)
 
     def step(self, actions: np.ndarray) -> Feedback:
         rewards, shaping = kernels.step(self.world, self.kitchen, actions)

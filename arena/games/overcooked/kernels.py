@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena import noise
 from arena.compiling import kernel
 from arena.games.overcooked.kitchen import Kitchen
 from arena.games.overcooked.parameters import COUNTER, DISHES, FLOOR, HATCH, ONIONS, POT
@@ -27,6 +28,8 @@ EVENTS = (
 STAYED, MOVED, TOOK_ONION, TOOK_DISH, FILLED, LIFTED, SERVED, PUT_ONION = range(8)
 PICKED_ONION = EVENTS.index("pick_onion")
 NO_EVENT = -1
+WALK = 8
+"""The steps to a random start, for each cell of floor."""
 
 
 class World(NamedTuple):
@@ -52,6 +55,31 @@ def start(kitchen: Kitchen, count: int) -> World:
         content=np.zeros(cells, np.int8),
         cooked=np.zeros(cells, np.int8),
     )
+
+
+@kernel
+def scatter(world: World, kitchen: Kitchen, seeds: np.ndarray, chance: float) -> None:
+    """With some `chance` each, fill the pots, and give the cooks a place and a load, at random.
+
+    A cook gets to its place by a random walk, so it stays in its own part of the kitchen.
+    """
+    cell, facing, held, _, content, cooked = world
+    for row, seed in enumerate(seeds):
+        for cook in range(COOKS):
+            key = noise.make_key(seed, noise.WORLD, cook)
+            if noise.uniform(key, 0) < chance:
+                held[row, cook] = noise.integer(key, 1, NOTHING, SOUP + 1)
+                for draw in range(2, 2 + WALK * len(kitchen.floor)):
+                    facing[row, cook] = noise.integer(key, draw, NORTH, WEST + 1)
+                    goal = cell[row, cook] + kitchen.ahead[facing[row, cook]]
+                    if kitchen.tiles[goal] == FLOOR and goal != cell[row, 1 - cook]:
+                        cell[row, cook] = goal
+        for pot in kitchen.pots:
+            key = noise.make_key(seed, noise.WORLD, COOKS + pot)
+            if noise.uniform(key, 0) < chance:
+                content[row, pot] = noise.integer(key, 1, 1, FULL + 1)
+                if content[row, pot] == FULL:
+                    cooked[row, pot] = noise.integer(key, 2, 1, COOKING_TIME + 1)
 
 
 @kernel

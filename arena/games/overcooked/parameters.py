@@ -3,7 +3,7 @@
 from statistics import mode
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from arena.envs.rules import Horizon
 from arena.files import Record
@@ -29,6 +29,8 @@ class OvercookedParameters(Record):
     """Rows from north to south, as a list or a block of text. X is a counter, O onions, D dishes,
     P a pot, S the serving hatch and a space the floor. The cooks start on 1 and 2."""
     horizon: Horizon = 400
+    jitter: float = Field(0, ge=0, le=1, strict=True)
+    """The chance, for each cook and each pot, that it starts in a random state."""
 
     @field_validator("kitchen", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from arena.envs.guide import Guide, RoleGuide
 from arena.envs.rules import Engine, Fields, Rules, Scripts
@@ -77,6 +77,10 @@ class Overcooked(OvercookedParameters, Rules):
     def training_settings(self, engine: Engine) -> Fields:
         """Episodes are long and a soup is many steps away, so update often and look far ahead."""
         return dict(_TRAINING_SETTINGS)
+
+    @property
+    def base_game(self) -> Self:
+        return self.model_copy(update={"jitter": 0})
 
     @property
     def guide(self) -> Guide:

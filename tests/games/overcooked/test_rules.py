@@ -136,6 +136,20 @@ def test_the_varying_columns_and_the_state_each_tell_the_whole_observation(name)
     assert len(varying) < len(obs[0]) / 4
 
 
+def test_jitter_varies_the_start_by_seed_and_keeps_each_cook_on_its_side():
+    classic = load_scenario("overcooked-forced")
+    scenario = game("overcooked", kitchen=classic.rules.kitchen, jitter=0.5)
+    assert scenario.rules.base_game == classic.rules
+    env = scenario.make_env()
+    env.reset(np.arange(400))
+    world, obs = env.world, env.observe().obs
+    assert [set(cells) for cells in world.cell.T.tolist()] == [{16, 17, 18}, {6, 7, 8}]
+    assert (world.content[:, env.kitchen.pots] > 0).mean() == pytest.approx(0.5, abs=0.06)
+    assert ((world.cooked > 0) <= (world.content == 3)).all()
+    env.reset(np.array([7]))
+    assert np.array_equal(env.observe().obs[0], obs[7])
+
+
 def test_the_layouts_readout_gives_its_offsets():
     env = started(load_scenario("overcooked-circuit").rules.kitchen)
     layout, obs = env.spec.seats[0].layout, env.observe().obs[0, 0]
