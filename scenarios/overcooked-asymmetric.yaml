@@ -8,4 +8,4 @@ kitchen: |
   X2  P   X
   XXXDXDXXX
 horizon: 400
-training: {steps: 1_500_000}
+training: {steps: 1_000_000}

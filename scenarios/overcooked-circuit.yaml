@@ -8,4 +8,4 @@ kitchen: |
   X  1   X
   XXXOOXXX
 horizon: 400
-training: {steps: 4_000_000}
+training: {steps: 3_000_000}

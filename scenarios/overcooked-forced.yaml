@@ -8,4 +8,4 @@ kitchen: |
   D X X
   XXXSX
 horizon: 400
-training: {steps: 1_500_000}
+training: {steps: 1_000_000}

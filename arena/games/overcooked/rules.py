@@ -26,15 +26,18 @@ _KITCHENS = {
 _SCRIPT = "arena.games.overcooked.script"
 _PREFIX = re.compile(r"^overcooked(?:[-_]ai)?[-_:/]")
 _TRAINING_SETTINGS = {
-    "steps": 3_000_000,
-    "episodes": 32,
+    "steps": 2_000_000,
+    "jitter": 0.8,
+    "horizon": 100,
+    "episodes": 128,
+    "geometry": False,
     "width": 64,
     "epochs": 4,
     "minibatches": 8,
     "gamma": 0.99,
     "gae_lambda": 0.95,
-    "entropy": 0.03,
-    "learning_rate": 2e-3,
+    "entropy": 0.06,
+    "learning_rate": 3e-3,
 }
 _GUIDE = Guide(
     {
@@ -75,7 +78,9 @@ class Overcooked(OvercookedParameters, Rules):
         return OvercookedEnv(self)
 
     def training_settings(self, engine: Engine) -> Fields:
-        """Episodes are long and a soup is many steps away, so update often and look far ahead."""
+        """Short episodes from random starts. From the one start, cooks settle on the first routine
+        that works, and often never try the second pot.
+        """
         return dict(_TRAINING_SETTINGS)
 
     @property
