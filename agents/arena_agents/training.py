@@ -86,7 +86,7 @@ def train(
     default_name = f"{safe_name(scenario.name)}-{algo}-seed{seed}"
     folder = Path("runs", default_name) if out is None else at_home(out)
     if exists(folder / runs.PLAN_FILE):
-        plan = _continued(folder, plan, scenario)
+        plan = _continued(folder, plan, scenario, [policy for policy, _ in members])
 
     with tuned_torch(threads), memory_explained():
         game, cores = runs.as_begun(scenario, plan), workers or core_count()
@@ -151,7 +151,9 @@ def _plan(
     return validate(runs.TrainingPlan, facts | choices, "Settings"), members
 
 
-def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> runs.TrainingPlan:
+def _continued(
+    folder: Path, plan: runs.TrainingPlan, scenario: Scenario, pool: list[Policy]
+) -> runs.TrainingPlan:
     """The stored plan, perhaps with more steps or with the pool's files in another place.
 
     It must agree with all that either plan asked for.
@@ -170,7 +172,8 @@ def _continued(folder: Path, plan: runs.TrainingPlan, scenario: Scenario) -> run
     differences = [f"{key} {old!r}, not {new!r}" for key, (old, new) in pairs.items() if old != new]
     if runs.stored_scenario(folder, stored).fingerprint != scenario.fingerprint:
         differences.append(f"other rules ({stored.scenario.get('name')!r})")
-    if changed := [name for name, old in stored.pool.items() if plan.pool.get(name, old) != old]:
+    known = [member for member in pool if member.name in stored.pool]
+    if changed := [one.name for one in known if not one.answers_to(stored.pool[one.name])]:
         differences.append(f"a pool in which {', '.join(changed)} has since changed")
     if stored.code is not None and (edited := changed_code(stored.code, plan.code or {})):
         differences.append(f"a game whose code has since changed ({', '.join(edited)})")

@@ -3,6 +3,7 @@
 `format-1` holds its results for `mean_only` and `random` on four seeds of `navigation`.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -81,3 +82,16 @@ def test_released_results_are_reused_by_the_file_that_played_them_alone(tmp_path
     assert scores(again)["mean_only"] == pytest.approx(stored["mean_only"])
     assert scores(play(noisy, out=out)) == scores(play(noisy))
     assert play(noisy, mean_only, out=out).summary.new_episodes == 0
+
+
+def test_a_released_run_with_such_a_file_in_its_pool_goes_on(tmp_path, mean_only):
+    from arena_agents import train
+
+    settings = {"pool": [str(mean_only)], "episodes": 8, "width": 8, "snapshots": 1}
+    options = {"steps": 100_000, "out": tmp_path / "run", "settings": settings}
+    train("navigation", **options, pause=lambda steps: True)
+    plan = json.loads((tmp_path / "run/run.json").read_text())
+    (tmp_path / "run/run.json").write_text(
+        json.dumps(plan | {"pool": {"mean_only": RELEASED_DIGEST}})
+    )
+    assert train("navigation", **options, pause=lambda steps: True).name == "checkpoint.pt"
