@@ -73,7 +73,7 @@ def compare(files: list[Path], kind: str, width: int, setting: Setting) -> list[
 
     work, judged = f"tournament of four {kind.upper()}-{width} policies", kind == "gru"
     share = median(it.rating_seconds / (it.rating_seconds + it.play_seconds) for it in summaries)
-    bare_target = Target("at least", 0.85) if judged else None
+    bare_target = Target("at least", 0.90 if judged else 0.60)
     jax_target = Target("above", 1) if judged else None
     return [
         Row(work, played, peer=f"bare onnxruntime, {note}", theirs=unaided, target=bare_target),
