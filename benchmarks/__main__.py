@@ -20,6 +20,7 @@ GROUPS = (
     "kernels",
     "tournaments",
     "training",
+    "learning",
     "modelling",
     "atom",
     "presets",

@@ -16,6 +16,6 @@ def measure(setting: Setting) -> list[Row]:
             clocked(iterations("spread", "mappo-am", targets=TARGETS, **settings)),
             clocked(iterations("spread", "mappo", **settings)),
         )
-        work, target = f"`mappo-am` with all three targets, {name}", Target("at most", 1.15)
+        work, target = f"`mappo-am` with all three targets, {name}", Target("at most", 1.10)
         rows.append(Row(work, 1e6 / modelled, "µs/step", "`mappo`", 1e6 / plain, target))
     return rows

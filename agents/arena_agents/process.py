@@ -2,8 +2,10 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401 - kernels multiply with its BLAS, which is limited only if loaded
@@ -12,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from arena.errors import ArenaError
 
+T = TypeVar("T")
 _LARGEST_HEAP_BLOCK = 1 << 25
 """glibc always gets larger blocks straight from the system."""
 
@@ -39,6 +42,25 @@ def tuned_torch(threads: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(previous)
+
+
+def side_by_side(first: Callable[[], T], second: Callable[[], T]) -> tuple[T, T]:
+    """The results of two jobs that share no weights, each on half of torch's threads.
+
+    The operations of small networks are too short to gain much from being split themselves.
+    """
+    threads = torch.get_num_threads()
+    if threads == 1:
+        return first(), second()
+    torch.set_num_threads(threads // 2)
+    try:
+        with ThreadPoolExecutor(
+            1, initializer=torch.set_num_threads, initargs=(threads // 2,)
+        ) as helper:
+            later = helper.submit(second)
+            return first(), later.result()
+    finally:
+        torch.set_num_threads(threads)
 
 
 def keep_freed_memory() -> None:

@@ -4,6 +4,7 @@ import torch
 
 from arena.rollout import rollout
 from arena_agents.acting import LearningPolicy
+from arena_agents.process import tuned_torch
 from tests.agents.toys import cue, finish, make_trainer, play
 
 
@@ -92,3 +93,13 @@ def test_running_the_actor_on_its_own_seats_alone_changes_no_weight(algo, monkey
         return [weight.grad for weight in trainer.learner.agent.actor.parameters()]
 
     torch.testing.assert_close(trained(1.0), trained(0.0))
+
+
+def test_the_actor_and_the_critic_learn_the_same_side_by_side():
+    def weights(threads):
+        with tuned_torch(threads):
+            trainer = make_trainer(cue(), steps=200)
+            finish(trainer)
+        return list(trainer.parameters())
+
+    torch.testing.assert_close(weights(2), weights(1))

@@ -15,6 +15,7 @@ from arena_agents.learners.critic import Critic, CriticSettings
 from arena_agents.learners.returns import lambda_returns, look_ahead
 from arena_agents.networks.agent import AgentNetwork
 from arena_agents.networks.layers import Moments, Packing, round_size
+from arena_agents.process import side_by_side
 from arena_agents.team import Team
 
 SPARSE = 0.8
@@ -51,11 +52,20 @@ class Choices(NamedTuple):
 
 
 class Valuations(NamedTuple):
-    """What the critic learns from, beside the features and z."""
+    """What the critic learns from."""
 
+    features: Tensor
+    latent: Tensor
     state: Tensor
     targets: Tensor
     valued: Tensor
+
+
+class Minibatch(NamedTuple):
+    rows: Tensor
+    packing: Packing
+    cells: Tensor | None
+    """The learner's own among the rows' seats, if the actor is to run on those alone."""
 
 
 class PPO(Learner):
@@ -91,7 +101,32 @@ class PPO(Learner):
 
     def update(self, episodes: Episodes, progress: float) -> Metrics:
         (choices, valuations), annealed = self._prepare(episodes), self.annealed(progress)
-        # Rows are picked on the CPU, so that no gradient step waits for the device.
+        minibatches = list(self._minibatches(episodes))
+        by_cell = (
+            [part.flatten(0, 1)[:, None] for part in choices]
+            if minibatches[0].cells is not None
+            else []
+        )
+
+        def train_actor() -> Metrics:
+            for rows, packing, cells in minibatches:
+                batch = _take(choices, rows) if cells is None else _take(by_cell, cells)
+                metrics = self._train_actor(Choices(*batch), packing, annealed)
+            return metrics
+
+        def train_critic() -> Metrics:
+            for rows, *_ in minibatches:
+                metrics = self._train_critic(Valuations(*_take(valuations, rows)), annealed)
+            return metrics
+
+        # A user's encoder may draw random numbers, whose order two threads would leave to chance.
+        if self.device.type != "cpu" or self.config.encoder != "flat":
+            return train_actor() | train_critic()
+        of_actor, of_critic = side_by_side(train_actor, train_critic)
+        return of_actor | of_critic
+
+    def _minibatches(self, episodes: Episodes) -> Iterator[Minibatch]:
+        """Those of all epochs. They are picked on the CPU, so that no step waits for a device."""
         index = episodes._replace(**{name: getattr(episodes, name).cpu() for name in _INDEXING})
         starts, actor = index.starts(), self.agent.actor
         alike = not (actor.remembers or actor.talks or any(actor.owners))
@@ -102,20 +137,8 @@ class PPO(Learner):
                 rows, packing = index.pack(chosen, final=False)
                 if packing.present is not None:
                     packing = packing._replace(present=packing.present.to(self.device))
-                padded = index.padded(rows).to(self.device, non_blocking=True)
-                if sparse:
-                    cells = _own_cells(index.own, rows).to(self.device, non_blocking=True)
-                    batch = Choices(
-                        *_take((part.flatten(0, 1)[:, None] for part in choices), cells)
-                    )
-                    features, latent = _take(choices[:2], padded)
-                else:
-                    batch = Choices(*_take(choices, padded))
-                    features, latent = batch[:2]
-                truths = Valuations(*_take(valuations, padded))
-                metrics = self._train_actor(batch, packing, annealed)
-                metrics |= self._train_critic(features, latent, truths, annealed)
-        return metrics
+                cells = _own_cells(index.own, rows).to(self.device) if sparse else None
+                yield Minibatch(index.padded(rows).to(self.device), packing, cells)
 
     @torch.no_grad()
     def _prepare(self, episodes: Episodes) -> tuple[Choices, Valuations]:
@@ -142,7 +165,9 @@ class PPO(Learner):
         played = episodes.legal, episodes.own, episodes.actions
         return (
             Choices(features, latent, *played, old_log_prob, advantages),
-            Valuations(episodes.state, self.value_moments.standardise(returns), valued),
+            Valuations(
+                features, latent, episodes.state, self.value_moments.standardise(returns), valued
+            ),
         )
 
     def _returns(self, rewards: Tensor, values: Tensor, steps_left: Tensor) -> Tensor:
@@ -166,11 +191,9 @@ class PPO(Learner):
         kl = masked_mean(log_ratio.detach().square() / 2, batch.own)
         return {"policy/loss": loss.detach(), "policy/entropy": entropy.detach(), "policy/kl": kl}
 
-    def _train_critic(
-        self, features: Tensor, latent: Tensor, batch: Valuations, annealed: float
-    ) -> Metrics:
+    def _train_critic(self, batch: Valuations, annealed: float) -> Metrics:
         with self.autocast():
-            values = self.critic(features, latent, batch.state)
+            values = self.critic(batch.features, batch.latent, batch.state)
         loss = masked_mean((values - batch.targets).square(), batch.valued)
         self.critic_optimiser.minimise(loss, annealed)
         if self.target_critic is not None:
