@@ -1,5 +1,8 @@
 """A user's own actors, encoders, learners and presets."""
 
+import re
+from pathlib import Path
+
 import pytest
 import torch
 from torch import nn
@@ -135,3 +138,15 @@ def test_a_run_names_the_extension_that_it_needs(tmp_path):
         arena_agents.register_actor("mlp", nn.Linear)
     with pytest.raises(ArenaError, match="subclass of Learner"):
         arena_agents.register_learner("mine", nn.Linear)
+
+
+def test_the_manuals_examples_train(monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/extending-training.md").read_text(encoding="utf-8")
+
+    def one_update(*arguments, settings=None):
+        make_trainer(*arguments, **settings or {}).iterate()
+
+    monkeypatch.setattr(arena_agents, "train", one_update)
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {"__name__": __name__})
+    for actor in ("remembering", "deep"):
+        one_update("spread", "mappo-am", settings={"actor": actor, "encoder": "normalised"})
