@@ -1,7 +1,7 @@
 """What is known of published environments that they do not say themselves."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from arena.envs.adapters.cards import COLOURS, hanabi_secrets, poker_secrets
@@ -20,6 +20,8 @@ class KnownGame(NamedTuple):
     """Their meanings, from an unwrapped instance that has been reset."""
     secrets: Callable[[Any, Any], list[Secret]] | None = None
     """From an unwrapped instance and its picture."""
+    training: Mapping[str, Any] = {}
+    """Settings of `arena train` that suit it."""
 
 
 def _named(*names: str) -> Callable[[Any], list[Action]]:
@@ -70,14 +72,19 @@ def _hanabi_moves(game: Any) -> list[Action]:
 
 
 _BOARD = KnownGame(rivals=True, scoring=Scoring(winner=True))
+# With little entropy, self-play narrows to a few lines of play and is lost outside them. A steep
+# discount rewards taking a win at once, and blocking one.
+_IN_A_ROW = _BOARD._replace(
+    training={"steps": 1_000_000, "episodes": 128, "entropy": 0.2, "gamma": 0.5, "critic": "local"}
+)
 _POKER = KnownGame(
     rivals=True, actions=_named("call", "raise", "fold", "check"), secrets=poker_secrets
 )
 _SHARED = KnownGame(scoring=Scoring(shared=True))
 
 _GAMES = {
-    "connect_four": _BOARD._replace(horizon=42, actions=_columns),
-    "tictactoe": _BOARD._replace(horizon=9, actions=_squares),
+    "connect_four": _IN_A_ROW._replace(horizon=42, actions=_columns),
+    "tictactoe": _IN_A_ROW._replace(horizon=9, actions=_squares),
     "go": _BOARD._replace(actions=_points),
     "chess": _BOARD,
     "rps": KnownGame(rivals=True, actions=_throws),

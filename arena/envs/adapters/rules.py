@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from arena.envs.adapters.modules import find_sources
 from arena.envs.adapters.parameters import OutsideParameters
-from arena.envs.rules import Engine, Rules
+from arena.envs.rules import Engine, Fields, Rules
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
@@ -35,6 +35,11 @@ class PettingZoo(OutsideRules):
         from arena.envs.adapters.loading import adapt_pettingzoo
 
         return adapt_pettingzoo(self)
+
+    def training_settings(self, engine: Engine) -> Fields:
+        from arena.envs.adapters.catalogue import known_game
+
+        return dict(known.training) if (known := known_game(self.place[0])) else {}
 
 
 class Gymnasium(OutsideRules):
