@@ -1,12 +1,13 @@
 """The `arena` command: thin wrappers over the library, each importing what it needs when run."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 from arena.cli import catalogue, compete, policies, probe, sweep, train, user_study, view
-from arena.cli.console import show_error
+from arena.cli.console import format_warning, show_error
 from arena.errors import ArenaError
 
 app = typer.Typer(
@@ -37,6 +38,7 @@ def options(
 
 
 def main() -> None:
+    warnings.formatwarning = format_warning
     try:
         app(prog_name="arena")
     except (ArenaError, OSError) as error:

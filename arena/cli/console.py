@@ -12,6 +12,11 @@ def show_error(error: Exception) -> None:
     typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {printable(error)}", err=True)
 
 
+def format_warning(message: Warning | str, *place: object, **line: object) -> str:
+    """A warning without the line of our source that gave it."""
+    return f"Warning: {printable(message)}\n"
+
+
 def require_torch() -> None:
     """The base install has no torch. Say how to get it before an import fails."""
     if not all(map(find_spec, ("torch", "onnxscript", "tensorboard"))):

@@ -30,7 +30,8 @@ def _named(*names: str) -> Callable[[Any], list[Action]]:
 
 def _columns(game: Any) -> list[Action]:
     edges = [(4 + 13 * column) / 99 for column in range(8)]
-    return [Action(f"column {n + 1}", area=(edges[n], 0, edges[n + 1], 1)) for n in range(7)]
+    # Counted from 0, like the keys that play them.
+    return [Action(f"column {n}", area=(edges[n], 0, edges[n + 1], 1)) for n in range(7)]
 
 
 def _cells(size: int, name: Callable[[int, int], str]) -> list[Action]:
