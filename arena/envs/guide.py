@@ -32,6 +32,9 @@ class Guide:
     """Steps a second at normal speed."""
     waits: bool | None = None
     """Whether the game waits for each key. By default, it does unless a seat can steer."""
+    exact: bool = False
+    """Whether one action too many or too few spoils a plan. Each press of a key is then one
+    action, and only a direction repeats, once it has been held for a moment."""
     steps: int | None = None
     """How long a person's board is, where the rules' `horizon` would be over too soon."""
     keys: dict[str, str] = field(default_factory=dict)

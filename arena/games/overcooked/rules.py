@@ -56,6 +56,8 @@ _GUIDE = Guide(
     ),
     pace=7,  # that of the study in which people played it
     waits=False,
+    exact=True,
+    keys={"interact": "space"},
 )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,6 +39,10 @@ SETTLING = 1.0
 """Seconds after a board ends in which the keys that played it do nothing."""
 STEP_MODE_PACE = 7
 """Steps a second at which a move is shown, when the game waits for the key."""
+REPEAT_DELAY = 0.22
+"""Seconds: longer than a tap, where a game wants exact keys."""
+EXACT_TAPS = 12
+"""How far the fingers may run ahead in such a game."""
 FULL_PUSH = 70
 """How many points from the agent the pointer must be, for a full force."""
 LIVE_OVERLAYS = ("predictions", "vision", "trails")
@@ -78,6 +83,9 @@ class LivePlay(Viewer):
         self.played = lengthened(scenario, steps)
         """The scenario that is stepped. The zoo and the rating belong to the original one."""
         self._env, self.controls = self.played.make_env(), Controls(self.person, guide.keys)
+        self._exact = guide.exact
+        if guide.exact:
+            self.person.taps = deque(maxlen=EXACT_TAPS)
         self.briefing, self.title = briefing, scenario.name
         self._pointer, self._settling, self._pause = Vector2(), 0.0, 0.0
         self.start(seed)
@@ -154,6 +162,8 @@ class LivePlay(Viewer):
         repeated = source in person.held
         if source:
             person.held[source] = intent
+        if source and self._exact and not repeated:
+            person.delays[source] = math.inf if isinstance(intent, int) else REPEAT_DELAY
         if not self.acting or (not self.stepping and (repeated or self.countdown > 0)):
             return
         action = None if person.spec.continuous else person.resolve(intent)
@@ -203,7 +213,8 @@ class LivePlay(Viewer):
     def repeats(self, key: str) -> bool:
         if self.live and self.intent(key) is not None:
             # Only a key that has acted goes on acting, and never in a game of turns.
-            return key in self.person.held and not self.scenario.spec.turn_based
+            goes_on = key in self.person.held and self.person.delays.get(key, 0) < math.inf
+            return goes_on and not self.scenario.spec.turn_based
         return super().repeats(key) and key not in self.person.held
 
     def release(self, key: str) -> None:
@@ -253,6 +264,7 @@ class LivePlay(Viewer):
 
     def run(self, seconds: float) -> bool:
         view, steps = self.view, seconds * self.speed * self.episodes[0].pace
+        self.person.delays = {key: left - seconds for key, left in self.person.delays.items()}
         if self.briefing or self.helping:
             return False
         if not self.live:

@@ -36,6 +36,8 @@ class Person(Policy):
         self.taps: deque[Intent] = deque(maxlen=WAITING_TAPS)
         self.held: dict[str, Intent] = {}
         """By key, in the order in which they went down."""
+        self.delays: dict[str, float] = {}
+        """By key: the seconds before holding it down counts for more than its tap."""
         self.order: int | None = None
         """An attack or heal that goes on until something else is asked for, or it cannot."""
 
@@ -66,7 +68,8 @@ class Person(Policy):
         tap = [self.taps.popleft()] if self.taps else []
         order = [] if self.order is None else [self.order]
         self.order = None
-        for intent in (*tap, *reversed(self.held.values()), *order):
+        held = [intent for key, intent in self.held.items() if self.delays.get(key, 0) <= 0]
+        for intent in (*tap, *reversed(held), *order):
             if (action := self.resolve(intent)) is not None and legal[action]:
                 self.order = None if self.actions[action].target is None else action
                 return action
