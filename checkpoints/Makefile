@@ -43,8 +43,8 @@ name = $(basename $(@F))
 	cp "$$(ls -v $(RUNS)/$*/mappo/snapshots/*.onnx | head -n 1)" $@
 
 %.onnx:
-	$(ARENA) train $(@D) --algo $(name:-seed1=) --seed $(SEED) --steps $(STEPS) \
+	$(ARENA) train $(@D) --algo $(name:-seed1=) --seed $(SEED) $(addprefix --steps ,$(STEPS)) \
 		--out $(RUNS)/$* $(addprefix --set ,$(SET) $(MODEL))
 	mkdir -p $(@D) && cp $(RUNS)/$*/$(@F) $@
 
-include populations.mk
+include overcooked.mk populations.mk
