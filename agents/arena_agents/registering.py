@@ -32,7 +32,7 @@ def register_actor(
         ArenaError: If an installed actor has that name.
     """
     is_actor = isinstance(actor, type) and issubclass(actor, Actor)
-    _register(ACTORS, name, actor if is_actor else module_actor(actor), Actor)  # type: ignore[arg-type]
+    _register(ACTORS, name, actor if is_actor else module_actor(actor), Actor)
 
 
 def register_encoder(name: str, encoder: type[Encoder]) -> None:

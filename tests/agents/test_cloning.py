@@ -15,8 +15,9 @@ from arena.view.play.boards import BoardHistory
 from arena.view.recording.replay import save_replay
 from arena_agents import clone
 from arena_agents.cloning import imitation
-from arena_agents.cloning.fitting import sharpened
 from arena_agents.cloning.recordings import read_decisions
+from arena_agents.cloning.waiting import Unstuck, Waiting, waiting_action
+from arena_agents.config import make_config
 from arena_agents.populations.start import load_start
 from tests.agents.toys import CUES, cue
 
@@ -35,7 +36,8 @@ def unwritten(monkeypatch):
     monkeypatch.setattr(imitation, "export", lambda *_, **__: None)
 
 
-def test_the_clone_of_one_seat_plays_any_and_a_run_can_start_from_it(tmp_path):
+def test_the_clone_of_one_seat_plays_any_and_a_run_can_start_from_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(imitation, "waiting_action", lambda *_: 0)  # the harder file to read back
     arrays = answers() | {"active": np.tile([True, False], (600, 1))}
     arrays["actions"][:, 1] = 0
     result = clone(cue(), arrays, tmp_path / "me.onnx", settings=QUICK | {"credit": "mine"})
@@ -44,7 +46,7 @@ def test_the_clone_of_one_seat_plays_any_and_a_run_can_start_from_it(tmp_path):
     assert result.baseline_loss == pytest.approx(np.log(3), abs=0.05)
     policy = arena.load_policy(result.path, cue())
     assert policy.card.hyperparameters["credit"] == "mine"
-    assert arena.evaluate(cue(), policy, episodes=50).mean_return > 0.95 * 6
+    assert arena.evaluate(cue(horizon=1), policy, episodes=50).mean_return > 0.95 * 2
     assert load_start(policy, cue()).config.width == 16
 
 
@@ -65,16 +67,36 @@ def test_continuous_actions_are_cloned(unwritten):
 
 
 @pytest.mark.parametrize(("haste", "waits"), [(1, 0.5), (3, 0.25)])
-def test_sharpening_changes_the_chance_of_waiting_by_haste_alone(haste, waits):
-    sharp = sharpened(torch.tensor([0.1, 0.5, 0.4, 0.0]).log().clamp(min=-1e9), 1, 2, haste)
-    assert sharp.tolist() == pytest.approx([(1 - waits) / 17, waits, (1 - waits) * 16 / 17, 0])
+def test_a_waiting_clone_prefers_likely_moves_and_repeats_none_that_did_nothing(haste, waits):
+    def network(obs, seat):
+        return {"logits": torch.tensor([[0.1, 0.5, 0.4]]).log() + 7}
+
+    player = Unstuck(network, torch.tensor([0]), 3, Waiting(action=1, sharpness=2, haste=haste))
+    state = torch.zeros(1, 4)
+    # What it sees, what it did last, and then the first move's share of the two.
+    for seen, last, share in [(1, -1, 1 / 17), (1, 2, 1), (1, 1, 1), (2, 0, 1 / 17), (2, 0, 0)]:
+        outputs = player(torch.tensor([[float(seen)]]), None, torch.tensor([last]), state)
+        expected = [(1 - waits) * share, waits, (1 - waits) * (1 - share)]
+        assert outputs["logits"].softmax(dim=1)[0].tolist() == pytest.approx(expected, abs=1e-5)
+        state = outputs["next_state"]
+
+
+def test_only_a_player_who_mostly_stays_put_is_taken_to_wait():
+    def found(scenario, *taken):
+        return waiting_action(
+            make_config({}).team(load_scenario(scenario).spec), torch.tensor(taken)
+        )
+
+    assert found("overcooked-ring", 4, 4, 0, 1, 5) == 4
+    assert found("overcooked-ring", 4, 4, 0, 0, 0) is None
+    assert found("roshambo", 0, 0, 0, 1) is None
 
 
 def test_replays_give_the_persons_seat_or_an_entrants_or_all(tmp_path, monkeypatch, unwritten):
     monkeypatch.setenv("MARL_ARENA_HOME", str(tmp_path))
     spread = load_scenario("spread")
     episode = replace(record(spread, "random"), names=("a", "b", "a"))
-    folder = BoardHistory("Ada", spread, 0).folder
+    folder = BoardHistory("Ada", spread, "agent").folder
     for name in "123":
         save_replay([replace(episode, person=1)], folder / f"{name}.replay")
 

@@ -14,7 +14,6 @@ from arena.files import Record
 from arena_agents.learners import losses
 from arena_agents.learners.base import frozen_copy, track
 from arena_agents.networks.agent import AgentNetwork
-from arena_agents.networks.layers import MASKED
 
 CHECK_EVERY = 50
 """Gradient steps between looks at the loss on the decisions that say when to stop."""
@@ -24,9 +23,6 @@ AVERAGING = 0.02
 """The clone's weights follow the trained ones at this rate, which smooths out the last batches."""
 MEASURED_ROWS = 4096
 GRID_DROPOUT = 0.2
-SHARPENING_UPDATES = 400
-WAITING_SHARE = 1 / 3
-"""A player mostly waits if an action that goes nowhere is their commonest, and has this share."""
 
 
 class CloneSettings(Record):
@@ -89,7 +85,9 @@ class Fitting:
         for update in range(1, self.settings.updates + 1):
             batch = self._draw(self.settings.batch_size)
             features = functional.dropout(self.agent.perceive(batch.obs), self._dropout or 0)
-            self._minimise(_surprise(_choices(self.agent, features, batch.legal), batch))
+            self._adam.zero_grad()
+            _surprise(_choices(self.agent, features, batch.legal), batch).backward()
+            self._adam.step()
             track(average, self.agent, max(AVERAGING, 1 / update))
             if update % CHECK_EVERY and update < self.settings.updates:
                 continue
@@ -101,25 +99,6 @@ class Fitting:
         if not best:
             raise ArenaError("Cloning diverged: the loss is not finite. Try a lower learning_rate.")
         self.agent.load_state_dict(best)
-
-    def sharpen(self) -> None:
-        """Teach a clone that mostly waits to prefer its likelier moves.
-
-        Each unlikely move that it samples takes it further from all that was recorded, and there
-        it goes on waiting.
-        """
-        waits, power, haste = self._waiting_action(), self.settings.sharpness, self.settings.haste
-        if waits is None or power == haste == 1:
-            return
-        teacher = frozen_copy(self.agent).eval()
-        for update in range(SHARPENING_UPDATES):
-            batch = self._draw(self.settings.batch_size)
-            features = self.agent.perceive(batch.obs)
-            # Hidden inputs stand in for the moments that no recording holds.
-            features = functional.dropout(features, (self._dropout or 0) * (update % 2) / 2)
-            target = sharpened(_choices(teacher, features, batch.legal), waits, power, haste)
-            loss = losses.cross_entropy(target, _choices(self.agent, features, batch.legal)).mean()
-            self._minimise(loss, 1 - update / SHARPENING_UPDATES)
 
     def measure(self, tested: Examples) -> list[float]:
         """The accuracy of the agent and of a guess that sees no observation; then their losses."""
@@ -142,12 +121,6 @@ class Fitting:
         drawn = [rows[torch.randint(len(rows), (count,))] for rows in self._by_seat]
         return self.taught.take(torch.stack(drawn, dim=1))
 
-    def _minimise(self, loss: Tensor, rate_factor: float = 1.0) -> None:
-        self._adam.param_groups[0]["lr"] = self.settings.learning_rate * rate_factor
-        self._adam.zero_grad()
-        loss.backward()
-        self._adam.step()
-
     @torch.no_grad()
     def _predict(self, agent: AgentNetwork, examples: Examples) -> Tensor:
         """The distribution for each example, from the first seat of its role."""
@@ -161,27 +134,6 @@ class Fitting:
 
     def _counts(self) -> Tensor:
         return self.taught.actions.bincount(minlength=self.taught.legal.shape[1]).float()
-
-    def _waiting_action(self) -> int | None:
-        actions = self._seat.actions
-        if self.taught.actions.is_floating_point() or not any(each.direction for each in actions):
-            return None
-        count, commonest = self._counts()[: len(actions)].max(dim=0)
-        goes_nowhere = actions[commonest].direction is None and actions[commonest].target is None
-        return (
-            int(commonest)
-            if goes_nowhere and count >= WAITING_SHARE * len(self.taught.obs)
-            else None
-        )
-
-
-def sharpened(log_probabilities: Tensor, kept: int, power: float, haste: float) -> Tensor:
-    """Probabilities with the odds of action `kept` over `haste`, and the rest as p ** power."""
-    is_kept = torch.arange(log_probabilities.shape[-1]) == kept
-    own = log_probabilities[..., kept, None].exp()
-    own = own / (own + haste * (1 - own))
-    rest = (power * log_probabilities.masked_fill(is_kept, MASKED)).softmax(dim=-1)
-    return own * is_kept + (1 - own) * rest
 
 
 def _choices(agent: AgentNetwork, features: Tensor, legal: Tensor) -> Tensor:

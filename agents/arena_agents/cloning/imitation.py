@@ -15,6 +15,7 @@ from arena.terminal import make_progress
 from arena.view.recording.episode import Episode
 from arena_agents.cloning.fitting import CloneSettings, Examples, Fitting
 from arena_agents.cloning.recordings import STRETCH_STEPS, Source, read_decisions
+from arena_agents.cloning.waiting import Waiting, playing_networks, waiting_action
 from arena_agents.config import ACTORS, Config, make_config
 from arena_agents.exporting.export import export
 from arena_agents.networks.agent import AgentNetwork
@@ -91,23 +92,30 @@ def clone(
         taught, watched, tested = map(examples.take, parts)
         if len(taught.role.unique()) < len(roles):
             raise ArenaError(f"There is too little play for each of {', '.join(roles)}.")
+        waiting = None
+        if (action := waiting_action(agent.team, taught.actions)) is not None:
+            waiting = Waiting(action=action, sharpness=options.sharpness, haste=options.haste)
+            # Its file reweighs the actions without knowing which are legal, so it must learn that.
+            taught = taught._replace(legal=torch.ones_like(taught.legal))
         fitting = Fitting(agent, taught, options)
         with make_progress(progress) as bar:
             task = bar.add_task("cloning", total=None)
             fitting.fit(watched, lambda loss: bar.update(task, description=f"cloning  {loss:.3f}"))
-            fitting.sharpen()
         result = Clone(out, len(found.obs), len(tested.obs), *fitting.measure(tested))
 
     network = {name: value for name, value in config if name in _network_settings(config)}
+    facts = {"network": network, "waiting": waiting and dict(waiting), "measured": _figures(result)}
+    networks, memory_size = playing_networks(agent, waiting)
     export(
-        agent.split(),
+        networks,
         scenario,
         out,
+        memory_size=memory_size,
         roles=roles,
         playtest=False,
         overwrite=overwrite,
         algorithm="clone",
-        hyperparameters={"network": network, **dict(options), "measured": _figures(result)},
+        hyperparameters=dict(options) | facts,
         seed=seed,
     )
     return result

@@ -73,7 +73,7 @@ def _recordings(scenario: Scenario, source: Source) -> Iterator[tuple[object, Ep
     path = at_home(source)
     if isinstance(source, str) and source.startswith(PLAYER):
         name = source.removeprefix(PLAYER)
-        path = BoardHistory(name, scenario, 0).folder
+        path = BoardHistory(name, scenario, next(iter(scenario.spec.roles))).folder
         if not any(path.glob(f"*{SUFFIX}")):
             raise ArenaError(
                 f"{name!r} has no boards in {scenario.name}. "

@@ -108,7 +108,8 @@ class _CompiledGru(torch.autograd.Function):
         (weight,), steps, given = ctx.saved_tensors, ctx.steps, _array(d_outputs)
         starts, width = steps.starts, weight.shape[1]
         found = gru_kernels.Gradients(
-            *(_blank(*part.shape, starts[-1]) for part in (steps.gates, steps.news)),
+            _blank(len(given), 3 * width, starts[-1]),
+            _blank(len(given), width, starts[-1]),
             *np.zeros((2, starts[1], width), np.float32),
         )
         if ctx.large:

@@ -11,7 +11,7 @@ from onnx import ModelProto, numpy_helper
 from torch import Tensor, nn
 
 from arena.errors import ArenaError
-from arena.files import at_home, exists
+from arena.files import at_home, exists, validate
 from arena.policies.base import Policy
 from arena.policies.entrants import load_policy
 from arena.policies.onnx.policy import OnnxPolicy
@@ -19,6 +19,7 @@ from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
 from arena.scenario import Scenario
 from arena_agents import runs
+from arena_agents.cloning.waiting import Waiting, playing_networks
 from arena_agents.config import Config, make_config
 from arena_agents.exporting.export import convert
 from arena_agents.networks.agent import AgentNetwork
@@ -85,7 +86,9 @@ def load_start(source: Policy | Path | str, scenario: Scenario) -> Start:
     config = make_config(facts["network"] if cloned else facts, f"init: {policy.name}")
     agent = AgentNetwork(config.team(scenario.spec), config)
     _read_weights(policy, agent)
-    copy = convert(agent.split(), scenario, policy.name, agent.file_memory, agent.team.roles, {})
+    waiting = validate(Waiting, facts["waiting"], policy.name) if facts.get("waiting") else None
+    networks, memory_size = playing_networks(agent, waiting)
+    copy = convert(networks, scenario, policy.name, memory_size, agent.team.roles, {})
     if not _play_alike(policy, copy, scenario):
         raise ArenaError(
             f"init: the weights of {policy.name!r} cannot be read back. Give its run's folder."
