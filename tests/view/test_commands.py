@@ -5,6 +5,7 @@ import pygame
 import pytest
 
 from arena import load_scenario, run_tournament
+from arena.extensions import Registry
 from arena.view import frames, load_replay, record, save
 from arena.view.play.session import PlaySession
 
@@ -84,6 +85,8 @@ def test_with_no_display_the_message_points_to_save(arena, monkeypatch, command)
         ("play spread --keys up", "needs --save"),
         ("play 2s3z scripted --keys 5 --save a.png", "'5', key 1, is no action"),
         (f"play {OUTSIDE} --fog", "No fog here"),
+        ("watch spread random --step 1,x --save a.png", "such as 0,5,10"),
+        ("watch spread random --scene-only", "need --save"),
         ("watch spread --size big", "such as 1280x720"),
         ("watch spread random --overlays latnet --save a.gif", "Did you mean 'latent'"),
         ("watch spread --save a.mov", "End the name in"),
@@ -121,3 +124,12 @@ def test_a_tilde_stands_for_the_home_folder(arena, monkeypatch, tmp_path):
     assert arena("watch spread random --save ~/a.replay") == (0, "")
     assert arena("replay ~/a.replay --save ~/a.png") == (0, "")
     assert sorted(path.name for path in Path("me").iterdir()) == ["a.png", "a.replay"]
+
+
+def test_a_replay_opens_without_its_game(arena, monkeypatch):
+    assert arena("watch roshambo random --save a.replay") == (0, "")
+    assert arena("replay a.replay --step 3,9 --theme light --save a.png") == (0, "")
+    monkeypatch.setattr("arena.scenario.GAMES", Registry("family", "nothing.is.installed"))
+    assert "unknown family" in arena("watch roshambo random --save b.png")[1]
+    assert arena("replay a.replay --step 3,9 --theme light --save b.png") == (0, "")
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()

@@ -232,6 +232,8 @@ def test_a_continuous_prediction_is_right_within_45_degrees():
     predicted = np.broadcast_to(np.float32([[1, 0.9], [0.9, 1], [-1, 0]]), (25, 7, 3, 2))
     episode = replace(episode, actions=actions, outputs={"predicted_actions": predicted})
     assert predictions_by(episode, 0).right[:3].tolist() == [True, False, False]
+    timid = replace(episode, outputs={"predicted_actions": predicted / 10})
+    assert not predictions_by(timid, 0).right.any()  # it expected them to stay still
 
 
 def test_the_latent_path_keeps_distances_and_skips_steps_out_of_play():

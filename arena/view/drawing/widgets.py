@@ -181,7 +181,7 @@ def shades(canvas: Canvas, shares: np.ndarray, colour: Colour) -> np.ndarray:
 
 def number(value: float) -> str:
     """A score with about three digits, or none after the point if it is whole, and a true minus."""
-    digits = 0 if value % 1 == 0 or abs(value) >= 100 else 2 if abs(value) < 10 else 1
+    digits = 0 if round(value, 6) % 1 == 0 or abs(value) >= 100 else 2 if abs(value) < 10 else 1
     return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 

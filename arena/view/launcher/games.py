@@ -17,7 +17,6 @@ from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.widgets import draw_icon
 from arena.view.drawing.world import draw_scene, unit_kind
 from arena.view.recording.lineup import by_preference
-from arena.view.screen.pane import close_frame
 
 
 class GameEntry:
@@ -40,7 +39,11 @@ class GameEntry:
         (env := self.scenario.make_env()).reset(np.zeros(1, np.int64))
         scene = env.scene(0)
         places = np.array([(entity.x, entity.y) for entity in scene.entities])
-        self.scene = replace(scene, bounds=close_frame(scene, places))
+        if len(places) and not scene.grid:  # an open world is framed on what is in it
+            margin = 2 * max(entity.radius for entity in scene.entities)
+            (west, south), (east, north) = places.min(axis=0) - margin, places.max(axis=0) + margin
+            scene = replace(scene, bounds=(west, south, east, north), walls=())
+        self.scene = scene
         env.close()
 
     @cached_property

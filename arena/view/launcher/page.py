@@ -125,7 +125,8 @@ class Launcher(Page):
         picture = FRect(area.left + 6, area.top + 6, area.width - 12, area.height - 76)
         game.draw(canvas, picture)
         left, room = area.left + 9, area.width - 18
-        canvas.text(game.scenario.name, (left, picture.bottom + 14), 12, bold=True, room=room)
+        size = 12 if canvas.measure(game.scenario.name, 12, True) <= room else 10
+        canvas.text(game.scenario.name, (left, picture.bottom + 14), size, bold=True, room=room)
         words = FRect(left, picture.bottom + 23, room, 42)
         paragraph(canvas, words, game.scenario.description, theme.MUTED, 10)
         if index == self._index:

@@ -158,10 +158,10 @@ class Controls:
             return keys if self._lettered else [*keys, *menu, ("0-9", "take one by its number")]
         if not person.steers:
             return [("0-9", "raise it; with Shift, lower"), ("← → ↓ ↑", "dimensions 0 and 1")]
-        moves = [("← ↑ ↓ →", "move; or W A S D"), ("Mouse", "move towards the pointer")]
+        moves = [("← ↑ ↓ →", "move; or W A S D"), ("Mouse", "go to the pointer")]
         if any(action.target is not None for action in person.actions):
             keys += [("Q", "target the nearest"), ("Click", "target that unit")]
-            keys += [("0-9", "target, by its last digit")]
+            keys += [("0-9", "target by last digit")]
         elif (other := self._plain(np.ones(len(person.actions), bool)).get("e")) is not None:
             keys += [("E", f"{person.actions[other].name}; or Enter")]
         return [*moves, *keys, ("Space", "do nothing for a step")]

@@ -52,7 +52,7 @@ def _same_way(episode: Episode, seat: int, predicted: np.ndarray, taken: np.ndar
         predicted, taken = predicted[:, : len(ways)] @ ways, taken[:, : len(ways)] @ ways
     expected, actual = np.linalg.norm(predicted, axis=1), np.linalg.norm(taken, axis=1)
     aligned = (predicted * taken).sum(axis=1) > np.sqrt(0.5) * expected * actual
-    return np.where(actual < STILL, expected < STILL, aligned)
+    return np.where(actual < STILL, expected < STILL, aligned & (expected >= STILL))
 
 
 @lru_cache(maxsize=64)

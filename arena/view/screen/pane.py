@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from pygame import FRect, Vector2
 
-from arena.envs.scene import Rectangle, Scene
+from arena.envs.scene import Rectangle
 from arena.view.drawing import theme
 from arena.view.drawing.camera import Camera, open_bounds
 from arena.view.drawing.canvas import Canvas
@@ -49,23 +49,17 @@ class ViewState:
         return [o for o in OVERLAYS if o.name in self.overlays and o.available(lens)]
 
 
-def close_frame(scene: Scene, places: np.ndarray) -> Rectangle:
-    """A battle fills little of its map, so it is framed on `places` [P, 2]. Others are whole."""
+def framing(episodes: Sequence[Episode]) -> Rectangle:
+    """What the fixed camera shows. A battle fills little of its map, so it gets a closer frame."""
+    scene = episodes[0].scenes[0]
     bounds = open_bounds(scene)
-    if all(entity.health is None for entity in scene.entities):
+    if episodes[0].person is not None or all(entity.health is None for entity in scene.entities):
         return bounds
+    places = np.concatenate([episode.positions.reshape(-1, 2) for episode in episodes])
     margin = 1 + 2 * max(entity.radius for entity in scene.entities)
     west, south = np.maximum(places.min(axis=0) - margin, bounds[:2]).tolist()
     east, north = np.minimum(places.max(axis=0) + margin, bounds[2:]).tolist()
     return (west, south, east, north) if west < east and south < north else bounds
-
-
-def framing(episodes: Sequence[Episode]) -> Rectangle:
-    """What the fixed camera shows. A person may go anywhere, and so sees everything."""
-    scene = episodes[0].scenes[0]
-    if episodes[0].person is not None:
-        return open_bounds(scene)
-    return close_frame(scene, np.concatenate([e.positions.reshape(-1, 2) for e in episodes]))
 
 
 def scene_area(pane: FRect) -> FRect:
