@@ -11,7 +11,7 @@ from arena.cli import app
 from arena.errors import ArenaError
 from arena.scenario import load_scenario
 from arena.view import record
-from arena.view.play.boards import BoardHistory
+from arena.view.play.boards import boards_folder
 from arena.view.recording.replay import save_replay
 from arena_agents import clone
 from arena_agents.cloning import imitation
@@ -96,7 +96,7 @@ def test_replays_give_the_persons_seat_or_an_entrants_or_all(tmp_path, monkeypat
     monkeypatch.setenv("MARL_ARENA_HOME", str(tmp_path))
     spread = load_scenario("spread")
     episode = replace(record(spread, "random"), names=("a", "b", "a"))
-    folder = BoardHistory("Ada", spread, "agent").folder
+    folder = boards_folder("Ada", spread)
     for name in "123":
         save_replay([replace(episode, person=1)], folder / f"{name}.replay")
 

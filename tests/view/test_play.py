@@ -414,3 +414,10 @@ def test_in_a_game_of_turns_the_person_waits_and_may_click_only_legal_moves(driv
 
     drive(game, script)
     assert game.history.boards[0].score == 1 - game.episodes[0].outcome
+
+
+def test_a_game_that_takes_the_space_bar_leaves_no_action_without_a_key():
+    game = PlaySession(load_scenario("overcooked-cramped"), "random")
+    keys = {button.key: button.label for button in game.controls.buttons(game.legal)}
+    assert (keys["Space"], keys["E"]) == ("interact", "stay")
+    assert [purpose for key, purpose in game.controls.help_rows() if key == "Space"] == ["interact"]

@@ -104,6 +104,8 @@ def test_svg_and_pdf_hold_no_bitmap_and_show_what_a_png_does(episode, options):
         save(episode, name, **options)
     tags = {element.tag.rpartition("}")[2] for element in ElementTree.parse("a.svg").iter()}
     assert "path" in tags and "image" not in tags
+    clips = ElementTree.parse("a.svg").findall(".//{*}clipPath/{*}rect")
+    assert min(float(clip.get("height")) for clip in clips) > 0  # or browsers show nothing
     pdf = Path("a.pdf").read_bytes()
     assert pdf == Path("b.pdf").read_bytes() and b"/Subtype /Image" not in pdf
     assert b"/Type3" not in pdf

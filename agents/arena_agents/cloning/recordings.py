@@ -13,7 +13,7 @@ from arena.errors import ArenaError, suggest
 from arena.files import at_home, exists
 from arena.policies.inputs import first_inputs
 from arena.scenario import Scenario
-from arena.view.play.boards import BoardHistory
+from arena.view.play.boards import boards_folder
 from arena.view.recording.episode import Episode
 from arena.view.recording.replay import SUFFIX, load_replay
 
@@ -73,7 +73,7 @@ def _recordings(scenario: Scenario, source: Source) -> Iterator[tuple[object, Ep
     path = at_home(source)
     if isinstance(source, str) and source.startswith(PLAYER):
         name = source.removeprefix(PLAYER)
-        path = BoardHistory(name, scenario, next(iter(scenario.spec.roles))).folder
+        path = boards_folder(name, scenario)
         if not any(path.glob(f"*{SUFFIX}")):
             raise ArenaError(
                 f"{name!r} has no boards in {scenario.name}. "

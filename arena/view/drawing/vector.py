@@ -56,7 +56,7 @@ class VectorCanvas(Canvas):
         self._figure.add_artist(artist)
 
     def _box(self, area: FRect) -> TransformedBbox:
-        corners = Bbox([(area.left, area.bottom), (area.right, area.top)])
+        corners = Bbox([area.topleft, area.bottomright])
         return TransformedBbox(corners, self._to_page)
 
     @contextmanager

@@ -83,6 +83,13 @@ def tidy_name(name: str) -> str:
     return tidy
 
 
+def boards_folder(name: str, scenario: Scenario) -> Path:
+    """Where a person's boards in a game are kept, with their replays."""
+    name = tidy_name(name).casefold()
+    digest = hashlib.sha256(name.encode()).hexdigest()[:10]
+    return home() / "players" / f"{safe_name(name)}-{digest}" / scenario.fingerprint
+
+
 def seat_result(spec: Spec, seat: int, returns: np.ndarray, outcome: float | None) -> BoardResult:
     """From each seat's return [N], and side 0's outcome."""
     own = own_outcome(spec, seat, outcome)
@@ -128,9 +135,7 @@ class BoardHistory:
 
     def __init__(self, name: str, scenario: Scenario, role: str) -> None:
         self.name, self.role = tidy_name(name), role
-        digest = hashlib.sha256(self.name.casefold().encode()).hexdigest()[:10]
-        player = f"{safe_name(self.name.casefold())}-{digest}"
-        self.folder = home() / "players" / player / scenario.fingerprint
+        self.folder = boards_folder(name, scenario)
         self.boards: list[Board] = []
         self.unreadable: list[Path] = []
 

@@ -60,7 +60,8 @@ class Controls:
 
     def _plain(self, legal: np.ndarray) -> dict[str, int]:
         others = [a for a in self.person.plain(legal) if a not in self._letters.values()]
-        return dict(zip(PLAIN_KEYS, others, strict=False)) | self._letters
+        free = [key for key in PLAIN_KEYS if key not in self._letters]
+        return dict(zip(free, others, strict=False)) | self._letters
 
     def intent(self, key: str, shift: bool, legal: np.ndarray, away: np.ndarray) -> Intent | None:
         """What a key asks of the agent, if anything. `away` [E] is how far each entity is."""
@@ -152,7 +153,9 @@ class Controls:
     def help_rows(self) -> list[tuple[str, str]]:
         """Each key, and what it does."""
         person = self.person
-        keys = [(k.upper(), person.actions[action].name) for k, action in self._letters.items()]
+        keys = [
+            (k.capitalize(), person.actions[action].name) for k, action in self._letters.items()
+        ]
         if self.has_menu:
             menu = [("Click", "take an action"), ("← ↑ ↓ →", "pick one"), ("Enter", "take it")]
             return keys if self._lettered else [*keys, *menu, ("0-9", "take one by its number")]
@@ -164,7 +167,8 @@ class Controls:
             keys += [("0-9", "target by last digit")]
         elif (other := self._plain(np.ones(len(person.actions), bool)).get("e")) is not None:
             keys += [("E", f"{person.actions[other].name}; or Enter")]
-        return [*moves, *keys, ("Space", "do nothing for a step")]
+        idle = [("Space", "do nothing for a step")] * ("space" not in self._letters)
+        return [*moves, *keys, *idle]
 
 
 def _draw_buttons(canvas: Canvas, area: FRect, buttons: list[Button]) -> None:

@@ -136,7 +136,7 @@ class Visit:
 
     def pages(self) -> Iterator[Page]:
         design, word, count = self.design, self._word, len(self.design.partners)
-        boards = f"{design.boards} game{'s' * (design.boards > 1)}"
+        boards = f"{design.boards} board{'s' * (design.boards > 1)}"
         plan = f"You will play {boards} with each of {count} computer {word}s"
         plan += ", and say what you thought of each." if design.questions else "."
         yield Message("Welcome", f"{plan} You may stop at any time by closing the window.", "Start")
@@ -149,7 +149,7 @@ class Visit:
             heading = f"{label.capitalize()} of {count}"
             yield Message(heading, f"A different {word} from any so far." * bool(position), "Play")
             for board in range(len(self.person.boards), (position + 1) * design.boards):
-                title = f"{heading}, game {board % design.boards + 1} of {design.boards}"
+                title = f"{heading}, board {board % design.boards + 1} of {design.boards}"
                 yield self._board(partner, self.person.first_seed + board, label, title, self._keep)
             answers = []
             for statement in design.questions:
