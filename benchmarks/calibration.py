@@ -16,7 +16,7 @@ from benchmarks import matrix_games as games
 FIELDS: dict[str, tuple[games.Field, dict[str, Any]]] = {
     "conventions": (games.conventions(6), {}),
     "many-conventions": (games.conventions(20), {}),
-    "camps": (games.camps(3, 3), {}),
+    "camps": (games.camps(4, 4), {}),
     "near-copies": (games.near_copies(), {}),
     "groups": (games.camps(3, 15, grouped=True), {}),
     "rare-losses": (games.rare_events(1.5), {}),

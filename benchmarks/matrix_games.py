@@ -81,8 +81,11 @@ class Strategy(arena.Policy):
         return {"action": self._action[None].repeat(len(memory), axis=0)}, memory
 
 
-def play(field: Field, **options: Any) -> Results:
-    """A real tournament of `field`. The entrant `s3-1` is the second near-copy of strategy 3."""
+def play(field: Field, entered: int | None = None, **options: Any) -> Results:
+    """A real tournament of `field`, or of the first that are `entered`.
+
+    The entrant `s3-1` is the second near-copy of strategy 3.
+    """
     copies = np.broadcast_to(field.copies, len(field.skills))
     names = {f"s{n}-{copy}": (n, copy) for n, count in enumerate(copies) for copy in range(count)}
 
@@ -100,7 +103,7 @@ def play(field: Field, **options: Any) -> Results:
         group: [name for name, (number, _) in names.items() if number in members]
         for group, members in field.groups.items()
     }
-    tournament = {"scenario": "matrix", "entrants": list(names), "groups": groups}
+    tournament = {"scenario": "matrix", "entrants": list(names)[:entered], "groups": groups}
     return arena.run_tournament(tournament, **{"workers": 1, "batch": 1 << 15} | options)
 
 

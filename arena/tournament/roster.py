@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from arena.accuracy import predicts
 from arena.envs.code import digest_of
 from arena.errors import ArenaError
@@ -23,13 +21,12 @@ from arena.policies.random import RandomPolicy
 from arena.policies.scripted import script_name, script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
-from arena.tournament.likeness import find_behaviours
-from arena.tournament.pairings import Seating, number_of
-from arena.tournament.schedule import Basis, Member, Sampling
-from arena.tournament.stats.strangers import fair_weights, have_strangers
+from arena.tournament.held_out import best_responses, with_strangers
+from arena.tournament.pairings import Seating
+from arena.tournament.schedule import Sampling
 from arena.tournament.store import FILE_NAME, Store
-from arena.tournament.strangers import best_responses, with_strangers
 from arena.tournament.summary import Player, PlayerKind
+from arena.tournament.weights import make_samplings
 
 MAX_ENTRANTS = 2000
 SAMPLE_EPISODES = 4
@@ -146,9 +143,10 @@ def gather(
         known.append(roster.players[_admit(roster, policy)])
     known.sort(key=lambda player: _draw(roster.policies[player.key]))
     seatings = list(_seatings(roster, [roster.players[name] for name in names], known))
-    roster.leaderboards = list(
-        zip(seatings, _samplings(roster, seatings, groups, bool(known)), strict=True)
+    samplings = make_samplings(
+        scenario, roster.policies, seatings, _grouped(roster, groups), bool(known)
     )
+    roster.leaderboards = list(zip(seatings, samplings, strict=True))
     digests = {player.key: _digest(roster.policies[player.key]) for player in known}
     best = best_responses(scenario, digests.values()) if known else {}
     roster.best_responses = {key: best[digest] for key, digest in digests.items() if digest in best}
@@ -173,50 +171,12 @@ def _mark_training_partners(roster: Roster) -> None:
             roster.players[name] = player.model_copy(update={"trained_with": tuple(partners)})
 
 
-def _samplings(
-    roster: Roster, seatings: Sequence[Seating], groups: Mapping[str, str], fixed: bool
-) -> Iterator[Sampling]:
-    """Whom each leaderboard's entrants are scored with, and what each partner weighs."""
-    spec, first = roster.scenario.spec, seatings[0]
-    solitary = len(spec.seats) - len(first.scripted) == 1
-    keys = list(roster.policies)
-    found = list(range(len(keys)))
-    if not (fixed or solitary):
-        roles = {seat.role for index, seat in enumerate(spec.seats) if index not in first.scripted}
-        found = find_behaviours(roster.scenario, list(roster.policies.values()), roles)
-    behaviour_of = dict(zip(keys, found, strict=True))
-    grouped = [
-        (group, roster.players[storable(name)].key) for name, group in groups.items() if not fixed
-    ]
-
-    group_of = {behaviour_of[key]: group for group, key in sorted(grouped)}
-
-    def weights(pool: Sequence[str]) -> dict[str, float]:
-        index = {key: place for place, key in enumerate(pool)}
-        own = [(group, index[key]) for group, key in grouped if key in index]
-        shares = fair_weights(np.array([behaviour_of[key] for key in pool]), own)
-        return dict(zip(pool, shares.tolist(), strict=True))
-
-    for seating in seatings:
-        as_entrant, as_partner = weights(seating.players), weights(seating.panel)
-        basis: Basis = "panel"
-        if not (fixed or solitary):
-            kinds = (
-                np.array([behaviour_of[key] for key in each]) for each in (as_entrant, as_partner)
-            )
-            basis = "strangers" if have_strangers(*kinds) else "everyone"
-        numbers: dict[int, int] = {}
-        members = {
-            key: Member(
-                behaviour=numbers.setdefault(behaviour_of[key], len(numbers)),
-                group=group_of.get(behaviour_of[key]),
-                ticket=number_of(roster.policies[key].name if key.startswith("object-") else key),
-                partner_weight=as_partner.get(key, 0),
-                entrant_weight=as_entrant.get(key, 0),
-            )
-            for key in as_entrant | as_partner
-        }
-        yield Sampling(basis=basis, members=members)
+def _grouped(roster: Roster, groups: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The group and the key of each entrant that has a group."""
+    for name, group in groups.items():
+        if storable(name) not in roster.players:
+            raise ArenaError(f"In the group {group!r}, write the folder {name!r} as ./{name}")
+    return [(group, roster.players[storable(name)].key) for name, group in groups.items()]
 
 
 def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:

@@ -135,12 +135,14 @@ def test_arguments_override_the_file(folder):
         ("scenario: spread\nentrants: gone.onnx", "gone.onnx"),
         ("scenario: spread\ngroups: {a: random, b: random}", "in 'a' and in 'b'"),
         ("scenario: spread\ngroups: {a: []}", "is empty"),
+        ("scenario: spread\ngroups: {a: runs}", "write the folder 'runs' as ./runs"),
         ("scenario: spread\nentrants: random\ngroups: {random: scripted}", "both a group"),
         ("scenarios: [spread, spread]", "two scenarios"),
         ("scenarios: [spread, tag]\nentrants: runs/spread/extra.onnx", "In 'tag'"),
         ("scenario: spread\ntrust_code: true", "unknown key"),
     ],
 )
-def test_mistakes_are_named(folder, text, message):
+def test_mistakes_are_named(folder, text, message, monkeypatch):
+    monkeypatch.chdir(folder)
     with pytest.raises(ArenaError, match=message):
         play(folder, text)

@@ -95,7 +95,7 @@ def test_a_large_field_draws_the_same_partners_for_all_and_afresh_for_each_seed(
 
 def test_a_growing_field_reuses_its_episodes(tmp_path):
     for size, most in ((16, 1), (18, 0.3), (20, 0.4)):
-        results = games.play(games.ladder(size), seeds=32, out=tmp_path)
+        results = games.play(games.ladder(20), size, seeds=32, out=tmp_path)
         assert 0 < results.summary.new_episodes <= most * results.contest.episodes
     assert results.contest == games.play(games.ladder(20), seeds=32).contest
 

@@ -11,14 +11,15 @@ from arena import ArenaError, load_policy, open_results, run_tournament
 from arena.cli import main
 from arena.report.history import histories
 from arena.report.leaderboard import leaderboard_texts
-from arena.tournament import strangers
 from tests import graphs
 
 
 @pytest.fixture
 def held_out(tmp_path, monkeypatch):
     """Three partners in a zoo of its own. One has been retrained since its figure was recorded."""
-    monkeypatch.setattr(strangers, "zoo_folders", lambda scenario, exact=False: [tmp_path])
+    monkeypatch.setattr(
+        "arena.tournament.held_out.zoo_folders", lambda scenario, exact=False: [tmp_path]
+    )
     files = [
         graphs.network(tmp_path / f"strangers/{name}.onnx", "foraging", seed=seed)
         for seed, name in enumerate("xyz")
