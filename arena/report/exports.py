@@ -67,7 +67,10 @@ def latex(table: Table) -> str:
 
     def line(row: list[str]) -> str:
         cells = map(_latex_text, row)
-        return " & ".join(re.sub(r"^-(?=[\d.]+( |$))", "$-$", cell) for cell in cells) + r" \\"
+        return (
+            " & ".join(re.sub(r"(?:^|(?<=\$ ))-(?=[\d.]+( |$))", "$-$", cell) for cell in cells)
+            + r" \\"
+        )
 
     columns = "".join(
         "l" if index in table.text_columns else "r" for index in range(len(table.header))

@@ -33,9 +33,15 @@ def histories(text: LeaderboardText) -> dict[str, Snapshots]:
 
 def table(text: LeaderboardText) -> Table | None:
     rows = [
-        [run, f"{steps:,}", text.with_margin(row.mean_score, row.margin), text.rank_range(row)]
+        [
+            run,
+            f"{steps:,}",
+            text.with_margin(row.mean_score, row.margin, text.score_mark(row)),
+            text.rank_range(row),
+        ]
         for run, snapshots in histories(text).items()
         for steps, row in snapshots
     ]
     caption = "Each snapshot's score, with its 95% interval, against the steps that it trained for."
+    caption += f" {text.legend(''.join(map(text.score_mark, text.board.standings)))}".rstrip()
     return Table("History", caption, ["Run", "Steps", "Score", "Range"], rows) if rows else None

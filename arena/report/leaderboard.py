@@ -41,7 +41,7 @@ class LeaderboardText:
 
     def with_margin(self, value: float | None, margin: float | None, mark: str = "") -> str:
         spread = "" if value is None or margin is None else f" ± {self.number(margin)}"
-        before, after = ("≈", mark[1:]) if mark.startswith("≈") else ("", mark)
+        before, after = ("≈ ", mark[1:]) if mark.startswith("≈") else ("", mark)
         return before + self.number(value) + after + spread
 
     @cached_property
