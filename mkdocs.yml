@@ -43,6 +43,7 @@ nav:
   - glossary.md
   - Compare policies:
       - tournaments.md
+      - ranking.md
       - reports.md
       - watch-and-play.md
       - cluster.md
