@@ -45,8 +45,12 @@ nav:
       - tournaments.md
       - ranking.md
       - reports.md
-      - watch-and-play.md
       - cluster.md
+  - Watch and play:
+      - watch-and-play.md
+      - playing.md
+      - pictures.md
+      - user-studies.md
   - Bring your own:
       - your-checkpoints.md
       - extending.md

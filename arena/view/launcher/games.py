@@ -76,7 +76,8 @@ def list_games(favourites: tuple[str, ...]) -> list[GameEntry]:
     scenarios = [load_scenario(name) for name in builtin_files()]
     for family in sorted(set(GAMES) - {scenario.rules.family for scenario in scenarios}):
         with suppress(ArenaError):  # such a family needs a scenario file to say which game
-            scenarios.append(load_scenario(family))
+            if (scenario := load_scenario(family)).spec:
+                scenarios.append(scenario)
     entries = [GameEntry(scenario, favourites) for scenario in scenarios]
     entries.sort(key=lambda entry: (favourites[0] not in entry.trained, -len(entry.trained)))
     families = [entry.scenario.rules.family for entry in entries]

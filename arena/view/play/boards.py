@@ -6,6 +6,7 @@ import secrets
 import tempfile
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -88,6 +89,15 @@ def boards_folder(name: str, scenario: Scenario) -> Path:
     name = tidy_name(name).casefold()
     digest = hashlib.sha256(name.encode()).hexdigest()[:10]
     return home() / "players" / f"{safe_name(name)}-{digest}" / scenario.fingerprint
+
+
+def lengthened(scenario: Scenario, steps: int | None) -> Scenario:
+    """The game with boards of `steps`, or else of the length that its guide asks for a person."""
+    if (steps := steps or scenario.rules.guide.steps) is None:
+        return scenario
+    if "horizon" not in type(scenario.rules).model_fields:
+        raise ArenaError(f"The length of {scenario.name!r} cannot be set: it has no horizon.")
+    return replace(scenario, rules=scenario.rules.model_copy(update={"horizon": steps}))
 
 
 def seat_result(spec: Spec, seat: int, returns: np.ndarray, outcome: float | None) -> BoardResult:

@@ -46,8 +46,8 @@ def draw_marks(canvas: Canvas, lens: Lens, person: Person, legal: np.ndarray) ->
             canvas.border(area, theme.STONE, 0)
             words = wrap(canvas, secret.label, 11, area.width - 4)
             for row, word in enumerate(words):
-                at = (area.centerx, area.centery + 14 * (row + 0.5 - len(words) / 2))
-                canvas.text(word, at, 11, align="centre", bold=True, room=area.width)
+                y = area.centery + 14 * (row + 0.5 - len(words) / 2)
+                canvas.text(word, (area.centerx, y), 11, align="centre", bold=True, room=area.width)
     if not lens.scene.entities or lens.episode.guide.icons:
         return
     for index, action in enumerate(person.actions):

@@ -10,7 +10,6 @@ import numpy as np
 from pygame import FRect, Vector2
 
 from arena.accuracy import predicts
-from arena.errors import ArenaError
 from arena.policies.base import Policy
 from arena.scenario import Scenario
 from arena.view.drawing.canvas import Command
@@ -18,6 +17,7 @@ from arena.view.drawing.widgets import GAP, action_label, directions
 from arena.view.overlays.actions import NO_PREDICTOR
 from arena.view.overlays.base import Lens
 from arena.view.play import briefing, hud
+from arena.view.play.boards import lengthened
 from arena.view.play.controls import Controls
 from arena.view.play.person import WAYS, Intent, Person
 from arena.view.recording.episode import Episode, Recording
@@ -48,15 +48,6 @@ FULL_PUSH = 70
 LIVE_OVERLAYS = ("predictions", "vision", "trails")
 """The others draw a policy's outputs, and a person has none. They wait for the review."""
 REVIEW_KEYS = ("space", "left", "right", "up", "down", "home", "end", "tab", "n")
-
-
-def lengthened(scenario: Scenario, steps: int | None) -> Scenario:
-    """The game with boards of `steps`, or else of the length that its guide asks for a person."""
-    if (steps := steps or scenario.rules.guide.steps) is None:
-        return scenario
-    if "horizon" not in type(scenario.rules).model_fields:
-        raise ArenaError(f"The length of {scenario.name!r} cannot be set: it has no horizon.")
-    return replace(scenario, rules=scenario.rules.model_copy(update={"horizon": steps}))
 
 
 class LivePlay(Viewer):

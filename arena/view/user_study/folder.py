@@ -18,8 +18,7 @@ from arena.policies.entrants import ZOO_PREFIX, Source, load_entrants, load_poli
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.scripted import script_or_random
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
-from arena.view.play.boards import BoardResult
-from arena.view.play.live import lengthened
+from arena.view.play.boards import BoardResult, lengthened
 from arena.view.play.person import Person
 from arena.view.recording.lineup import fill_seats, find_seat
 
