@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from arena.tournament import Results
-from arena.tournament.stats.groups import compare
+from arena.tournament.stats.groups import Runs, compare
 from benchmarks import matrix_games as games
 
 FIELDS: dict[str, tuple[games.Field, dict[str, Any]]] = {
@@ -64,7 +64,7 @@ def group_coverage(trials: int, runs: int, tasks: int, skewed: bool = False) -> 
     draw = random.exponential if skewed else random.normal
     truth = 0.5 + 0.05 * np.sort(draw(size=400_000))[100_000:300_000].mean()
     scores = 0.5 + 0.05 * draw(size=(trials, tasks, runs))
-    iqms = (compare({"": [(task, np.zeros(runs)) for task in each]})[0].iqm for each in scores)
+    iqms = (compare({"": [Runs(task, np.zeros(runs)) for task in each]})[0].iqm for each in scores)
     return float(np.mean([iqm.low < truth < iqm.high for iqm in iqms]))
 
 

@@ -21,7 +21,9 @@ def _listed(values: np.ndarray) -> Any:
     return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
 
 
-def _ranking(evidence: Evidence, copies: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _ranking(
+    evidence: Evidence, copies: np.ndarray, behaviours: np.ndarray
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The rows' scores, ratings and ranks, and bounds on the leads that agree with them."""
     scores, matches = rating.level(evidence.scores)
     mu, sigma = rating.rate(matches)
@@ -43,7 +45,7 @@ def _ranking(evidence: Evidence, copies: np.ndarray) -> tuple[dict[str, np.ndarr
         "sigma": sigma,
         "mean_score": scores,
         "margin": margin(variances, rounds),
-        "paired_error": rating.paired_errors(evidence.scores),
+        "paired_error": rating.paired_errors(evidence.scores, behaviours),
         "rounds": rounds,
     }, np.where(better, lead_low, lead_low.clip(max=0))
 
@@ -95,7 +97,8 @@ def make_leaderboard(
     called = [by_key[key] for key in keys]
     for name, key in sorted(seating.entrants.items()):
         names[key].append(name)
-    columns, lead_low = _ranking(evidence, np.array([len(names[key]) for key in seating.players]))
+    copies = np.array([len(names[key]) for key in seating.players])
+    columns, lead_low = _ranking(evidence, copies, schedule.behaviours)
     columns |= _plain_means(sheet, columns["mean_score"])
     place = rating.places(columns["mean_score"])
     ranked = sorted(range(schedule.size), key=lambda index: (place[index], called[index]))
@@ -112,7 +115,6 @@ def make_leaderboard(
     found = matchups.clashes(sheet, order, called)
     if seating.adversarial:
         found = matchups.counters(sheet, order, called)
-        copies = np.bincount(listed)
         weights, columns["nash_score"], columns["nash_rank"] = matchups.nash(sheet, copies)
         found["nash_weights"] = weights[panel].tolist()
 

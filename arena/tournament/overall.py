@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from arena.tournament.schedule import Sampling
 from arena.tournament.stats.groups import Bounded, Runs, compare
 from arena.tournament.stats.rating import places
 from arena.tournament.summary import GroupRow, Interval, Leaderboard
@@ -15,22 +16,22 @@ def compare_groups(
     tasks: Sequence[tuple[Leaderboard, Mapping[str, str]]],
 ) -> tuple[list[GroupRow], list[str]]:
     """Rows and notes, from each leaderboard and its entrants' groups. Others stand alone."""
-    groups: dict[str, Runs] = {}
+    groups: dict[str, list[Runs]] = {}
     marked = set()
     for board, group_of in tasks:
         scores = np.array([row.mean_score for row in board.standings])
         # Scaling up differences that are only rounding would make a winner of them.
         span = np.ptp(scores) if places(scores).any() else np.inf
-        members: dict[str, dict[str, tuple[float, float]]] = {}
+        members: dict[str, dict[str, tuple[float, float, int]]] = {}
+        sampling = board.sampling or Sampling.of_panel(board.seating)
         for row, lead in zip(board.standings, scores - scores.min(), strict=True):
-            group = group_of.get(row.name, row.name)
+            group, key = group_of.get(row.name, row.name), board.seating.entrants[row.name]
             if row.other_rules:
                 marked.add(group)
-            # By key, since a copy of a run is not another run.
-            members.setdefault(group, {})[board.seating.entrants[row.name]] = lead, row.paired_error
+            run = lead / span, row.paired_error / span, sampling.members[key].behaviour
+            members.setdefault(group, {})[key] = run  # a copy of a run is not another run
         for group, runs in members.items():
-            means, errors = np.array(list(runs.values())).T / span
-            groups.setdefault(group, []).append((means, errors))
+            groups.setdefault(group, []).append(Runs(*np.array(list(runs.values())).T))
 
     def interval(bounded: Bounded) -> Interval:
         return Interval(**bounded._asdict())

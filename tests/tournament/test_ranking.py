@@ -52,6 +52,14 @@ def test_equals_share_first_place(field):
     }
 
 
+def test_luck_does_not_decide_between_two_groups_of_near_copies():
+    field = games.Field(np.zeros(2), np.eye(2), copies=10, groups={"a": range(1), "b": range(1, 2)})
+    for seed in range(0, 8000, 1000):
+        best, other = games.play(field, seeds=32, seed=seed).summary.groups
+        assert best.improvement[other.name].value == 0.5
+        assert best.iqm.low < other.iqm.high
+
+
 def test_an_entrant_that_scores_only_with_itself_comes_last():
     pairs = np.pad(np.full((3, 3), 0.5), (0, 1)) + np.diag([0, 0, 0, 10])
     last = games.play(exact(games.Field(np.zeros(4), pairs))).leaderboard[-1]

@@ -167,15 +167,16 @@ def test_the_interquartile_mean_is_the_trimmed_mean_and_weighs_tasks_equally():
 
 def test_improvement_is_the_mann_whitney_share():
     own, other = np.array([1.0, 3, 5]), np.array([2.0, 3])
-    assert groups.improvement([own], [other]) == pytest.approx(
-        stats.mannwhitneyu(own, other)[0] / 6
-    )
+    assert groups.improvement(own, other) == pytest.approx(stats.mannwhitneyu(own, other)[0] / 6)
 
 
 def test_intervals_widen_with_the_spread_between_training_seeds():
     exact = np.full(6, 1e-3)
     steady, erratic = groups.compare(
-        {"steady": [(np.full(6, 0.6), exact)], "erratic": [(np.linspace(0, 1, 6), exact)]}
+        {
+            "steady": [groups.Runs(np.full(6, 0.6), exact)],
+            "erratic": [groups.Runs(np.linspace(0, 1, 6), exact)],
+        }
     )
     assert steady.iqm.high - steady.iqm.low < 0.01
     assert erratic.iqm.low < 0.3 < 0.7 < erratic.iqm.high
@@ -202,8 +203,8 @@ def test_overall_intervals_cover_the_truth_with_five_training_seeds(tasks):
 def test_overall_intervals_stay_on_their_scale_and_five_wins_are_not_certainty():
     best, worst = groups.compare(
         {
-            "best": [(np.linspace(0.6, 1, 5), np.ones(5) / 99)],
-            "worst": [(np.zeros(1), np.ones(1) / 9)],
+            "best": [groups.Runs(np.linspace(0.6, 1, 5), np.ones(5) / 99)],
+            "worst": [groups.Runs(np.zeros(1), np.ones(1) / 9)],
         }
     )
     assert (worst.iqm.low, worst.mean.low, best.iqm.high) == (0, 0, 1)
@@ -212,7 +213,7 @@ def test_overall_intervals_stay_on_their_scale_and_five_wins_are_not_certainty()
 
 def test_two_groups_of_five_hundred_take_little_memory():
     tracemalloc.start()
-    groups.compare({name: [(np.linspace(0, 1, 500), np.zeros(500))] for name in "ab"})
+    groups.compare({name: [groups.Runs(np.linspace(0, 1, 500), np.zeros(500))] for name in "ab"})
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 150 << 20

@@ -6,7 +6,7 @@ handful of runs the bootstrap's percentiles are too narrow, so its spread sets a
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -17,8 +17,20 @@ RESAMPLES = 2000
 MOST_RIVALS = 12
 """Each group is set against this many of the best, so that cost grows only with the groups."""
 
-Runs = list[tuple[np.ndarray, np.ndarray]]
-"""For each task, the normalised scores [runs] of one group, and their standard errors."""
+
+class Runs(NamedTuple):
+    """One group on one task. Arrays are [runs]."""
+
+    scores: np.ndarray
+    errors: np.ndarray
+    behaviours: np.ndarray | None = None
+    """Equal for near-copies, which have the same luck in their episodes."""
+
+
+class _Group(NamedTuple):
+    tasks: Sequence[Runs]
+    drawn: list[np.ndarray]
+    """Each task's resamples."""
 
 
 class Bounded(NamedTuple):
@@ -45,10 +57,13 @@ def interquartile_mean(tasks: Sequence[np.ndarray]) -> np.ndarray:
     return 2 * (inside * np.take_along_axis(scores, ranking, axis=-1)).sum(axis=-1)
 
 
-def improvement(own: Sequence[np.ndarray], other: Sequence[np.ndarray]) -> np.ndarray:
-    """[...]: the probability that a run of `own` beats a run of `other`, averaged over tasks."""
-    leads = [_outscores(a, b) - _outscores(b, a) for a, b in zip(own, other, strict=True)]
-    return 0.5 + np.mean(leads, axis=0) / 2
+def improvement(own: np.ndarray, other: np.ndarray, doubts: tuple[Any, Any] = (0, 0)) -> np.ndarray:
+    """[...]: how often one of the scores `own` [..., runs] beats one of `other`.
+
+    Two that are no further apart than their `doubts` together tie, which counts half.
+    """
+    wins = _outscores(own - doubts[0], other + doubts[1])
+    return 0.5 + (wins - _outscores(other - doubts[1], own + doubts[0])) / 2
 
 
 def _outscores(own: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -58,13 +73,14 @@ def _outscores(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (is_other.cumsum(axis=-1) * ~is_other).sum(axis=-1) / (size * other.shape[-1])
 
 
-def _resample(runs: Runs, random: np.random.Generator) -> list[np.ndarray]:
-    """Each task's scores [1 + RESAMPLES, runs]: as seen, then with runs and episodes redrawn."""
-    tasks = []
-    for scores, errors in runs:
-        drawn = random.integers(len(scores), size=(RESAMPLES, len(scores)))
-        tasks.append(np.vstack([scores, random.normal(scores[drawn], errors[drawn])]))
-    return tasks
+def _resample(runs: Runs, random: np.random.Generator) -> np.ndarray:
+    """[1 + RESAMPLES, runs]: the scores as seen, and then with runs and episodes redrawn."""
+    scores, errors, behaviours = runs
+    drawn = random.integers(len(scores), size=(RESAMPLES, len(scores)))
+    luck = random.normal(size=drawn.shape)
+    if behaviours is not None:
+        luck = luck[:, np.unique(behaviours, return_inverse=True)[1]]
+    return np.vstack([scores, np.take_along_axis(scores + errors * luck, drawn, axis=1)])
 
 
 def _on_scale(value: float, low: float, high: float) -> Bounded:
@@ -80,24 +96,33 @@ def _t_interval(values: np.ndarray, runs: int) -> Bounded:
     return _on_scale(values[0], values[0] - width, values[0] + width)
 
 
-def _chance_interval(own: list[np.ndarray], other: list[np.ndarray]) -> Bounded:
-    """Five wins of five resample to certainty, so this is no narrower than Wilson's interval."""
-    values = improvement(own, other)
-    chance, (low, high) = values[0], np.quantile(values[1:], [RISK / 2, 1 - RISK / 2])
-    sizes = ((a.shape[1], b.shape[1]) for a, b in zip(own, other, strict=True))
+def _chance_interval(own: _Group, other: _Group) -> Bounded:
+    """The probability of improvement, averaged over tasks.
+
+    Runs that the episodes cannot tell apart tie, or else luck would decide between equal groups.
+    Five wins of five resample to certainty, so the interval is no narrower than Wilson's.
+    """
+    z = -ndtri(RISK / 2)
+    pairs = list(zip(own.tasks, other.tasks, strict=True))
+    chance = float(
+        np.mean([improvement(a.scores, b.scores, (z * a.errors, z * b.errors)) for a, b in pairs])
+    )
+    values = np.mean(list(map(improvement, own.drawn, other.drawn)), axis=0)
+    low, high = np.quantile(values[1:], [RISK / 2, 1 - RISK / 2])
+    sizes = ((len(a.scores), len(b.scores)) for a, b in pairs)
     if runs := sum(min((size for size in pair if size > 1), default=0) for pair in sizes):
-        pull = ndtri(RISK / 2) ** 2 / runs
+        pull = z**2 / runs
         width = np.sqrt(pull * chance * (1 - chance) + pull**2 / 4)
         low = min(low, (chance + pull / 2 - width) / (1 + pull))
         high = max(high, (chance + pull / 2 + width) / (1 + pull))
     return _on_scale(chance, low, high)
 
 
-def compare(groups: Mapping[str, Runs]) -> list[Comparison]:
-    """The groups by interquartile mean, best first."""
+def compare(groups: Mapping[str, Sequence[Runs]]) -> list[Comparison]:
+    """The groups by interquartile mean, best first, from their normalised scores on each task."""
     random = np.random.default_rng(0)
-    drawn = {name: _resample(groups[name], random) for name in sorted(groups)}
-    sizes = {name: sorted(len(scores) for scores, _ in runs) for name, runs in groups.items()}
+    drawn = {name: [_resample(runs, random) for runs in groups[name]] for name in sorted(groups)}
+    sizes = {name: sorted(len(each.scores) for each in runs) for name, runs in groups.items()}
     fewest = {name: next((size for size in own if size > 1), 1) for name, own in sizes.items()}
     iqms = {name: _t_interval(interquartile_mean(drawn[name]), fewest[name]) for name in drawn}
     ranked = sorted(drawn, key=lambda name: -iqms[name].value)
@@ -108,7 +133,9 @@ def compare(groups: Mapping[str, Runs]) -> list[Comparison]:
             iqms[name],
             _t_interval(np.mean([task.mean(axis=1) for task in drawn[name]], axis=0), fewest[name]),
             {
-                other: _chance_interval(drawn[name], drawn[other])
+                other: _chance_interval(
+                    *(_Group(groups[each], drawn[each]) for each in (name, other))
+                )
                 for other in ranked[:MOST_RIVALS]
                 if other != name
             },

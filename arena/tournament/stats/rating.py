@@ -44,19 +44,21 @@ def level(scores: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return means, matches
 
 
-def paired_errors(scores: list[np.ndarray]) -> np.ndarray:
+def paired_errors(scores: list[np.ndarray], behaviours: np.ndarray) -> np.ndarray:
     """[M]: the standard error of each player's mean, without the luck that all share.
 
-    They are scaled so that, for two players, the squares add up to the difference's variance.
+    They are scaled so that, for two behaviours, the squares add up to the difference's variance.
     """
-    errors = np.zeros(len(scores))
-    for seen in set(map(len, scores)):
-        present = [own[:seen] for own in scores if len(own) >= seen]
-        if (count := len(present)) > 1 and seen > 1:
-            usual = sum(present) / count
-            for player, own in enumerate(scores):
-                if len(own) == seen:
-                    errors[player] = np.sqrt((own - usual).var(ddof=1) / seen * count / (count - 1))
+    errors, rounds = np.zeros(len(scores)), np.array([len(own) for own in scores])
+    for seen in np.unique(rounds[rounds > 1]):
+        present = np.flatnonzero(rounds >= seen)
+        _, firsts = np.unique(behaviours[present], return_index=True)
+        sample = present[firsts] if len(firsts) > 1 else present
+        if (count := len(sample)) > 1:
+            usual = sum(scores[player][:seen] for player in sample) / count
+            for player in np.flatnonzero(rounds == seen):
+                variance = (scores[player] - usual).var(ddof=1)
+                errors[player] = np.sqrt(variance / seen * count / (count - 1))
     return errors
 
 
