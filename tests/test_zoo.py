@@ -18,7 +18,11 @@ def test_the_zoo_stays_small():
 def test_each_file_was_trained_on_its_scenario(path):
     scenario = arena.load_scenario(path.parent.name)
     policy = arena.load_policy(path, scenario)
-    assert policy.card.steps > 0 and path.stem.startswith(policy.card.algorithm)
+    if path.stem == "people":
+        assert policy.card.algorithm == "clone"
+        assert "Carroll et al." in policy.card.hyperparameters["credit"]
+    else:
+        assert policy.card.steps > 0 and path.stem.startswith(policy.card.algorithm)
     assert not other_rules(policy, scenario)
 
 
@@ -30,6 +34,10 @@ def test_each_file_was_trained_on_its_scenario(path):
         ("navigation", "atom", "mean_reward_per_step", -1.24),
         ("predator-prey", "atom", "mean_reward_per_step", -1.10),
         ("meetup", "atom", "mean_reward_per_step", -0.35),
+        ("overcooked-ring", "mappo", "mean_return", 320),
+        ("overcooked-ring", "people", "mean_return", 60),
+        ("overcooked-circuit", "mappo", "mean_return", 200),
+        ("overcooked-circuit", "people", "mean_return", 45),
         ("2s3z", "mappo", "win_rate", 0.95),
         ("2s3z", "mappo-am", "win_rate", 0.95),
         ("2s3z", "atom-ppo", "win_rate", 0.95),

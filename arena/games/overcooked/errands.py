@@ -197,7 +197,10 @@ def _with_empty_hands(room: Furniture, now: Situation, habit: int) -> Errand:
             return Errand(onion, 0)
         if onions <= 0 or onion == NOWHERE or due <= now.mine[dish] + DISH_LEAD:
             return Errand(dish, 0)
-    return Errand(onion if onions > 0 or now.their_load == DISH else NOWHERE, 0)
+    if onions > 0 or now.their_load == DISH:
+        return Errand(onion, 0)
+    # A dish that only the other cook can reach needs a free counter to arrive on.
+    return Errand(_counter_with(ONION, room.shared, now, True) if dish == NOWHERE else NOWHERE, 0)
 
 
 @kernel

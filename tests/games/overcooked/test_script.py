@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation, label
 
-from arena.games.overcooked.kernels import EVENTS, STAY
+from arena.games.overcooked.kernels import EVENTS, FULL, ONION, STAY
 from arena.policies.base import Policy, certain
 from arena.policies.entrants import load_policy
 from arena.rollout import rollout
@@ -53,6 +53,16 @@ def test_it_walks_round_a_cook_that_never_moves():
 
 def test_a_cook_with_nothing_to_do_leaves_the_only_cell_beside_the_pots():
     assert score(load_scenario("overcooked-ring"), "scripted-dishes", "scripted-onions") >= 160
+
+
+def test_it_clears_a_counter_that_is_blocking_the_way_for_a_dish():
+    scenario = load_scenario("overcooked-forced")
+    env, picked = scenario.make_env(), 0
+    for step in rollout(env, [load_policy("scripted", scenario), Statue()], [0, 1], [0]):
+        if step.time == 0:
+            env.world.content[0, env.kitchen.pots], env.world.content[0, 11:14] = FULL, ONION
+        picked += env.events()[0, 0, EVENTS.index("pick_onion")]
+    assert picked >= 3 and not env.world.content[0, 11:14].any()
 
 
 def test_each_cook_keeps_its_habit():
