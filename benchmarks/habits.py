@@ -18,7 +18,7 @@ from arena.policies.habits.policy import Loops
 from arena.rollout import rollout, tally
 from arena.scenario import Scenario
 
-EPISODES = 1500
+EPISODES = 900
 FIRST_STEP = 12
 CASES = {"foraging": ("adaptive", "mappo-am"), "spread": ("adaptive", "mappo-am")}
 

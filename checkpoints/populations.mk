@@ -29,11 +29,14 @@ ZOO_POOL := population=false habit_share=0.65 lapse_share=0.5 snapshots=2 \
             pool=mappo,mappo-seed1,mappo-early,scripted
 TAG_POOL := population=false lapse_share=0.5 pool_share=0.7 pool=mappo,atom-ppo,scripted
 
+# The finished `mappo` is too sure of itself ever to try leaving a heavy food.
 foraging/adaptive.onnx:
-	$(call train,--algo adaptive --init mappo --steps 3000000,$(ZOO_POOL) learning_rate=1e-3)
+	$(call train,--algo adaptive --init mappo-early --steps 3000000,$(ZOO_POOL) episodes=128 \
+		pool_share=0.8)
 
 spread/adaptive.onnx:
-	$(call train,--algo adaptive --init mappo --steps 3000000,$(ZOO_POOL) gamma=0.9)
+	$(call train,--algo adaptive --init mappo --steps 2000000,$(ZOO_POOL) gamma=0.9 \
+		episodes=192 epochs=1 learning_rate=1e-3)
 
 tag/adaptive.onnx:
 	$(call train,--algo adaptive --init mappo --steps 4000000,$(TAG_POOL))
@@ -47,7 +50,7 @@ LEAGUE := pool=scripted@4,mappo,mappo-am,atom-ppo exploiters=2 learning_rate=1e-
 # Those with odd seeds have preferences.
 PARTNER_SEEDS := 11 12 13 14 15 16
 partners = $(foreach seed,$(PARTNER_SEEDS),$(RUNS)/$1/partners/$(seed)/$(seed).onnx)
-SELF_PLAY_STEPS = $(if $(findstring circuit,$@),1500000,1000000)
+SELF_PLAY_STEPS = $(if $(findstring circuit,$@),1500000,800000)
 
 $(foreach kitchen,$(COOKED),$(call partners,$(kitchen))):
 	$(ARENA) train $(notdir $(@D:/partners/$(notdir $(@D))=)) --seed $(notdir $(@D)) \
@@ -57,7 +60,7 @@ $(foreach kitchen,$(COOKED),$(call partners,$(kitchen))):
 COOKS := scripted,scripted-onions,scripted-dishes,scripted-clockwise,scripted-passer,scripted-slow@3
 KITCHEN_POOL = population=false pool_share=1 habit_share=0.08 lapse_share=0.5 pool_draws=8 \
                pool=$(RUNS)/$(game)/partners/*/snapshots/*.onnx,$(COOKS),people@8 \
-               width=128 episodes=96 epochs=2 minibatches=16 snapshots=4
+               width=128 episodes=256 epochs=2 minibatches=12 entropy=0.03 snapshots=2
 
 .SECONDEXPANSION:
 $(call files,$(COOKED),fcp): | $$(call partners,$$(game))

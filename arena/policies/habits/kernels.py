@@ -17,6 +17,8 @@ NUMBER, AGE, OWN, OTHER, TABLES = range(5)
 """The columns of the memory: the habit, its steps so far, two histories, and the counts."""
 
 LONGEST_HELD_OUT = 4
+BROKEN_WITHIN = 8
+"""A held-out loop has a wrong key in each stretch of this many steps."""
 _NUMBERS = 2**24  # float32 holds whole numbers up to here
 _KIND, _SLIPS, _SLIP_RATE, _PAUSES, _PAUSE_RATE, _CHANGES, _STAY, _SHAPE, _SIZE = range(20, 29)
 
@@ -33,7 +35,7 @@ class Temperament(NamedTuple):
 
 @kernel
 def is_held_out(loop: np.ndarray) -> bool:
-    """Whether no habit goes round these keys: a short loop whose sum leaves 1 on division by 3."""
+    """Whether no habit plays this loop cleanly: a short one whose sum is 1 modulo 3."""
     for period in range(1, LONGEST_HELD_OUT + 1):
         repeats = len(loop) % period == 0
         for place in range(period, len(loop)):
@@ -47,12 +49,14 @@ def is_held_out(loop: np.ndarray) -> bool:
 def _loop_key(habit: np.uint64, age: int, keys: int) -> int:
     longest = 5 if noise.uniform(habit, _SHAPE) < 0.85 else 12
     loop = np.empty(noise.integer(habit, _SIZE, 1, longest + 1), np.int64)
-    for attempt in range(100):
-        for place in range(len(loop)):
-            loop[place] = noise.integer(habit, 100 + attempt * len(loop) + place, 0, keys)
-        if not is_held_out(loop):
-            break
-    return loop[age % len(loop)]
+    for place in range(len(loop)):
+        loop[place] = noise.integer(habit, 100 + place, 0, keys)
+    key = loop[age % len(loop)]
+    # Leaving these loops out altogether would teach a model that nobody ever holds some keys down.
+    block = noise.make_key(habit, age // BROKEN_WITHIN, 2)
+    if is_held_out(loop) and age % BROKEN_WITHIN == noise.integer(block, 0, 0, BROKEN_WITHIN):
+        return (key + noise.integer(block, 1, 1, keys)) % keys
+    return key
 
 
 @kernel

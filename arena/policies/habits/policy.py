@@ -14,7 +14,7 @@ from arena.policies.habits import kernels
 from arena.policies.habits.counting import table_shape
 
 # The shares of idle, loop, dither, repeat, react and count.
-_SHARES = (0.14, 0.52, 0.1, 0.14, 0.1, 0)
+_SHARES = (0.17, 0.58, 0.07, 0.11, 0.07, 0)
 _SHARES_WATCHING = (0.01, 0.08, 0.08, 0.04, 0.34, 0.45)
 _MOST_WATCHED_KEYS = 27  # five steps of history must fit a float32
 _RETURNS = 0.7
@@ -129,7 +129,7 @@ class Loops(Policy):
     Args:
         spec: The game's.
         length: The number of keys in a loop, from 1 to 4. Each seat of each episode draws a loop.
-        held_out: Whether to draw only from the loops that `Habits` never plays, or from all.
+        held_out: Whether to draw only from the loops that `Habits` never plays cleanly, or all.
     """
 
     memory_size = 2
