@@ -1,14 +1,13 @@
 # The policies that train with co-players, and the strangers that none of them may meet.
 # After a change to either, `python -m benchmarks.strangers SCENARIO` finds the best responses again.
 
-COOKED := $(addprefix overcooked-,ring circuit cramped asymmetric forced)
-KITCHEN_STRANGERS := mappo-101 mappo-102 picky-103 picky-104
+KITCHEN_STRANGERS := mappo-101 rigid-102 picky-103 picky-104
 FORAGING_STRANGERS := mappo-101 ippo-102 iql-103 novice-104
 ROSHAMBO_STRANGERS := table-101 iql-102 gru-103 novice-104
 
 .PHONY: populations
-populations: $(call files,roshambo foraging spread tag $(COOKED),adaptive) \
-             $(call files,$(COOKED),fcp) 2s3z-duel/league.onnx \
+populations: $(call files,roshambo foraging spread tag $(KITCHENS),adaptive) \
+             $(call files,$(KITCHENS),fcp) 2s3z-duel/league.onnx \
              $(call files,overcooked-ring/strangers overcooked-circuit/strangers,$(KITCHEN_STRANGERS)) \
              $(call files,foraging/strangers,$(FORAGING_STRANGERS)) \
              $(call files,roshambo/strangers,$(ROSHAMBO_STRANGERS))
@@ -47,26 +46,27 @@ LEAGUE := pool=scripted@4,mappo,mappo-am,atom-ppo exploiters=2 learning_rate=1e-
 	$(call train,--algo league --init mappo --steps 4000000,$(LEAGUE))
 
 # A kitchen's partners are trained apart, as small batches suit them and large ones suit a pool.
-# Those with odd seeds have preferences.
-PARTNER_SEEDS := 11 12 13 14 15 16
+# Those with odd seeds have preferences. The others know one start only, and so are set in their ways.
+PARTNER_SEEDS := 11 12 13 14
 partners = $(foreach seed,$(PARTNER_SEEDS),$(RUNS)/$1/partners/$(seed)/$(seed).onnx)
 SELF_PLAY_STEPS = $(if $(findstring circuit,$@),1500000,800000)
 
-$(foreach kitchen,$(COOKED),$(call partners,$(kitchen))):
+$(foreach kitchen,$(KITCHENS),$(call partners,$(kitchen))):
 	$(ARENA) train $(notdir $(@D:/partners/$(notdir $(@D))=)) --seed $(notdir $(@D)) \
 		--steps $(SELF_PLAY_STEPS) --out $(@D) --set snapshots=3 \
-		--set preferences=$(if $(filter %1 %3 %5,$(@D)),1,0)
+		--set $(if $(filter %1 %3,$(@D)),preferences=1,jitter=0)
 
-COOKS := scripted,scripted-onions,scripted-dishes,scripted-clockwise,scripted-passer,scripted-slow@3
+SCRIPTS := scripted,scripted-onions,scripted-dishes,scripted-clockwise,scripted-passer
+COOKS := mappo@2,mappo-seed1@2,people@8,scripted-slow@2,$(SCRIPTS)
 KITCHEN_POOL = population=false pool_share=1 habit_share=0.08 lapse_share=0.5 pool_draws=8 \
-               pool=$(RUNS)/$(game)/partners/*/snapshots/*.onnx,$(COOKS),people@8 \
+               pool=$(RUNS)/$(game)/partners/*/snapshots/*.onnx,$(COOKS) \
                width=128 episodes=256 epochs=2 minibatches=12 entropy=0.03 snapshots=2
 
 .SECONDEXPANSION:
-$(call files,$(COOKED),fcp): | $$(call partners,$$(game))
+$(call files,$(KITCHENS),fcp): | $$(call partners,$$(game))
 	$(call train,--algo fcp --steps 6000000,$(KITCHEN_POOL))
 
-$(call files,$(COOKED),adaptive): | $$(game)/fcp.onnx $$(call partners,$$(game))
+$(call files,$(KITCHENS),adaptive): | $$(game)/fcp.onnx $$(call partners,$$(game))
 	$(call train,--algo adaptive --init fcp --steps 6000000,$(KITCHEN_POOL) shaping=0 \
 		entropy=0.01 learning_rate=1e-3)
 
@@ -74,8 +74,11 @@ $(call files,$(COOKED),adaptive): | $$(game)/fcp.onnx $$(call partners,$$(game))
 kind = $(firstword $(subst -, ,$(@F)))
 stranger = --seed $(lastword $(subst -, ,$(basename $(@F)))) --set snapshots=1
 
+KITCHEN_rigid := jitter=0
+KITCHEN_picky := preferences=1
+
 $(call files,overcooked-ring/strangers overcooked-circuit/strangers,$(KITCHEN_STRANGERS)):
-	$(call train,$(stranger) --steps $(SELF_PLAY_STEPS),$(if $(filter picky,$(kind)),preferences=1))
+	$(call train,$(stranger) --steps $(SELF_PLAY_STEPS),$(KITCHEN_$(kind)))
 
 FORAGING_mappo := --steps 1000000 --set episodes=128
 FORAGING_ippo := --algo ippo --steps 700000 --set episodes=128
