@@ -222,8 +222,12 @@ class Viewer(Page):
 
     def draw_bars(self, regions: Regions, lens: Lens, buttons: Sequence[tuple[str, str]]) -> None:
         canvas, bottom = self.canvas, regions.bottom
-        toggles = draw_toggles(canvas, regions.top, self.view, lens)
-        draw_title(canvas, regions.top, lens.episode, toggles - regions.top.left - 8)
+
+        def draw_top() -> None:
+            toggles = draw_toggles(canvas, regions.top, self.view, lens)
+            draw_title(canvas, regions.top, lens.episode, toggles - regions.top.left - 8)
+
+        canvas.reuse(regions.top, (lens.episode, lens.seat, sorted(self.view.overlays)), draw_top)
         icon = Vector2(bottom.left + 11, bottom.centery)
         if self.playing:
             for side in (-3.5, 3.5):

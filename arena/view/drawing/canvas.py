@@ -21,6 +21,7 @@ Point = Vector2 | tuple[float, float]
 Align = Literal["left", "centre", "right"]
 Command = tuple[int | str, ...]
 """What a click asks for: a verb and its objects."""
+Hotspot = tuple[FRect, Command]
 Placing = tuple[float, float, float, float]
 """From a path to the canvas: the factors for its x and y, and where its origin goes."""
 
@@ -66,7 +67,7 @@ class Canvas(ABC):
     def __init__(self, size: tuple[int, int], scale: float = 1.0, light: bool = False) -> None:
         self.size, self.scale, self.light = size, scale, light
         self.area = FRect(0, 0, size[0] / scale, size[1] / scale)
-        self.hotspots: list[tuple[FRect, Command]] = []
+        self.hotspots: list[Hotspot] = []
         """What can be clicked, from back to front."""
 
     def ink(self, colour: Colour) -> Colour:

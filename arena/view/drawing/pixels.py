@@ -15,7 +15,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 from pygame import FRect
 
-from arena.view.drawing.canvas import Canvas, Command, Placing, Point, dashes
+from arena.view.drawing.canvas import Canvas, Hotspot, Placing, Point, dashes
 from arena.view.drawing.fonts import font
 from arena.view.drawing.theme import Colour
 
@@ -31,7 +31,7 @@ def _lettering(text: str, pixels: int, bold: bool, colour: Colour) -> pygame.Sur
 class PixelCanvas(Canvas):
     def __init__(self, size: tuple[int, int], scale: float = 1.0, light: bool = False) -> None:
         super().__init__(size, scale, light)
-        self._kept: tuple[object, pygame.Surface, list[tuple[FRect, Command]]] | None = None
+        self._kept: dict[tuple[int, ...], tuple[object, pygame.Surface, list[Hotspot]]] = {}
         self._agg = RendererAgg(*size, dpi=72 * scale)
         self._pen = self._agg.new_gc()
         self._pen.set_capstyle("round")
@@ -69,15 +69,15 @@ class PixelCanvas(Canvas):
 
     def reuse(self, area: FRect, key: object, draw: Callable[[], None]) -> None:
         box = self._in_pixels(area).clip(self.picture.get_rect())
-        if self._kept is None or self._kept[0] != (key, box):
-            first = len(self.hotspots)
-            draw()
-            kept = self._surface.subsurface(box).copy()
-            kept.set_alpha(None)  # so that it is copied, not blended
-            self._kept = (key, box), kept, self.hotspots[first:]
-        else:
-            self._surface.blit(self._kept[1], box)
-            self.hotspots += self._kept[2]
+        if (kept := self._kept.get(tuple(box))) and kept[0] == key:
+            self._surface.blit(kept[1], box)
+            self.hotspots += kept[2]
+            return
+        first = len(self.hotspots)
+        draw()
+        copy = self._surface.subsurface(box).copy()
+        copy.set_alpha(None)  # so that it is copied, not blended
+        self._kept[tuple(box)] = key, copy, self.hotspots[first:]
 
     def fill(self, area: FRect, colour: Colour, corner: float = 0) -> None:
         colour = self.ink(colour)

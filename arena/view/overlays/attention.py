@@ -88,9 +88,7 @@ def _draw_arrows(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
         return
     for entity, tail, tip in spans:
         canvas.arrow(tail, tip, row.colour, 1 + 8 * row.weights[entity], row.strength(entity))
-    entities = range(len(lens.scene.entities))
-    places = np.array([tuple(lens.place(entity)) for entity in entities])
-    radii = np.array([lens.radius(entity) for entity in entities])
+    places, radii = lens.discs
 
     # An agent whose number lies under an arrow gets it back, on top.
     tails, tips = np.array([(tuple(tail), tuple(tip)) for _, tail, tip in spans]).swapaxes(0, 1)

@@ -83,6 +83,12 @@ class Lens:
     def _discs(self) -> list[tuple[Vector2, float]]:
         return [(self.camera.place(e), self.camera.radius(e)) for e in self.scene.entities]
 
+    @cached_property
+    def discs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every entity's `place` [E, 2] and `radius` [E]."""
+        rows = np.array([(at.x, at.y, radius) for at, radius in self._discs])
+        return rows[:, :2], rows[:, 2]
+
     def place(self, entity: int) -> Vector2:
         return self._discs[entity][0].copy()
 

@@ -1,5 +1,7 @@
 """What an agent takes another to see, as ghosts, and to earn, against what it does earn."""
 
+from functools import lru_cache
+
 import numpy as np
 from pygame import FRect, Vector2
 
@@ -7,6 +9,8 @@ from arena.view.drawing import theme
 from arena.view.drawing.canvas import Canvas
 from arena.view.drawing.widgets import PanelCard, chart, number, paragraph
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
+from arena.view.recording.episode import Episode
+from arena.view.recording.predictions import modelled
 
 
 def ghosts(lens: Lens) -> dict[int, np.ndarray]:
@@ -14,14 +18,20 @@ def ghosts(lens: Lens) -> dict[int, np.ndarray]:
 
     Those nearest to the subject come first.
     """
-    episode, subject = lens.episode, lens.subject
+    return _ghosts(lens.episode, lens.step, lens.seat, lens.subject)
+
+
+@lru_cache(maxsize=2)
+def _ghosts(episode: Episode, step: int, seat: int, subject: int | None) -> dict[int, np.ndarray]:
     if subject is None or (layout := episode.spec.seats[subject].layout) is None:
         return {}
-    predicted = lens.now("predicted_obs")[lens.modelled[lens.step].tolist().index(subject)]
-    places = episode.positions[lens.step, subject] + layout.offsets(predicted)
-    entities = episode.slots[lens.step, subject, : len(places)]
+    outputs = episode.output("predicted_obs", seat)
+    assert outputs is not None
+    predicted = outputs[step, modelled(episode, seat)[step].tolist().index(subject)]
+    places = episode.positions[step, subject] + layout.offsets(predicted)
+    entities = episode.slots[step, subject, : len(places)]
     known = np.flatnonzero((entities >= 0) & ~np.isnan(places).any(axis=1))
-    slots, truth = known[known > 0], episode.positions[lens.step]
+    slots, truth = known[known > 0], episode.positions[step]
     distances = np.linalg.norm(truth[entities[slots]] - truth[subject], axis=1)
     return {int(entities[slot]): places[slot] for slot in slots[distances.argsort(kind="stable")]}
 

@@ -39,6 +39,7 @@ class Predictions(NamedTuple):
         return float(self.odds[self.step <= step].mean())
 
 
+@lru_cache(maxsize=64)
 def modelled(episode: Episode, seat: int) -> np.ndarray:
     """int64 [T, K]: whom `seat` predicts in each step. -1 unless both of them act in it."""
     seats, active = episode.modelled_seats(seat)[:-1], episode.active[:-1]

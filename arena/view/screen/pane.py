@@ -124,7 +124,8 @@ def draw_view(canvas: Canvas, lens: Lens, view: ViewState, pane: int = 0) -> Non
     """Whatever there is to see of the game, in the camera's area."""
     area = lens.camera.area
     with canvas.clipped(area):
-        canvas.fill(area, theme.WALL)
+        if lens.scene.grid or lens.scene.walls or not lens.scene.entities:  # the ground ends
+            canvas.fill(area, theme.WALL)
         if shows_choices(lens.episode):
             draw_table(canvas, lens, "predictions" in view.overlays, pane)
         elif lens.scene.image is not None:
@@ -138,7 +139,9 @@ def draw_view(canvas: Canvas, lens: Lens, view: ViewState, pane: int = 0) -> Non
 
 def draw_pane(canvas: Canvas, lens: Lens, view: ViewState, area: FRect, pane: int = 0) -> None:
     inner = area.inflate(-2 * PADDING, 0)
-    canvas.fill(area, theme.CARD, CORNER)
+    for strip in (area.topleft, (area.left, area.bottom - SCORES_HEIGHT - CORNER)):
+        # The scene covers the rest, and filling it twice would show in the time of a frame.
+        canvas.fill(FRect(strip, (area.width, SCORES_HEIGHT + CORNER)), theme.CARD, CORNER)
     draw_scores(canvas, lens, FRect(inner.topleft, (inner.width, SCORES_HEIGHT)), pane)
     legend = FRect(inner.left, lens.camera.area.bottom, inner.width, LEGEND_HEIGHT)
     if shows_choices(lens.episode):
