@@ -21,10 +21,10 @@ def hanabi_secrets(game: Any, image: np.ndarray) -> list[Secret]:
         # A card's line reads `R1 || X1|RYGWB1`: the card, what was hinted, and what is possible.
         hints = [line.split("||")[1].strip()[:2] for line in hand.splitlines() if "||" in line]
         top = layout.header_h + layout.fireworks_h + seat * layout.hand_row_h + 8
-        for place, (colour, rank) in enumerate(reversed(hints)):
+        for place, hint in enumerate(reversed(hints)):
             right = width - layout.pad - place * (layout.card_w + layout.hand_gap)
             corners = right - layout.card_w, top, right, top + layout.card_h
-            label = f"{COLOURS.get(colour, '?')} {rank.replace('X', '?')}"
+            label = f"{COLOURS.get(hint[0], '?')} {hint[1].replace('X', '?')}"
             secrets.append(Secret(seat, _fractions(corners, width, height), label))
     return secrets
 
