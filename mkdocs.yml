@@ -3,6 +3,9 @@ site_description: Find out which multi-agent RL checkpoint is really best, and w
 site_dir: build/site
 use_directory_urls: false  # so that the pages also open from a folder, with no server
 strict: true
+exclude_docs: |
+  media/Makefile
+  media/*.py
 
 theme:
   name: material
@@ -45,6 +48,7 @@ nav:
       - tournaments.md
       - ranking.md
       - reports.md
+      - probing.md
       - cluster.md
   - Watch and play:
       - watch-and-play.md
@@ -53,12 +57,20 @@ nav:
       - user-studies.md
   - Bring your own:
       - your-checkpoints.md
+      - frameworks.md
+      - outside-games.md
       - extending.md
+      - extending-training.md
   - Games:
       - scenarios.md
+      - overcooked.md
+      - roshambo.md
       - combat.md
   - Train:
       - training.md
+      - methods.md
+      - populations.md
+      - cloning.md
       - studies.md
   - Measurements:
       - zoo.md

@@ -1,28 +1,23 @@
 """An actor with a setting of its own, written with ordinary torch layers."""
 
 from pydantic import PositiveInt
-from torch import Tensor, nn
+from torch import nn
 
 from arena.files import Record
+from arena_agents import ModuleActor
 from arena_agents.config import Config
-from arena_agents.networks.actor import Actor, ActorInputs
-from arena_agents.networks.features import Features
-from arena_agents.team import Team
 
 
-class GatedActor(Actor):
-    """Gated linear units. All seats share the weights."""
+class GatedActor(ModuleActor):
+    """Gated linear units."""
 
     class Settings(Record):
         gated_layers: PositiveInt = 2
         """How many gated layers there are."""
 
-    def build(self, team: Team, features: Features, config: Config) -> None:
-        self.layers, size = nn.Sequential(), self.input_size
+    def make_network(self, inputs: int, outputs: int, config: Config) -> nn.Module:
+        network = nn.Sequential()
         for _ in range(config.read(self.Settings).gated_layers):
-            self.layers.extend([nn.Linear(size, 2 * config.width), nn.GLU()])
-            size = config.width
-        self.layers.append(nn.Linear(size, team.spec.action_size))
-
-    def decide(self, inputs: ActorInputs) -> dict[str, Tensor]:
-        return {"raw": self.layers(inputs.encoded).float()}
+            network.extend([nn.Linear(inputs, 2 * config.width), nn.GLU()])
+            inputs = config.width
+        return network.append(nn.Linear(inputs, outputs))
