@@ -18,6 +18,8 @@ from benchmarks.timing import ROOT, Failure, one_core
 
 LIMIT_SECONDS = 600
 GOALS = {"spread": -29, "overcooked-ring": 200}
+SAME_GAME = {"overcooked-ring": {"horizon": 400, "jitter": 0}}
+"""A kitchen's own settings shorten its episodes and vary their starts, and JaxMARL's do not."""
 _SPREAD = {
     "steps": 6_000_000,
     "episodes": 256,
@@ -100,7 +102,8 @@ def _train(game: str, line: FinishLine, seed: int, settings: dict) -> None:
         line((metrics := iterate(trainer))["episode/return"])
         return metrics
 
-    changes = [f"--set={name}={value}" for name, value in (settings | {"snapshots": 1}).items()]
+    settings = settings | {"snapshots": 1} | SAME_GAME.get(game, {})
+    changes = [f"--set={name}={value}" for name, value in settings.items()]
     with TemporaryDirectory() as out, patch.object(Trainer, "iterate", watched):
         app(["train", game, f"--seed={seed}", f"--out={out}", *changes], standalone_mode=False)
     line.stop()

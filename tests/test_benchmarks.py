@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from benchmarks.finish_line import FinishLine
 from benchmarks.kernels import episodes
 from benchmarks.occupancy import occupied
 from benchmarks.table import Row, Target
@@ -57,3 +58,15 @@ def test_both_sides_count_the_steps_of_whole_episodes():
 def test_a_peer_that_stops_is_reported_with_its_output():
     with Peer("absent") as peer, pytest.raises(Failure, match="No module named"):
         peer.side()()
+
+
+def test_the_finish_line_is_the_mean_of_three_updates_or_the_limit(monkeypatch):
+    stops = []
+    monkeypatch.setattr(FinishLine, "stop", staticmethod(lambda *seconds: stops.append(seconds)))
+    line = FinishLine(goal=10, limit=float("inf"))
+    for mean_return in (20, 0, 0, 15):
+        line(mean_return)
+    assert not stops
+    line(15)
+    FinishLine(goal=10, limit=0)(0)
+    assert list(map(len, stops)) == [1, 0]

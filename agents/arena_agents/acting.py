@@ -15,6 +15,7 @@ from arena_agents.exporting.trace import NamedModule, Tensors, trace
 from arena_agents.learners.base import Learner
 from arena_agents.networks.history import WithHistory
 from arena_agents.networks.layers import round_size
+from arena_agents.networks.modules import ModuleActor
 
 NAME = "the policy in training"
 TRACED_FROM_STEPS = 200_000
@@ -36,10 +37,16 @@ def learning_policy(learner: Learner, progress: float) -> Policy:
         and config.episodes * len(learner.team.seats) <= TRACED_UP_TO_ROWS
         and len(agent.groups()) <= TRACED_UP_TO_NETWORKS
         and not agent.actor.talks
+        and all(map(_is_built_in, config.parts()))
     ):
         return TracedPolicy(learner, progress)
     policy = LearningPolicy(learner, progress)
     return WithHistory(policy, agent.history, learner.device) if agent.history else policy
+
+
+def _is_built_in(part: type) -> bool:
+    """Someone else's module may change in more than its weights, and be traced at every batch."""
+    return part.__module__.startswith("arena_agents.") and not issubclass(part, ModuleActor)
 
 
 class LearningPolicy(Policy):

@@ -5,6 +5,7 @@ import torch
 
 from arena.rollout import rollout
 from arena_agents import acting
+from arena_agents.exporting import trace
 from tests.agents.toys import cue, make_trainer, play
 
 
@@ -14,6 +15,7 @@ from tests.agents.toys import cue, make_trainer, play
 )
 def test_the_traced_graph_plays_as_torch_does_with_the_latest_weights(algo, settings, monkeypatch):
     trainer = make_trainer(cue(late=True), algo, learning_rate=0.1, **settings)
+    traced = []
     for _ in range(2):
         expected = play(trainer)
         with monkeypatch.context() as patch:
@@ -21,6 +23,8 @@ def test_the_traced_graph_plays_as_torch_does_with_the_latest_weights(algo, sett
             assert isinstance(acting.learning_policy(trainer.learner, 0), acting.TracedPolicy)
             torch.testing.assert_close(play(trainer), expected)
         trainer.iterate()
+        traced.append(len(trace._templates))
+    assert traced[0] == traced[1]  # tracing takes seconds, so it must not be repeated
 
 
 @pytest.mark.parametrize("continuous", [False, True])

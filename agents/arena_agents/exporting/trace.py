@@ -8,6 +8,7 @@ import pickle
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import fields
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from torch import nn
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.utils import parametrize
 
+from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.importing.batching import Example, batched
 from arena.policies.base import EXPLANATIONS
@@ -24,6 +26,7 @@ from arena.policies.onnx import graph
 from arena.policies.onnx.builder import OPSET, Builder
 from arena.policies.onnx.rewriting import plain_form
 from arena.policies.onnx.signature import ACTING_OUTPUTS, INPUTS, TensorType
+from arena_agents.team import Team
 
 Tensors = dict[str, torch.Tensor]
 
@@ -212,9 +215,21 @@ def _refusal(named: NamedModule, error: Exception) -> ArenaError:
 def _architecture(named: NamedModule, example: Tensors) -> tuple | None:
     """Equal for modules that differ in their weights alone. None if there is no telling."""
     names = {id(weight): name for name, weight in _weights(named).items()}
+    # A pickle names classes, and a notebook may since have defined another of the same name.
+    classes = tuple(type(module) for module in named.modules())
 
     class Describer(pickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if not isinstance(part, Spec | Team):
+                return NotImplemented
+            # Their cached properties fill in over time, and change nothing.
+            return type(part), tuple(getattr(part, field.name) for field in fields(part))
+
         def persistent_id(self, part: Any) -> str | None:
+            if isinstance(part, type) and part in classes:
+                return (
+                    f"class {classes.index(part)}"  # one made in a function has no name to pickle
+                )
             if not isinstance(part, torch.Tensor):
                 return None
             return f"{part.dtype} {part.shape} {names.get(id(part)) or part.tolist()}"
@@ -224,8 +239,6 @@ def _architecture(named: NamedModule, example: Tensors) -> tuple | None:
         Describer(description).dump(named)
     except (pickle.PicklingError, AttributeError, TypeError, RuntimeError):
         return None
-    # A pickle names classes, and a notebook may since have defined another of the same name.
-    classes = tuple(type(module) for module in named.modules())
     return description.getvalue(), classes, tuple(tensor.shape for tensor in example.values())
 
 
