@@ -112,7 +112,8 @@ class Trainer(nn.Module):
         annealed = self.learner.annealed(progress)
         learnt = self.modelling.update(episodes, annealed) if self.modelling else {}
         learnt |= self.learner.update(episodes.of_seats(self.team.seats), progress)
-        values = torch.stack([value.float() for value in learnt.values()]).tolist()  # one transfer
+        numbers = [torch.as_tensor(value, device=self.device).float() for value in learnt.values()]
+        values = torch.stack(numbers).tolist() if numbers else []  # in one transfer
         metrics = dict(zip(learnt, values, strict=True))
         if not all(isfinite(value) for name, value in metrics.items() if name.endswith("loss")):
             raise ArenaError("Training diverged: a loss is not finite. Try a lower learning_rate.")

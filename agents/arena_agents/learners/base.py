@@ -84,12 +84,19 @@ class Learner(nn.Module, Part, ABC):
 
     @abstractmethod
     def update(self, episodes: Episodes, progress: float) -> Metrics:
-        """Learn from the newest episodes, which hold the team's seats alone."""
+        """Learn from the newest episodes, which hold the team's seats alone.
+
+        Returns:
+            Tensors of one number each, to be logged under their names. If one whose name ends in
+            "loss" is not finite, the run stops.
+        """
 
     def autocast(self) -> torch.autocast:
+        """A context in which hidden layers run at the run's `precision`."""
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
 
     def perceive(self, obs: Tensor) -> Tensor:
+        """The features [R, N, F] of `obs` [R, N, O], at the run's `precision`."""
         return self.agent.perceive(obs).to(self.dtype)
 
     def latents(self, episodes: Episodes, features: Tensor) -> Tensor:
@@ -110,9 +117,11 @@ class Learner(nn.Module, Part, ABC):
         return episodes._replace(rewards=credited)
 
     def make_optimiser(self, module: nn.Module) -> Optimiser:
+        """Adam for `module`, at the run's rate. Keep it as an attribute, so that it is saved."""
         return Optimiser(module.parameters(), self.config.learning_rate, self.config.max_grad_norm)
 
     def annealed(self, progress: float) -> float:
+        """The factor on learning rates at this point of the run."""
         return 1 - progress if self.config.anneal else 1.0
 
 
