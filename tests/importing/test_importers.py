@@ -113,6 +113,31 @@ def test_what_the_files_leave_open_is_asked(importer, source, options, question,
     assert not out.exists()
 
 
+@pytest.mark.parametrize(
+    ("training", "asked"),
+    [
+        ("plain", False),
+        ("rewards-only", False),
+        ("normalised", True),
+        ("normalised-alone", True),
+        ("plain-alone", True),  # a single row in which everything moved could be either
+        ("loaded-and-saved-again", True),
+    ],
+)
+def test_an_off_policy_model_is_asked_for_statistics_unless_it_had_none(training, asked, out):
+    fields = json.loads((DATA / "sb3-last-observations.json").read_text())
+    fields["loaded-and-saved-again"] = fields["normalised"] | {"_last_obs": None}
+    model = out.with_suffix(".zip")
+    with zipfile.ZipFile(DATA / "sb3-dqn/model.zip") as old, zipfile.ZipFile(model, "w") as new:
+        new.writestr("policy.pth", old.read("policy.pth"))
+        new.writestr("data", json.dumps(json.loads(old.read("data")) | fields[training]))
+    if asked:
+        with pytest.raises(ArenaError, match="may have trained behind VecNormalize"):
+            import_checkpoint("sb3", model, out, SPREAD)
+    import_checkpoint("sb3", model, out, SPREAD, statistics="none" if asked else None)
+    assert out.exists()
+
+
 def test_a_bare_on_policy_actor_is_put_right_and_marked(tmp_path, out):
     actor, whole = copy(FILES["on-policy"], tmp_path), tmp_path / "whole.onnx"
     import_checkpoint("on-policy", DATA / "on-policy", whole, activation="tanh")

@@ -36,6 +36,7 @@ from arena.importing.weights import Network, Weights
 from arena.policies.importer import Contents, Flag
 from arena.policies.onnx.graph import MAX_FILE_BYTES, read_checkpoint
 from arena.scenario import Scenario
+from arena_agents.importers.sb3_normalising import may_be_normalised
 from arena_agents.importers.torch_files import as_weights, load
 
 _WEIGHTS, _DATA = "policy.pth", "data"
@@ -58,6 +59,7 @@ class _Data(BaseModel):
     observation_space: dict[str, Any] = {}
     num_timesteps: int | None = None
     seed: int | None = None
+    last_obs: Any = Field(None, alias="_last_obs")
     original_obs: Any = Field(None, alias="_last_original_obs")
 
 
@@ -93,7 +95,7 @@ class Sb3Importer(ActivationImporter):
     statistics: Annotated[str | None, BeforeValidator(_as_text), Flag(metavar="FILE.json|none")] = (
         None
     )
-    """VecNormalize's mean and var, or none if it left observations alone."""
+    """VecNormalize's mean and var, or none if observations were not normalised."""
 
     @classmethod
     def recognises(cls, contents: Contents) -> bool:
@@ -116,7 +118,9 @@ class Sb3Importer(ActivationImporter):
         network = _network(weights, self.hidden_activation(recorded, path, hint))
 
         inputs = chain_widths(network.layers)[0]
-        layers = [*self._wrappers(inputs, path, on_policy and data.original_obs), *network.layers]
+        dtype = data.observation_space.get("dtype")
+        normalised = may_be_normalised(data.last_obs, data.original_obs, on_policy, dtype, inputs)
+        layers = [*self._wrappers(inputs, path, normalised), *network.layers]
         settings = {
             key: value
             for key, value in (data.model_extra or {}).items()
@@ -133,19 +137,19 @@ class Sb3Importer(ActivationImporter):
             notes=["Stable-Baselines3 logs one agent's return; the arena reports the team's."],
         )
 
-    def _wrappers(self, inputs: int, path: Path, was_normalised: bool) -> list[Layer]:
+    def _wrappers(self, inputs: int, path: Path, normalised: bool) -> list[Layer]:
         """What the user's wrappers did to observations, of which the model keeps no record."""
         if inputs % self.frames:
             raise ArenaError(f"{path}: its {inputs} inputs are not --frames {self.frames} alike.")
         stack: list[Layer] = [FrameStack(inputs // self.frames, self.frames)] * (self.frames > 1)
         if self.statistics is None:
             pickles = (file for file in path.parent.glob("*.pkl") if "norm" in file.name.lower())
-            if was_normalised or any(pickles):
+            if normalised or any(pickles):
                 raise ArenaError(
-                    f"{path}: it trained behind VecNormalize, whose statistics are in a pickle, "
-                    "which is never loaded. Save its obs_rms.mean and obs_rms.var as JSON, "
-                    '{"mean": [...], "var": [...]}, and give that with --statistics. '
-                    "If it had norm_obs=False, add --statistics none."
+                    f"{path}: it may have trained behind VecNormalize, whose statistics are in a "
+                    "pickle, which is never loaded. Save its obs_rms.mean and obs_rms.var as JSON, "
+                    '{"mean": [...], "var": [...]}, and give that with --statistics. If it had no '
+                    "VecNormalize, or one with norm_obs=False, add --statistics none."
                 )
         if self.statistics in (None, "none"):
             return stack
