@@ -31,7 +31,7 @@ def check_replaceable(data: bytes, path: Path) -> None:
     try:
         old = graph.read_model(path)
         earlier = _continues(graph.read_card(new, path), graph.read_card(old, path))
-        earlier &= _operations(new) == _operations(old)
+        earlier &= _architecture(new) == _architecture(old)
     except ArenaError:
         held = "something that is not a policy"
     else:
@@ -48,7 +48,7 @@ def _continues(new: Card, old: Card) -> bool:
     """Whether the cards say that `new` comes from the same run as `old`, and from later in it."""
     if new.steps is None or old.steps is None or new.steps <= old.steps:
         return False
-    return _run(new) == _run(old)
+    return new.seed is not None and _run(new) == _run(old)  # only a seed tells runs apart
 
 
 def _run(card: Card) -> tuple:
@@ -56,8 +56,9 @@ def _run(card: Card) -> tuple:
     return card.fingerprint, card.roles, card.algorithm, card.seed, settings
 
 
-def _operations(model: ModelProto) -> list[str]:
-    return [node.op_type for node in model.graph.node]
+def _architecture(model: ModelProto) -> tuple:
+    shapes = {tuple(weight.dims) for weight in model.graph.initializer}
+    return [node.op_type for node in model.graph.node], shapes
 
 
 def _weights(model: ModelProto) -> set[bytes]:
