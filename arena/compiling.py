@@ -5,7 +5,9 @@ import multiprocessing
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,8 @@ from numba import njit
 from numba.core import event
 
 # Parsing each file would add a twentieth of a second to every start.
-_IMPORT = re.compile(r"^(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_NAME = re.compile(r"[\w.]+")
 
 
 class _CompilingNotice(event.Listener):
@@ -65,12 +68,12 @@ def _source_digest(module: str) -> str:
 @cache
 def _read_module(name: str) -> tuple[str, list[str]]:
     """A loaded module's source, and every name in its imports that might be a module."""
-    file = getattr(sys.modules.get(name), "__file__", None)
+    module = sys.modules.get(name)
+    file = getattr(module, "__file__", None)
     source = Path(file).read_text(encoding="utf-8") if file else ""
     imported = []
-    for package, members, module in _IMPORT.findall(source):
-        imported += [
-            module or package,
-            *(f"{package}.{each}" for each in re.findall(r"\w+", members)),
-        ]
+    for package, members in _IMPORT.findall(source):
+        with suppress(ImportError):  # a line of a docstring can look like a relative import
+            base = resolve_name(package, getattr(module, "__package__", None))
+            imported += [base, *(f"{base}.{each}".lstrip(".") for each in _NAME.findall(members))]
     return source, imported

@@ -15,9 +15,10 @@ def test_a_kept_kernel_follows_an_edit_to_whatever_it_builds_in(tmp_path):
         "constants.py": "GAIN = 2",
         "routines.py": """
             from numba.extending import register_jitable
-            from game.constants import (
-                GAIN,
-            )
+            if True:
+                from .constants import (
+                    GAIN,
+                )
             @register_jitable
             def reward(x):
                 return GAIN * x
