@@ -1,7 +1,11 @@
 """A dask.distributed cluster as a place to run jobs. This side only connects; it never listens."""
 
+import math
 import pickle
 import secrets
+import time
+import warnings
+from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
@@ -20,6 +24,8 @@ except ImportError:
     ) from None
 
 CONNECT_SECONDS = 10
+LOAD_SECONDS = 60
+"""How long a worker that joins may take to load the work before the user is told."""
 
 _CONTEXTS: dict[str, Any] = {}
 """In a worker: the context of each client that it serves, by the client's token."""
@@ -53,6 +59,8 @@ class Cluster(Workers):
     def __init__(self, address: str, context: Any) -> None:
         super().__init__()
         self._address, self._token = address, f"marl-arena-{secrets.token_hex(8)}"
+        self._due: dict[str, float] = {}
+        """When to see whether each worker has loaded the work. Infinite once that is done."""
         try:
             plugin = _ContextPlugin(self._token, cloudpickle.dumps(context))
         except UNPICKLABLE as error:
@@ -79,10 +87,28 @@ class Cluster(Workers):
     def capacity(self) -> int:
         try:
             if self._client.status == "running":
-                return sum(self._client.nthreads().values())
+                threads = self._client.nthreads()
+                self._report_unfit(threads)
+                return sum(threads.values())
         except OSError:
             pass
         raise self._lost("the scheduler is gone")
+
+    def _report_unfit(self, workers: Iterable[str]) -> None:
+        """A batch queue starts all its workers late. If none can work, the wait would be silent."""
+        now = time.monotonic()
+        if not (
+            due := {at for at in workers if self._due.setdefault(at, now + LOAD_SECONDS) < now}
+        ):
+            return
+        self._due |= dict.fromkeys(due, math.inf)
+        known = self._client.scheduler_info()["workers"]
+        if any(self._token not in known[at]["resources"] for at in due & known.keys()):
+            warnings.warn(
+                f"--cluster {self._address}: some workers have not loaded the work, and are sent "
+                f"no jobs. Install marl-arena {version('marl-arena')} on them, and restart them.",
+                stacklevel=1,
+            )
 
     def recover(self, error: BaseException) -> None:
         """The scheduler has already rerun the jobs of lost workers, so what is left is final."""

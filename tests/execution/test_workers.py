@@ -165,9 +165,10 @@ def test_workers_end_with_a_killed_parent_even_where_its_id_never_changes(tmp_pa
     assert run_script(tmp_path, script).stdout == "started\n"
 
 
-def test_a_late_worker_of_another_version_is_sent_no_jobs(monkeypatch):
+def test_a_late_worker_of_another_version_is_reported_and_sent_no_jobs(monkeypatch):
     from distributed import LocalCluster
 
+    monkeypatch.setattr("arena.execution.cluster.LOAD_SECONDS", 0)
     options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
@@ -190,5 +191,6 @@ def test_a_late_worker_of_another_version_is_sent_no_jobs(monkeypatch):
             join(2)
         join(3)
         done = []
-        running.run([job] * 30, done.append)
+        with pytest.warns(UserWarning, match="some workers have not loaded the work"):
+            running.run([job] * 30, done.append)
     assert set(done) == {("context", 0), ("context", 2)}
