@@ -41,7 +41,7 @@ def sweep(
     progress: bool = False,
     command: str | None = None,
 ) -> Findings:
-    """StudyRun a study, from its file or built-in name, and write its report in `out`.
+    """Run a study, from its file or built-in name, and write its report in `out`.
 
     Runs that `out` already holds are reused or resumed, whichever study made them. One that fails
     raises nothing: it is listed in `failures`, and left out of the rest. `command` is recorded in
