@@ -49,10 +49,30 @@ class OvercookedParameters(Record):
         for index, row in enumerate(rows):
             if fault := _fault(rows, index, width):
                 raise ValueError(f"row {index + 1}, {row!r}, {fault}")
+        in_reach = _in_reach(rows)
         for letter, meaning in _NEEDED.items():
-            if letter not in "".join(rows):
+            places = [index for index, row in enumerate(rows) if letter in row]
+            if not places:
                 raise ValueError(f"none of rows 1 to {len(rows)} has {letter!r}, the {meaning}.")
+            if letter not in in_reach:
+                raise ValueError(
+                    f"row {places[0] + 1}, {rows[places[0]]!r}, has {letter!r}, the {meaning}, "
+                    "where neither cook can get beside it. No soup could be served."
+                )
         return rows
+
+
+def _in_reach(rows: tuple[str, ...]) -> set[str]:
+    """The letters that a cook can stand on or face, in a kitchen with a closed edge."""
+    letters, width = "".join(rows), len(rows[0])
+    pending = [cell for cell, letter in enumerate(letters) if letter in STARTS]
+    reached = set(pending)
+    while pending:
+        cell = pending.pop()
+        beside = {cell - width, cell - 1, cell + 1, cell + width} - reached
+        reached |= beside
+        pending += [other for other in beside if TILES[letters[other]] == FLOOR]
+    return {letters[cell] for cell in reached}
 
 
 def _fault(rows: tuple[str, ...], index: int, width: int) -> str | None:

@@ -202,6 +202,8 @@ def test_a_kitchen_is_the_same_however_it_is_saved(tmp_path, kitchen):
         (["XPXX", "O12 ", "XDSX"], "row 2, 'O12 ', is open at the edge in column 4"),
         (["XPXX", "O12X", "XD S"], "row 3, 'XD S', is open at the edge in column 3"),
         (["XXXX", "O12X", "XDSX"], "has 'P', the pot"),
+        (["PXXX", "O12X", "XDSX"], "row 1, 'PXXX', has 'P', the pot, where neither cook can"),
+        (["XPXXXX", "O12X S", "XDXXXX"], "row 2, 'O12X S', has 'S', the serving hatch, where"),
         (["X" * 1000] * 1000, "3 to 24 rows"),
         ("", "3 to 24 rows"),
         ("XPXX O12X XDSX", "row 1"),
