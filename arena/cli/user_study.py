@@ -89,6 +89,8 @@ def results(folder: FolderArgument) -> None:
 
     study, console = UserStudy(folder), make_console()
     design, everyone = study.design, study.participants()
+    for name in ("boards.csv", "partners.csv"):  # they may hold people who have since withdrawn
+        (study.folder / name).unlink(missing_ok=True)
     if not (boards := board_records(design, everyone)):
         raise ArenaError(f"{folder}: nobody has played yet. Use `arena user-study run`.")
     write_csv(study.folder / "boards.csv", boards)

@@ -1,4 +1,5 @@
 import csv
+import shutil
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -144,3 +145,12 @@ def test_mistakes_are_named_and_lose_nothing():
     study.save(study.enrol().model_copy(update={"answers": [[1]]}))
     with pytest.raises(ArenaError, match="does not fit"):
         study.participants()
+
+
+def test_a_withdrawn_participant_leaves_the_csv_files(arena):
+    shutil.copytree(Path(__file__).with_name("user-study-format-1"), "study")
+    assert arena("user-study results study") == (0, "")
+    assert len(list(Path("study").glob("*.csv"))) == 2
+    shutil.rmtree("study/participants")
+    assert "nobody has played" in arena("user-study results study")[1]
+    assert not list(Path("study").glob("*.csv"))
