@@ -104,7 +104,8 @@ def _share_out(
         if len(networks) not in (1, len(seats)):
             raise ArenaError(
                 f"{checkpoint.source}: holds {len(networks)} agents' networks, but "
-                f"{scenario.name!r} has {len(seats)} seats to fill. Check --scenario and --role."
+                f"{scenario.name!r} has {len(seats)} seats to fill. Either a file was left out "
+                "in copying, or it trained in another game or --role."
             )
         groups = [seats] if len(networks) == 1 else [[seat] for seat in seats]
         shares += zip(networks, groups, strict=True)
@@ -154,6 +155,12 @@ def _fit(
     remedy = "Check --scenario and --role."
     if (False, True) in readings and not checkpoint.agent_id:
         remedy = "If a one-hot agent id followed its observation, add --agent-id."
+    elif (False, False) in readings and checkpoint.agent_id:
+        remedy = "It takes no agent id, so add --no-agent-id."
+    elif readings:
+        remedy = "The game fits, so its config or a flag is wrong about those two inputs."
+    elif gives == actions and not (takes % obs and takes % (obs + len(team))):
+        remedy = "It seems to take a stack of observations. For sb3, say how many with --frames."
     raise ArenaError(
         f"{checkpoint.source}: its network has {takes} inputs and {gives} actions, which do not "
         f"fit {scenario.name!r} ({obs} observation values, {actions} actions, {len(team)} agents"

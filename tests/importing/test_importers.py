@@ -98,6 +98,14 @@ def test_a_truncated_file_is_refused(importer, tmp_path, out):
         ),
         ("sb3", DATA / "sb3-wrapped", {}, "VecNormalize, .* never loaded"),
         ("sb3", DATA / "sb3-wrapped", {"statistics": "none", "frames": 3}, "add --agent-id"),
+        ("sb3", DATA / "sb3-wrapped", {"statistics": "none"}, "stack of .* --frames.$"),
+        ("sb3", FILES["sb3"], {"agent_id": True}, "add --no-agent-id.$"),
+        (
+            "epymarl",
+            FILES["epymarl"],
+            {"greedy": True, "agent_id": False, "last_action": False},
+            "game fits",
+        ),
         ("sb3", DATA / "sb3-sac", {"scenario": CONTINUOUS, "greedy": False}, "cannot --sample"),
         (
             "sb3",
