@@ -3,6 +3,7 @@
 import copy
 import glob
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -111,6 +112,15 @@ def split_name(text: str, folder: Path = Path()) -> tuple[str | None, str]:
     if not (name and rest) or exists(folder / first) or glob.glob(first, root_dir=folder):  # noqa: PTH207
         return None, text
     return name, rest
+
+
+def matching(pattern: str, folder: Path = Path()) -> list[Path]:
+    """What a glob finds from `folder`, in order. `*.onnx` finds `P.ONNX` too."""
+    first, slash, rest = pattern.partition("/")
+    if first.startswith("~"):  # a home's own name is no pattern
+        first = glob.escape(str(at_home(first)))
+    pattern = re.sub(r"(?i)\.onnx$", ".[oO][nN][nN][xX]", first + slash + rest)
+    return sorted(folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
 
 
 def _expand(source: Source, scenario: Scenario | None) -> list[tuple[str, Source]]:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
 from arena.files import at_home, read_yaml, validate
-from arena.policies.entrants import Source, files_at, split_name
+from arena.policies.entrants import Source, files_at, matching, split_name
 from arena.policies.zoo import policy_files
 from arena.scenario import SUFFIXES, Scenario, load_scenario
 from arena.tournament.settings import Settings
@@ -135,11 +134,7 @@ def _find(text: str, folder: Path, scenario: str) -> list[_Entry]:
             raise ArenaError(f"{text!r} gives one name to several files. Make them a group.")
         return [entry._replace(name=name)]
     elif glob.has_magic(text):
-        first, slash, pattern = text.replace("{scenario}", glob.escape(scenario)).partition("/")
-        # A home's own name is no pattern, and neither is the suffix's case.
-        first = glob.escape(str(at_home(first))) if first.startswith("~") else first
-        pattern = re.sub(r"(?i)\.onnx$", ".[oO][nN][nN][xX]", first + slash + pattern)
-        paths = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
+        paths = matching(text.replace("{scenario}", glob.escape(scenario)), folder)
     elif text.startswith("zoo:") or not ("/" in text or text.lower().endswith(".onnx")):
         return [_Entry(None, text.replace("{scenario}", scenario))]
     elif literal.is_dir():

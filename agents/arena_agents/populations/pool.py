@@ -3,13 +3,12 @@
 import glob
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.files import at_home, exists
+from arena.files import exists
 from arena.policies.base import Policy
-from arena.policies.entrants import Source, load_entrants
+from arena.policies.entrants import Source, load_entrants, matching
 from arena.scenario import Scenario
 
 Pool = Iterable[Source] | Mapping[Source, float]
@@ -56,7 +55,6 @@ def _weighed(source: Source) -> tuple[Source, float]:
 def _matches(source: Source) -> list[Source]:
     if not isinstance(source, str) or not glob.has_magic(source) or exists(source):
         return [source]
-    hits = sorted(map(Path, glob.glob(str(at_home(source)), recursive=True)))  # noqa: PTH207
-    if not (files := [path for path in hits if path.suffix.lower() == ".onnx"]):
+    if not (files := [path for path in matching(source) if path.suffix.lower() == ".onnx"]):
         raise ArenaError(f"pool: no .onnx file matches {source}.")
     return list(files)

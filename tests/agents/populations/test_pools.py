@@ -39,6 +39,7 @@ def test_a_pool_takes_globs_weights_and_python_policies(tmp_path):
     pool = load_pool(SPREAD, named, {FunctionPolicy(lambda obs: 0, "own"): 7})
     weights = {policy.name: weight for policy, weight in pool}
     assert weights == {"B": 0.5, "a": 0.5, "scripted": 3, "random": 1, "odd@2": 1, "own": 7}
+    assert [policy.name for policy, _ in load_pool(SPREAD, [f"{tmp_path}/*.onnx"])] == ["B", "a"]
 
 
 @pytest.mark.parametrize(
