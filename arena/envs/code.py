@@ -9,6 +9,7 @@ import dis
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -82,6 +83,10 @@ class Sources:
         for module in modules:
             self.add_module(module)
         self.add_data(texts, path.parent)
+        if files := [text for text in texts if text.lower().endswith(DATA_SUFFIXES)]:
+            # A path may be put together, as HERE / "maps" / "first.json" is.
+            inner = {text.strip("/") for text in texts} & {*os.listdir(path.parent)}  # noqa: PTH208
+            self.add_data([f"{folder}/{file}" for folder in inner for file in files], path.parent)
 
     def add_data(self, values: Iterable[Any], folder: Path) -> None:
         """Add the data files, in `folder` or the working one, that any of `values` names."""
@@ -92,7 +97,8 @@ class Sources:
                 for path in (folder / value, Path(value).absolute()):
                     with suppress(OSError, ValueError):
                         if path.is_file():
-                            self.found[path.name] = Source(digest_of(path.read_bytes()), path)
+                            name = path.name if Path(value).is_absolute() else value
+                            self.found[name] = Source(digest_of(path.read_bytes()), path)
                             break
 
     def add_object(self, name: str, thing: Any) -> None:

@@ -77,6 +77,25 @@ def test_a_rerun_sees_an_edit_that_random_play_would_miss(tmp_path, name, old, n
     assert rerun() == (5, True)
 
 
+def test_data_files_count_in_a_folder_that_the_code_names(tmp_path):
+    text = 'MAPS = [HERE / folder / "first.json" for folder in ("easy", "hard")]'
+    file = write(
+        tmp_path, FILES | {"game.py": text, "easy/first.json": "1", "hard/first.json": "1"}
+    )
+    for folder in ("easy", "hard"):
+        before = digests(file)
+        edit(tmp_path / folder / "first.json", "1", "5")
+        assert code.changed_code(before, digests(file)) == [f"{folder}/first.json"]
+
+
+@pytest.mark.parametrize("place", ["env: ~/game.py:Game", "env: game.py:Game\nfolder: ~/"])
+def test_a_game_may_lie_in_the_users_home(tmp_path, monkeypatch, place):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    expected = digests(write(tmp_path))
+    write(tmp_path, {"elsewhere/game.yaml": f"family: pettingzoo\n{place}"})
+    assert digests("~/elsewhere/game.yaml") == expected
+
+
 def test_comments_other_files_and_the_folders_place_do_not_count(tmp_path):
     before = digests(write(tmp_path / "here"))
     changes = {"notes.py": "x = 2", "parts/deep.py": "# The prize.\r\nGOAL   = 1\r\n"}

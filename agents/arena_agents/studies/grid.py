@@ -198,7 +198,7 @@ def _scenarios(grid: Grid, folder: Path, trusted: bool, problems: _Problems) -> 
     scenarios = {}
     for text in grid.study.scenarios:
         is_file = text.lower().endswith((".yaml", ".yml", ".json"))
-        source = str((folder / text).absolute()) if is_file else text
+        source = str((folder / at_home(text)).absolute()) if is_file else text
         with problems.caught("scenarios"):
             scenario = load_scenario(source, grid.study.engine, trusted)
             if safe_name(scenario.name) in map(safe_name, grid.sources):

@@ -11,6 +11,7 @@ from unittest.mock import patch
 from arena.envs.adapters.parameters import OutsideParameters
 from arena.envs.code import Sources, digest_of
 from arena.errors import ArenaError, suggest
+from arena.files import at_home
 
 _FOLDERS: list[str] = []
 """Those that were added to `sys.path`."""
@@ -20,7 +21,7 @@ _LOADED: dict[tuple[str, Path], str] = {}
 
 def _file(game: OutsideParameters) -> Path | None:
     place = game.place[0]
-    return Path(game.folder or "", place).resolve() if place.endswith(".py") else None
+    return Path(game.folder or "", at_home(place)).resolve() if place.endswith(".py") else None
 
 
 def _home(game: OutsideParameters) -> Path:

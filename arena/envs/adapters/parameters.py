@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from arena.envs.rules import MAX_ENTITIES, Horizon
-from arena.files import Record
+from arena.files import Record, at_home
 
 _COUNT_KEY = re.compile(r"N|players|(max_)?(n|num)_\w+")
 
@@ -51,7 +51,7 @@ class OutsideParameters(Record):
         beside = (info.context or {}).get("folder")
         if beside is None or not isinstance(given := data.get("folder") or ".", str):
             return data
-        return data | {"folder": str(Path(beside, given).absolute())}
+        return data | {"folder": str(Path(beside, at_home(given)).absolute())}
 
     @field_validator("kwargs")
     @classmethod
@@ -84,4 +84,4 @@ class OutsideParameters(Record):
             risky = {key: value for key, value in self.kwargs.items() if not _is_plain(value)}
             return f"{self.env} with {risky}" if risky else None
         in_file = self.place[0].endswith(".py")
-        return str(Path(self.folder or "", self.env)) if in_file else self.env
+        return str(Path(self.folder or "", at_home(self.env))) if in_file else self.env
