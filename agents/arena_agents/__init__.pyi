@@ -11,7 +11,7 @@ from .networks.actor import Actor as Actor
 from .networks.actor import ActorInputs as ActorInputs
 from .networks.encoders import Encoder as Encoder
 from .networks.modules import ModuleActor as ModuleActor
-from .populations.exploiting import exploit as exploit
+from .exploiting import exploit as exploit
 from .presets import Preset as Preset
 from .registering import register_actor as register_actor
 from .registering import register_encoder as register_encoder

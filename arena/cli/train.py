@@ -123,7 +123,7 @@ def exploit(
 
     game, changes = load_scenario(scenario, engine, trust_code), _parse_settings(settings)
     require_torch()
-    from arena_agents.populations.exploiting import exploit as train_response
+    from arena_agents.exploiting import exploit as train_response
 
     result = train_response(
         game,
