@@ -60,9 +60,8 @@ def _source_digest(module: str) -> str:
         if name not in sources and name.partition(".")[0] in packages:
             sources[name], imported = _read_module(name)
             pending += imported
-    return hashlib.sha256("".join(map(sources.__getitem__, sorted(sources))).encode()).hexdigest()[
-        :12
-    ]
+    text = "".join(sources[name] for name in sorted(sources))
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 @cache

@@ -191,3 +191,13 @@ def atomic_path(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise ArenaError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step. Text is written as UTF-8."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: Path, record: BaseModel) -> None:
+    write_file(path, record.model_dump_json(indent=2) + "\n")

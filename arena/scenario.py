@@ -20,7 +20,7 @@ from arena.envs.adapters.ids import outside_fields
 from arena.envs.rules import Engine, Rules
 from arena.errors import ArenaError, no_exit, suggest
 from arena.extensions import MissingExtension, Registry
-from arena.files import Record, at_home, atomic_path, read_yaml, validate
+from arena.files import Record, at_home, read_yaml, validate, write_file
 
 if TYPE_CHECKING:
     from arena.envs.base import BatchEnv
@@ -171,10 +171,7 @@ def name_or_save(scenario: Scenario, folder: Path) -> str:
         if load_scenario(scenario.name).fingerprint == scenario.fingerprint:
             return scenario.name
     path = folder / f"{scenario.name}-{scenario.fingerprint[:8]}.yaml"
-    with atomic_path(path) as scratch:
-        scratch.write_text(
-            yaml.safe_dump(scenario.to_dict() | {"name": path.stem}, sort_keys=False)
-        )
+    write_file(path, yaml.safe_dump(scenario.to_dict() | {"name": path.stem}, sort_keys=False))
     return str(path)
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from tensorboard.backend.event_processing.event_accumulator import SCALARS, EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
 
+from arena.csv_files import write_rows
 from arena.errors import ArenaError
-from arena.files import at_home, atomic_path, exists, read_bytes
+from arena.files import at_home, exists, read_bytes
 
 METRICS_FILE = "metrics.csv"
 EVENTS_FOLDER = "tensorboard"
@@ -35,9 +36,8 @@ def read_metrics(run: Path | str) -> dict[str, dict[int, float]]:
     if not exists(path):
         return _read_events(path.with_name(EVENTS_FOLDER))
     metrics: dict[str, dict[int, float]] = defaultdict(dict)
-    whole_lines = read_bytes(path, MAX_METRICS_BYTES).rpartition(b"\n")[
-        0
-    ]  # a kill may cut the last
+    # A kill may have cut the last line short.
+    whole_lines = read_bytes(path, MAX_METRICS_BYTES).rpartition(b"\n")[0]
     try:
         for row in csv.DictReader(io.StringIO(whole_lines.decode("utf-8-sig"))):
             metrics[row["tag"]][int(row["step"])] = float(row["value"])
@@ -66,8 +66,7 @@ class MetricsLog:
         logged = read_metrics(folder) if steps else {}
         rows = [(at, tag, value) for tag in logged for at, value in logged[tag].items()]
         path = folder / METRICS_FILE
-        with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([_COLUMNS, *sorted(row for row in rows if row[0] <= steps)])
+        write_rows(path, _COLUMNS, sorted(row for row in rows if row[0] <= steps))
         self._table = path.open("a", encoding="utf-8", newline="")
         self._events = SummaryWriter(str(folder / EVENTS_FOLDER), purge_step=steps + 1)
 

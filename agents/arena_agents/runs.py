@@ -13,7 +13,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from arena.envs.adapters.rules import OutsideRules
 from arena.errors import ArenaError
-from arena.files import Record, at_home, atomic_path, read_yaml, validate
+from arena.files import Record, at_home, atomic_path, read_yaml, validate, write_file
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
 from arena_agents.config import LEARNERS, Config, make_config
 from arena_agents.exporting.export import export
@@ -103,8 +103,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def write_plan(folder: Path, plan: TrainingPlan) -> None:
-    with atomic_path(folder / PLAN_FILE) as scratch:
-        scratch.write_text(json.dumps(plan.model_dump(mode="json"), indent=2) + "\n")
+    write_file(folder / PLAN_FILE, json.dumps(plan.model_dump(mode="json"), indent=2) + "\n")
 
 
 def save_checkpoint(folder: Path, trainer: torch.nn.Module) -> None:

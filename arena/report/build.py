@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.csv_files import write_csv
 from arena.errors import ArenaError
-from arena.files import at_home
+from arena.files import at_home, write_file
 from arena.report import exports, figures, history, overall, page, sentences
 from arena.report.folder import numbered_name, report_folder
 from arena.report.leaderboard import LeaderboardText, all_notes, leaderboard_texts
@@ -56,9 +56,9 @@ def write_report(
             exports.write_episodes(folder / f"episodes{part}.csv", results.only(name))
 
         notes = [f"> {exports.markdown_text(note)}\n" for note in all_notes(summary)]
-        exports.write_text(folder / "tables.md", "\n".join(markdown + notes))
-        exports.write_text(folder / "results.json", json.dumps(results.to_dict()))
-        exports.write_text(folder / "index.html", page.render(summary, sections))
+        write_file(folder / "tables.md", "\n".join(markdown + notes))
+        write_file(folder / "results.json", json.dumps(results.to_dict()))
+        write_file(folder / "index.html", page.render(summary, sections))
     return destination / "index.html"
 
 
@@ -66,7 +66,7 @@ def _write_overall(summary: Summary, folder: Path) -> list[str]:
     """Write the groups' files, and return their Markdown."""
     if not (table := overall.table(summary)):
         return []
-    exports.write_text(folder / "overall.tex", exports.latex(table))
+    write_file(folder / "overall.tex", exports.latex(table))
     rows = [
         row.model_dump(include={"name", "runs", "other_rules"})
         | {f"iqm_{key}": value for key, value in row.iqm}
@@ -90,7 +90,7 @@ def _write_leaderboard(text: LeaderboardText, folder: Path) -> list[str]:
         markdown.append(exports.markdown(table))
         caption = table.caption + f" {text.legend()}" * (text.legend() not in table.caption)
         alone = table._replace(title=f"{table.title} on {text.title}", caption=caption)
-        exports.write_text(folder / f"{table.title.lower()}.tex", exports.latex(alone))
+        write_file(folder / f"{table.title.lower()}.tex", exports.latex(alone))
     drawings = [figures.leaderboard, figures.cross_play, figures.distributions]
     for draw in drawings + [figures.history] * bool(history.histories(text)):
         figures.save(partial(draw, text), folder / draw.__name__.replace("_", "-"))

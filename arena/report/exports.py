@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from arena.csv_files import inert, write_rows
-from arena.files import atomic_path
 from arena.report.history import histories
 from arena.report.leaderboard import LeaderboardText
 from arena.report.tables import Table
@@ -38,11 +37,6 @@ _LATEX = str.maketrans(
 _UNKNOWN_TO_PDFLATEX = re.compile(r"[^\x00-\x7fµ°À-ÏÑ-Ýß-ïñ-ýÿ]")
 FLOAT_ROWS = 36
 """LaTeX lets a float run off the page, so a longer table is continued in another."""
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
 
 
 def markdown_text(text: str) -> str:

@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, safe_name
+from arena.files import Record, safe_name, write_json
 
 LIST_FILE = ".marl-arena-report.json"
 
@@ -76,8 +76,7 @@ def _earlier(folder: Path) -> dict[str, str]:
 
 
 def _write_list(folder: Path, files: set[tuple[str, str]]) -> None:
-    with atomic_path(folder / LIST_FILE) as scratch:
-        scratch.write_text(_Written(files=sorted(files)).model_dump_json(), encoding="utf-8")
+    write_json(folder / LIST_FILE, _Written(files=sorted(files)))
 
 
 @contextmanager

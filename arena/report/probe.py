@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from rich.console import Console
 
 from arena.accuracy import Accuracy
-from arena.files import at_home, atomic_path
+from arena.files import at_home, write_json
 from arena.probing.findings import Ablation, LatentMap, ProbeFindings, Share
 from arena.report.figures import ACCENT, INK, save
 from arena.report.tables import ABSENT, Table, one_line, percent
@@ -41,8 +41,7 @@ def print_probe(findings: ProbeFindings, console: Console) -> None:
 
 def write_probe(findings: ProbeFindings, folder: Path) -> None:
     """Write `probe.json`, and the figure as `probe.svg` and `probe.pdf`."""
-    with atomic_path(at_home(folder) / "probe.json") as scratch:
-        scratch.write_text(findings.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(at_home(folder) / "probe.json", findings)
     if any(_panels(findings)):
         save(partial(_draw, findings), at_home(folder) / "probe")
 

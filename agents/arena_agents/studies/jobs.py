@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, read_bytes
+from arena.files import Record, read_bytes, write_file
 from arena.policies.entrants import load_policy
 from arena.tournament.evaluation import Evaluation, evaluate
 from arena_agents.metrics import METRICS_FILE, read_metrics
@@ -79,8 +79,7 @@ def unpack(files: Files, folder: Path) -> None:
     """In an order that leaves a run that can resume, wherever it is cut short."""
     order = {PLAN_FILE: -1, CHECKPOINT_FILE: 1, RESULT_FILE: 2}
     for name in sorted(files, key=lambda name: order.get(name, 0)):
-        with atomic_path(folder / name) as scratch:
-            scratch.write_bytes(files[name])
+        write_file(folder / name, files[name])
 
 
 class JobResult(NamedTuple):
@@ -155,7 +154,7 @@ class TrainingJob:
             cpu_seconds_per_step=float(np.median([*logs[CPU_TAG].values()])),
             curves={tag: curve(log, plan.config.steps) for tag, log in logs.items()},
         )
-        unpack({RESULT_FILE: result.model_dump_json().encode()}, folder)
+        write_file(folder / RESULT_FILE, result.model_dump_json())
         return JobResult(self.run.folder, plan.config.steps, finished=True)
 
     def _with_co_players(self, path: Path) -> float | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError
-from arena.files import atomic_path, safe_name
+from arena.files import safe_name, write_json
 from arena.report.build import write_report
 from arena.report.leaderboard import leaderboard_texts
 from arena.terminal import make_progress
@@ -52,8 +52,7 @@ def sweep(
     grid = plan_study(study, budget, seeds, scenarios, out, trust_code)
     if not cluster:
         find_device(device)
-    with atomic_path(grid.folder / "study.json") as scratch:  # an unwritable folder fails now
-        scratch.write_text(grid.study.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(grid.folder / "study.json", grid.study)  # an unwritable folder fails now
     episodes = grid.study.test_episodes
     causes = {}
     if missing := [run for run in grid.runs if not read_result(run, episodes)]:

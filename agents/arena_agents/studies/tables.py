@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from arena.csv_files import write_csv
-from arena.files import Record
+from arena.files import Record, write_file, write_json
 from arena.report import exports
 from arena.report.tables import ABSENT, MARKS, Table, decimals_for, one_line, table_of
 from arena_agents.studies.findings import CrossPlay, Estimate, Final, Findings
@@ -181,6 +181,6 @@ def write_tables(findings: Findings, figures: Sequence[str]) -> None:
         *map(exports.markdown, tables),
         *(f"![{path}]({path})\n" for path in figures),
     ]
-    exports.write_text(folder / "results.md", "\n".join(parts))
-    exports.write_text(folder / "results.tex", "\n".join(map(exports.latex, tables)))
-    exports.write_text(folder / "results.json", findings.model_dump_json(indent=2) + "\n")
+    write_file(folder / "results.md", "\n".join(parts))
+    write_file(folder / "results.tex", "\n".join(map(exports.latex, tables)))
+    write_json(folder / "results.json", findings)

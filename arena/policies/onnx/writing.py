@@ -5,7 +5,7 @@ from pathlib import Path
 from onnx import ModelProto, TensorProto
 
 from arena.errors import ArenaError
-from arena.files import atomic_path, exists
+from arena.files import exists, write_file
 from arena.policies.card import Card
 from arena.policies.onnx import graph
 
@@ -16,8 +16,7 @@ def write_policy(data: bytes, path: Path, overwrite: bool = False) -> None:
         raise ArenaError(f"{path}: the name of a policy file must end in .onnx.")
     if not overwrite:
         check_replaceable(data, path)
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(data)
+    write_file(path, data)
 
 
 def check_replaceable(data: bytes, path: Path) -> None:

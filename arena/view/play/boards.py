@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
-from arena.files import Record, atomic_path, read_bytes, safe_name
+from arena.files import Record, read_bytes, safe_name, write_json
 from arena.policies.base import Policy
 from arena.rollout import rollout, tally
 from arena.scenario import Scenario
@@ -175,8 +175,7 @@ class BoardHistory:
     def keep(self, board: Board, episode: Episode) -> None:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
         stem = f"{stamp}-{safe_name(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
-        with atomic_path(self.folder / f"{stem}.json") as scratch:
-            scratch.write_bytes(board.model_dump_json(indent=1).encode())
+        write_json(self.folder / f"{stem}.json", board)
         save_replay([episode], self.folder / f"{stem}{SUFFIX}")
 
     def rated(self) -> list[Board]:

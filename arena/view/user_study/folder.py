@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from arena.envs.rules import Engine, Horizon
 from arena.errors import ArenaError
-from arena.files import Record, at_home, atomic_path, read_yaml, validate
+from arena.files import Record, at_home, read_yaml, validate, write_file, write_json
 from arena.policies.base import Policy
 from arena.policies.entrants import ZOO_PREFIX, Source, load_entrants, load_policy
 from arena.policies.onnx.policy import OnnxPolicy
@@ -118,11 +118,6 @@ def _read(kind: type[RecordT], path: Path) -> RecordT:
     return validate(kind, fields, path)
 
 
-def _write(record: Record, path: Path) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(record.model_dump_json(indent=1).encode())
-
-
 class UserStudy:
     """A study's folder. Reading its results needs neither the game nor the partners."""
 
@@ -176,9 +171,8 @@ class UserStudy:
         }
         design = validate(Design, fields, "The user study")
         for index, policy in files.items():
-            with atomic_path(folder / "partners" / f"{index}.onnx") as scratch:
-                scratch.write_bytes(policy.data)
-        _write(design, folder / DESIGN_FILE)
+            write_file(folder / "partners" / f"{index}.onnx", policy.data)
+        write_json(folder / DESIGN_FILE, design)
         return cls(folder)
 
     def load(self, trust_code: bool = False) -> tuple[Scenario, list[Policy]]:
@@ -241,4 +235,4 @@ class UserStudy:
         return person
 
     def save(self, person: Participant) -> None:
-        _write(person, self.folder_of(person.number) / "participant.json")
+        write_json(self.folder_of(person.number) / "participant.json", person)
