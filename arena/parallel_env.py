@@ -9,6 +9,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from arena.envs.rules import Engine
+from arena.envs.spec import side_outcome
 from arena.errors import ArenaError, suggest
 from arena.policies.controller import TO_MOVE, Stepper
 from arena.policies.scripted import scripted_policy
@@ -126,8 +127,8 @@ class ArenaEnv(ParallelEnv):
         obs, infos = self._report(names)
         if feedback.outcome is not None and not self.agents:
             for name in names:
-                first_side = self._spec.seats[self._seats[name]].side == 0
-                infos[name]["outcome"] = abs(float(feedback.outcome[0]) - (not first_side))
+                side = self._spec.sides[self._seats[name]]
+                infos[name]["outcome"] = float(side_outcome(side, feedback.outcome[0]))
         earned = feedback.rewards[0].tolist()
         rewards = {name: earned[self._seats[name]] for name in names}
         terminations = dict.fromkeys(names, True) | dict.fromkeys(present, ended)

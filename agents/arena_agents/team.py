@@ -33,7 +33,7 @@ class Team:
     @cached_property
     def shares_reward(self) -> bool:
         """Whether one value serves all seats. Where they take turns, it would not know whose."""
-        one_side = len(set(self.spec.sides[self.seats])) == 1
+        one_side = not self.spec.adversarial(self.seats)
         return self.spec.common_reward and one_side and not self.spec.turn_based
 
     @cached_property

@@ -1,6 +1,6 @@
 """The shape of a game: its seats, what they see and do, and how they are scored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -142,12 +142,34 @@ class Spec:
         """[...] from `returns` [..., N]: the sum over open seats, or the common reward once."""
         return joint_return(returns, self.open_seats, self.common_reward)
 
+    def held_return(self, returns: np.ndarray, held: np.ndarray) -> np.ndarray:
+        """[B]: the `joint_return` of each episode's own seats. Both arguments are [B, N]."""
+        if self.common_reward:
+            return returns[np.arange(len(held)), held.argmax(axis=1)]
+        return (returns * held).sum(axis=1)
+
+    def in_roles(self, roles: Collection[str]) -> np.ndarray:
+        """bool [N]: the seats of `roles`."""
+        return np.array([seat.role in roles for seat in self.seats])
+
+    def seats_taken(self, roles: Collection[str]) -> np.ndarray:
+        """bool [N]: where a player of `roles` sits. It takes scripted seats only if it must."""
+        return self.in_roles(self.open_roles.keys() & roles or roles)
+
+    def adversarial(self, seats: Sequence[int]) -> bool:
+        """Whether `seats` are on more than one side."""
+        return len({self.seats[seat].side for seat in seats}) > 1
+
     def stations(self, seats: Sequence[int], whole_side: bool) -> tuple[tuple[int, ...], ...]:
         """What one player may hold of `seats` beside co-players: each alone, or each side's."""
         if not whole_side:
             return tuple((seat,) for seat in seats)
         sides = sorted({self.seats[seat].side for seat in seats})
         return tuple(tuple(seat for seat in seats if self.sides[seat] == side) for side in sides)
+
+    def station_masks(self, stations: Sequence[Sequence[int]]) -> np.ndarray:
+        """bool [stations, N]: the seats of each."""
+        return np.array([np.isin(range(len(self.seats)), station) for station in stations])
 
     def modelled_count(self, seat: int) -> int:
         """K, the number of others that `seat` makes predictions about, without a duel's enemy."""
@@ -176,6 +198,11 @@ class Spec:
             others += np.flatnonzero(self.sides != own.side).tolist()
         batch = () if slots is None else slots.shape[:-2]
         return np.broadcast_to(np.array(others, np.int64), (*batch, len(others)))
+
+
+def side_outcome(side: np.ndarray | int, outcome: np.ndarray | float) -> np.ndarray:
+    """1 if `side` won, 0.5 for a draw, otherwise 0, from the `outcome` for side 0."""
+    return np.where(side == 0, outcome, 1 - outcome)
 
 
 def joint_return(returns: np.ndarray, seats: Sequence[int], common_reward: bool) -> np.ndarray:

@@ -99,8 +99,7 @@ class _Episodes:
     def __init__(self, scenario: Scenario, roles: list[str]) -> None:
         spec, self._env = scenario.spec, scenario.make_env()
         self.count = OUTSIDE_EPISODES if self._env.is_adapter else EPISODES
-        roles = [role for role in roles if role in spec.open_roles] or roles
-        playable = np.array([seat.role in roles for seat in spec.seats])
+        playable = spec.seats_taken(roles)
         sides = np.resize(np.unique(spec.sides[playable]), self.count)
         self._held = playable & (spec.sides == sides[:, None])
         self._lineups = np.where(self._held, 0, np.where(playable, 1, 2))
@@ -109,5 +108,4 @@ class _Episodes:
     def play(self, policy: Policy) -> np.ndarray:
         """The return of `policy`'s seats in each episode. A common reward counts once."""
         steps = rollout(self._env, [policy, *self._others], self._lineups, np.arange(self.count))
-        total = (tally(islice(steps, MAX_STEPS)).returns * self._held).sum(axis=1)
-        return total / self._held.sum(axis=1) if self._env.spec.common_reward else total
+        return self._env.spec.held_return(tally(islice(steps, MAX_STEPS)).returns, self._held)

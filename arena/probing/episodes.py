@@ -28,24 +28,17 @@ class ProbeEpisodes:
         self, game: Scenario, policy: Policy, partners: Sequence[Policy], episodes: int, seed: int
     ) -> None:
         self.env, spec = game.make_env(), game.spec
-
-        def fits(player: Policy) -> np.ndarray:
-            roles = player.roles(spec)
-            return np.array([seat.role in roles and not seat.scripted for seat in spec.seats])
-
-        self.fits = (
-            fits(policy) if fits(policy).any() else np.array([s.scripted for s in spec.seats])
-        )
-        adversarial = len({seat.side for seat in spec.seats if not seat.scripted}) > 1
-        stations = spec.stations(np.flatnonzero(self.fits).tolist(), adversarial)
-        held = np.array([np.isin(range(len(spec.seats)), station) for station in stations])
+        self.fits = spec.seats_taken(policy.roles(spec))
+        seats, adversarial = np.flatnonzero(self.fits).tolist(), spec.adversarial(spec.open_seats)
+        held = spec.station_masks(spec.stations(seats, adversarial))
         turn, self.partner = np.divmod(np.arange(episodes * len(partners)), len(partners))
         self.held = held[turn % len(held)]
         self.seeds = seed + np.arange(len(turn))
         self.names = [partner.name for partner in partners]
         self.others = [script_or_random(game), *partners]
-        takes = np.array([fits(partner) for partner in partners])[self.partner]
-        seated = np.where(takes, SCRIPT + 1 + self.partner[:, None], SCRIPT)
+        takes = np.array([spec.in_roles(partner.roles(spec)) for partner in partners])
+        takes &= spec.in_roles(spec.open_roles)
+        seated = np.where(takes[self.partner], SCRIPT + 1 + self.partner[:, None], SCRIPT)
         self.lineups = np.where(self.held, ENTRANT, seated)
 
     def batches(self) -> Iterator[np.ndarray]:
@@ -65,6 +58,5 @@ class ProbeEpisodes:
             wanted = WANTED | {"latent"} if watch else frozenset()
             steps = self.play(policy, self.lineups[rows], rows, wanted)
             steps = watch(steps, rows) if watch else steps
-            own = (checked_tally(steps, self.seeds[rows]).returns * self.held[rows]).sum(axis=1)
-            earned.append(own / self.held[rows].sum(axis=1) if self.env.spec.common_reward else own)
-        return np.concatenate(earned)
+            earned.append(checked_tally(steps, self.seeds[rows]).returns)
+        return self.env.spec.held_return(np.concatenate(earned), self.held)

@@ -2,9 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
-from scipy.special import stdtrit
-
 from arena.accuracy import Accuracy
 from arena.files import Record
 
@@ -64,8 +61,3 @@ class ProbeFindings(Record):
     beliefs: Share | None
     """How often, in self-play, a belief names what the other agent really attends to most."""
     notes: list[str]
-
-
-def margin_of(values: np.ndarray) -> float:
-    """Half the width of a 95% interval on the mean of `values`."""
-    return stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))

@@ -16,12 +16,13 @@ from arena.policies.inputs import first_inputs
 from arena.policies.random import RandomPolicy
 from arena.probing.attention import HiddenEntity, Target, belief_matches
 from arena.probing.episodes import ENTRANT, SCRIPT, ProbeEpisodes
-from arena.probing.findings import Ablation, ProbeFindings, Share, margin_of
+from arena.probing.findings import Ablation, ProbeFindings, Share
 from arena.probing.latent import Change, ChangedLatent, UntestableLatent
 from arena.probing.recorder import Recorder
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.tournament.settings import FirstSeed
+from arena.tournament.stats.intervals import margin_of
 
 
 class _Request(Record):

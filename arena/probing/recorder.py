@@ -7,13 +7,9 @@ import numpy as np
 from arena.accuracy import AccuracyMeter, predicts
 from arena.policies.base import Policy
 from arena.probing.episodes import ENTRANT, SCRIPT, ProbeEpisodes
-from arena.probing.findings import (
-    LatentMap,
-    PartnerAccuracy,
-    Share,
-    margin_of,
-)
+from arena.probing.findings import LatentMap, PartnerAccuracy, Share
 from arena.rollout import Step
+from arena.tournament.stats.intervals import margin_of
 
 STRETCHES = 25
 """The most parts into which an episode's time is cut."""

@@ -9,7 +9,7 @@ import numpy as np
 from arena import accuracy as predictions
 from arena.accuracy import Accuracy, AccuracyMeter
 from arena.envs.rules import Engine
-from arena.envs.spec import joint_return
+from arena.envs.spec import joint_return, side_outcome
 from arena.files import Record, validate
 from arena.policies.entrants import Source, load_policy, other_rules
 from arena.policies.scripted import script_or_random
@@ -97,9 +97,7 @@ def evaluate(
     episodes, seed = request.episodes, request.seed
     game = load_scenario(scenario, engine, trust_code)
     policy, env, spec = load_policy(entrant, game), game.make_env(), game.spec
-    fits = policy.roles(spec)
-    roles = [role for role in fits if role in spec.open_roles] or fits
-    held = np.array([seat.role in roles for seat in spec.seats])
+    held = spec.seats_taken(policy.roles(spec))
     players = [
         Blamed(each) for each in ([policy] if held.all() else [policy, script_or_random(game)])
     ]
@@ -125,7 +123,7 @@ def evaluate(
     by_role = {}
     for role, seats in spec.roles.items():
         earned = joint_return(totals.returns, seats, spec.common_reward)
-        player = players[role not in roles].name
+        player = players[not held[seats[0]]].name
         by_role[role] = RoleReturn(player=player, mean_return=earned.mean(), stderr=_stderr(earned))
     notes = [OTHER_RULES.format(names=policy.name)] if other_rules(policy, game) else []
     if repeats_one_battle(game, policy.card.greedy, totals):
@@ -133,8 +131,8 @@ def evaluate(
     wins = draws = None
     if spec.has_outcome:
         draws = np.mean(totals.outcomes == 0.5)
-        winning = 1 if spec.sides[own_seats[0]] == 0 else 0
-        wins = (1 - draws) / 2 if spec.duel else np.mean(totals.outcomes == winning)
+        won = side_outcome(spec.sides[own_seats[0]], totals.outcomes) == 1
+        wins = (1 - draws) / 2 if spec.duel else won.mean()
     return Evaluation(
         scenario=game.name,
         engine=game.engine,

@@ -161,9 +161,8 @@ class Predict:
         policies = context.policies(self.game, match.players)
         player = everyone[self.player]
         meter = AccuracyMeter(scenario.spec, player.name, player.card.predictions)
-        seats = np.arange(len(scenario.spec.seats))
-        held = np.array([np.isin(seats, station) for station in stations])
-        contested = ~np.isin(seats, list(self.seating.scripted))
+        held = scenario.spec.station_masks(stations)
+        contested = ~np.isin(range(held.shape[1]), list(self.seating.scripted))
         for first in range(0, len(self.seeds), self.batch):
             seeds = np.array(self.seeds[first : first + self.batch])
             lineups, observers = match.lineups(seeds), held[seeds % len(held)]

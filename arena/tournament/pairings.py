@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.envs.spec import joint_return
+from arena.envs.spec import joint_return, side_outcome
 from arena.files import Record
 from arena.rollout import Totals
 
@@ -117,7 +117,7 @@ class Seating(Record):
         each = [joint_return(totals.returns, station, self.common_reward) for station in stations]
         returns = np.stack(each)[turns, rows]
         seats = np.array([station[0] for station in stations])[turns]
-        outcomes = np.where(np.array(self.sides)[seats] == 0, totals.outcomes, 1 - totals.outcomes)
+        outcomes = side_outcome(np.array(self.sides)[seats], totals.outcomes)
         return Scored(seats, outcomes if self.scores_outcomes else returns, returns, outcomes)
 
 

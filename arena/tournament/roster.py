@@ -210,7 +210,7 @@ def _seatings(roster: Roster, entrants: list[Player], panel: list[Player]) -> It
         if spec.open_roles.keys().isdisjoint(entrant.roles):
             roles.update(entrant.roles)
     contested = [index for index, seat in enumerate(spec.seats) if seat.role in roles]
-    adversarial = len(set(spec.sides[contested])) > 1
+    adversarial = spec.adversarial(contested)
     posts = {role: seats for role, seats in spec.roles.items() if role in roles}
     if spec.mirrored and len(posts) > 1:
         posts = {"army": contested}

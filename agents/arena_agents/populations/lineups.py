@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.envs.spec import Spec
+from arena.envs.spec import Spec, side_outcome
 from arena.errors import ArenaError
 from arena.policies.base import Policy
 from arena.policies.habits.policy import Habits
@@ -43,12 +43,9 @@ class Batch(NamedTuple):
 
 def own_scores(spec: Spec, totals: Totals, own: np.ndarray) -> np.ndarray:
     """[B]: the score of the seats `own` [B, N]: a duel's outcome, or else their return."""
-    first = own.argmax(axis=1)
     if spec.duel and spec.has_outcome:
-        return np.where(spec.sides[first] == 0, totals.outcomes, 1 - totals.outcomes)
-    if spec.common_reward:
-        return totals.returns[np.arange(len(own)), first]
-    return (totals.returns * own).sum(axis=1)
+        return side_outcome(spec.sides[own.argmax(axis=1)], totals.outcomes)
+    return spec.held_return(totals.returns, own)
 
 
 class Lineups:
@@ -57,9 +54,7 @@ class Lineups:
     def __init__(self, scenario: Scenario, config: Config, members: Iterable[Member] = ()) -> None:
         self._spec, self._config = scenario.spec, config
         roles = config.trained_roles(self._spec)
-        self._self_play = np.array(
-            [LEARNER if s.role in roles else SCRIPT for s in self._spec.seats]
-        )
+        self._self_play = np.where(self._spec.in_roles(roles), LEARNER, SCRIPT)
         self.pool: dict[str, Policy] = {}
         self.sampler = Sampler(config.pool_priority)
         self._plain: list[CoPlayer] = []
@@ -105,14 +100,8 @@ class Lineups:
 
     def _seat(self, policy: Policy, member: str | None) -> CoPlayer:
         spec, learning = self._spec, self._self_play == LEARNER
-        roles = set(policy.roles(spec))
-        # A scripted seat is given up only to a member that can play no other.
-        roles = (roles & spec.open_roles.keys()) or roles
-        fits = np.array([seat.role in roles for seat in spec.seats])
-        seats = np.arange(len(fits))
-        adversarial = len({seat.side for seat in spec.seats if not seat.scripted}) > 1
-        stations = spec.stations(seats[learning].tolist(), adversarial)
-        own = np.array([np.isin(seats, station) for station in stations])
+        fits, adversarial = spec.seats_taken(policy.roles(spec)), spec.adversarial(spec.open_seats)
+        own = spec.station_masks(spec.stations(np.flatnonzero(learning).tolist(), adversarial))
         taken = fits & (spec.sides != spec.sides[own.argmax(axis=1), None] if adversarial else ~own)
         ways = np.unique(taken, axis=0)
         if self._config.pool_seats == "either" and learning.sum() > 1:

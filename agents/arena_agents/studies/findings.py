@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from arena.files import Record
-from arena.tournament.stats.intervals import margin
+from arena.tournament.stats.intervals import margin_of
 from arena_agents.studies.grid import StudyRun
 from arena_agents.studies.jobs import Measurements
 
@@ -116,8 +116,7 @@ def estimate(values: Iterable[float | None]) -> Estimate | None:
     known = [value for value in values if value is not None]
     if len(known) < 2:
         return Estimate(mean=known[0], margin=None) if known else None
-    variance = np.array(stdev(known) ** 2)
-    return Estimate(mean=fmean(known), margin=float(margin(variance, len(known))))
+    return Estimate(mean=fmean(known), margin=margin_of(np.array(known)))
 
 
 def run_result(run: StudyRun, result: Measurements, measure: str = "self-play") -> RunResult:

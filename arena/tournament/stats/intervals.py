@@ -34,6 +34,11 @@ def margin(variance: np.ndarray, count: np.ndarray | int, risk: float = RISK) ->
     return np.where(np.less(count, 2), np.inf, factors * np.sqrt(variance))
 
 
+def margin_of(values: np.ndarray) -> float:
+    """The 95% `margin` on the mean of `values`."""
+    return float(margin(values.var(ddof=1), len(values))) if len(values) > 1 else np.inf
+
+
 def rarest_seen(seeds: int) -> float:
     """An event with this chance or more shows on one of `seeds` seeds 95% of the time."""
     return 1 - RISK ** (1 / seeds)

@@ -13,7 +13,7 @@ from arena.accuracy import count_given
 from arena.envs.base import BatchEnv
 from arena.envs.guide import Guide
 from arena.envs.scene import Scene
-from arena.envs.spec import Spec
+from arena.envs.spec import Spec, side_outcome
 from arena.policies.base import EXPLANATIONS, PREDICTIONS, Policy
 from arena.policies.card import misordered
 from arena.rollout import Moment, Step, observe, rollout
@@ -156,7 +156,7 @@ def own_outcome(spec: Spec, seat: int, outcome: float | None) -> float | None:
     """1 if the seat's side won, 0.5 for a draw, otherwise 0. None if the game has no winner."""
     if outcome is None or np.isnan(outcome):
         return None
-    return float(1 - outcome if spec.seats[seat].side else outcome)
+    return float(side_outcome(spec.seats[seat].side, outcome))
 
 
 def _stack(steps: Sequence[np.ndarray | None]) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.tournament.stats.intervals import margin, race
+from arena.tournament.stats.intervals import margin_of, race
 from arena.tournament.stats.rating import places
 from arena.view.user_study.folder import Design, Participant
 
@@ -26,8 +26,7 @@ class PartnerResult(NamedTuple):
 
 
 def _estimate(values: np.ndarray) -> Estimate:
-    variance = values.var(ddof=1) if len(values) > 1 else 1.0
-    return Estimate(float(values.mean()), float(margin(np.array(variance), len(values))))
+    return Estimate(float(values.mean()), margin_of(values))
 
 
 def rank_partners(design: Design, people: list[Participant]) -> list[PartnerResult]:
