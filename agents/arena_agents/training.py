@@ -21,7 +21,7 @@ from arena_agents.metrics import MetricsLog
 from arena_agents.populations.growth import Growth
 from arena_agents.populations.lineups import Lineups
 from arena_agents.populations.pool import Member, Pool, load_pool
-from arena_agents.populations.start import Start, load_start
+from arena_agents.populations.start import WarmStart, load_start
 from arena_agents.presets import PRESETS
 from arena_agents.process import find_device, memory_explained, tuned_torch
 from arena_agents.trainer import Trainer, training_scenario
@@ -123,7 +123,7 @@ def _plan(
     settings: Mapping[str, Any],
     tuned: bool,
     pool: Pool,
-    start: Start | None,
+    start: WarmStart | None,
 ) -> tuple[runs.TrainingPlan, list[Member]]:
     if algo not in PRESETS:
         raise ArenaError(f"Unknown algorithm {algo!r}. {suggest(algo, PRESETS)}")

@@ -16,7 +16,13 @@ from arena.importing.finding import find_files
 from arena.importing.jaxmarl_overcooked import as_jaxmarl_sees, kitchen_game
 from arena.importing.layers import Activation, Conv, Dense, Dueling, Gru, Layer, LayerNorm, between
 from arena.importing.network_importer import ActivationImporter
-from arena.importing.training_game import OtherGame, TrainingGame, find_home, is_mpe, upstream_game
+from arena.importing.training_game import (
+    OtherGame,
+    TrainingGame,
+    find_target,
+    is_mpe,
+    upstream_game,
+)
 from arena.importing.weights import Weights
 from arena.policies.importer import Contents
 from arena.policies.onnx.graph import read_checkpoint
@@ -85,13 +91,13 @@ class JaxMarlImporter(ActivationImporter):
         if not env and scenario and scenario.rules.family == "combat":
             env = "SMAX"
         game = _game(env, config.ENV_KWARGS or {})
-        home = find_home(game, scenario, file).scenario
+        target = find_target(game, scenario, file).scenario
         notes = []
         seeing: list[Layer] = []
-        if home.rules.family == "overcooked" and (shape := home.spec.seats[0].obs_shape):
+        if target.rules.family == "overcooked" and (shape := target.spec.seats[0].obs_shape):
             seeing = as_jaxmarl_sees(shape)
             notes.append("JaxMARL starts the cooks facing at random; the arena, facing north.")
-        elif is_mpe(home):
+        elif is_mpe(target):
             notes.append("JaxMARL's episodes, and so its logs, run one step past their limit.")
         if "CNN_0" in weights and seeing and shape:
             layers, greedy = self._convolutional(weights, config, (shape[1], shape[0]))

@@ -14,7 +14,7 @@ from arena.files import safe_name, validate
 from arena.importing.checkpoint import Checkpoint, Placement, build, place
 from arena.importing.layers import Activation, ActivationName, Dense, Gru, Lstm
 from arena.importing.playtest import playtest
-from arena.importing.training_game import find_home
+from arena.importing.training_game import find_target
 from arena.importing.weights import activation_named
 from arena.policies.card import Card
 from arena.policies.importer import Flag, Imported, Importer
@@ -80,8 +80,8 @@ class NetworkImporter(Importer):
         return Imported(list(converted), last.scenario, notes)
 
     def _convert(self, checkpoint: Checkpoint, asked: Scenario | None, name: str) -> _Converted:
-        home = find_home(checkpoint.game, asked, checkpoint.source)
-        scenario, spec = home.scenario, home.scenario.spec
+        target = find_target(checkpoint.game, asked, checkpoint.source)
+        scenario, spec = target.scenario, target.scenario.spec
         greedy = self._greedy(checkpoint)
         roles = list(self.roles or checkpoint.roles or spec.open_roles)
         if self.agent_id is not None:
@@ -89,7 +89,7 @@ class NetworkImporter(Importer):
         try:
             placements = place(checkpoint, scenario, roles)
         except ArenaError as error:
-            origin = f" It trained on {home.card['scenario']}." if home.card else ""
+            origin = f" It trained on {target.card['scenario']}." if target.card else ""
             raise ArenaError(f"{error}{origin}") from None
 
         widest = max(
@@ -103,12 +103,12 @@ class NetworkImporter(Importer):
             "hyperparameters": json.loads(json.dumps(_public(checkpoint.settings), default=str)),
         }
         card = Card.for_scenario(scenario, roles, greedy=greedy, networks=len(placements))
-        card = validate(Card, {**dict(card), **facts, **home.card}, checkpoint.source)
+        card = validate(Card, {**dict(card), **facts, **target.card}, checkpoint.source)
         policy = OnnxPolicy(with_card(build(placements, spec, order), card), name)
         FirstStep(scenario).check(policy)
 
         found = [f"Config: {_short(checkpoint.config)}"] if checkpoint.config else []
-        notes = [*found, *home.notes, _summary(placements, greedy)]
+        notes = [*found, *target.notes, _summary(placements, greedy)]
         if len(order) == len(widest.actions) and list(order) != sorted(order):
             listing = ", ".join(widest.actions[index].name for index in order)
             notes.append(f"Its actions were in the order {listing}, and now are in the arena's.")

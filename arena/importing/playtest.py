@@ -56,7 +56,7 @@ def playtest(
     Raises:
         ArenaError: If the policy fails while it plays.
     """
-    episodes = _Episodes(scenario, policy.roles(scenario.spec))
+    episodes = _PlaytestEpisodes(scenario, policy.roles(scenario.spec))
     played = {"policy": episodes.play(policy), "random": episodes.play(RandomPolicy(scenario.spec))}
     if "scripted" in scenario.rules.scripts:
         played["scripted"] = episodes.play(script_or_random(scenario))
@@ -89,7 +89,7 @@ def _beats(returns: np.ndarray, baseline: np.ndarray, errors: float) -> bool:
     return bool(gains.mean() > errors * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
-class _Episodes:
+class _PlaytestEpisodes:
     """The same seeds and seats for every policy that is tested.
 
     One that can play several sides takes them in turn against `random`, since what it scores

@@ -102,7 +102,7 @@ def is_mpe(scenario: Scenario) -> bool:
 
 
 @dataclass(frozen=True)
-class Home:
+class TargetScenario:
     """The scenario whose shapes a policy takes, and how its card differs from that scenario's."""
 
     scenario: Scenario
@@ -110,18 +110,18 @@ class Home:
     notes: list[str]
 
 
-def find_home(trained: TrainingGame, asked: Scenario | None, source: Path) -> Home:
+def find_target(trained: TrainingGame, asked: Scenario | None, source: Path) -> TargetScenario:
     """Where the files say what it trained on, they outrank the user, so other rules get marked."""
     if isinstance(trained, Scenario):
         if asked is None or trained.fingerprint in own_fingerprints(asked):
-            return Home(asked or trained, {}, [])
+            return TargetScenario(asked or trained, {}, [])
         if _shapes(asked.spec) == _shapes(trained.spec):
             note = (
                 f"It trained under other rules than {asked.name!r} has"
                 f"{_differences(trained, asked)}. Results there will mark it. Below, it plays by "
                 "its own."
             )
-            return Home(trained, {}, [note])
+            return TargetScenario(trained, {}, [note])
         trained = OtherGame(f"{trained.name}{_differences(trained, asked)}")
     if asked is None:
         reason = (
@@ -132,11 +132,11 @@ def find_home(trained: TrainingGame, asked: Scenario | None, source: Path) -> Ho
         )
         raise ArenaError(f"{source}: name the scenario with --scenario. {reason}")
     if trained is None or asked.rules.foreign_code:  # the user's own code may be that very game
-        return Home(asked, {}, [])
+        return TargetScenario(asked, {}, [])
     fingerprint = hashlib.sha256(json.dumps(trained.name).encode()).hexdigest()[:16]
     card = {"scenario": trained.name, "fingerprint": fingerprint}
     note = f"It trained on {trained.name}. Results will mark it as made for other rules."
-    return Home(asked, card | {"rules": None, "rules_version": None}, [note])
+    return TargetScenario(asked, card | {"rules": None, "rules_version": None}, [note])
 
 
 def _shapes(spec: Spec) -> tuple[bool, list[tuple[int, int]]]:

@@ -9,7 +9,7 @@ from arena.policies.base import Policy
 from arena.policies.scripted import script_or_random
 from arena.rollout import Step, rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import Blamed, batch_size, checked_tally
+from arena.tournament.batches import NamedOnFailure, batch_size, checked_tally
 
 ENTRANT, SCRIPT = 0, 1
 """Places among the policies. The partners follow."""
@@ -48,7 +48,7 @@ class ProbeEpisodes:
     def play(
         self, policy: Policy, lineups: np.ndarray, rows: np.ndarray, wanted: Set[str]
     ) -> Iterator[Step]:
-        players = [Blamed(each) for each in (policy, *self.others)]
+        players = [NamedOnFailure(each) for each in (policy, *self.others)]
         return rollout(self.env, players, lineups, self.seeds[rows], wanted)
 
     def returns(self, policy: Policy, watch: Watcher | None = None) -> np.ndarray:

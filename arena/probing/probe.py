@@ -18,7 +18,7 @@ from arena.probing.attention import HiddenEntity, Target, belief_matches
 from arena.probing.episodes import ENTRANT, SCRIPT, ProbeEpisodes
 from arena.probing.findings import Ablation, ProbeFindings, Share
 from arena.probing.latent import Change, ChangedLatent, UntestableLatent
-from arena.probing.recorder import Recorder
+from arena.probing.recorder import ProbeRecorder
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.tournament.settings import FirstSeed
@@ -75,7 +75,7 @@ def probe(
 
     with make_progress(progress) as bar:
         task = bar.add_task(f"Probing {policy.name}", total=2 + len(latents) + len(hidden))
-        recorder = Recorder(policy, played)
+        recorder = ProbeRecorder(policy, played)
         own = played.returns(policy, recorder.watch)
 
         def ablate(name: str, changed: Policy) -> Ablation:

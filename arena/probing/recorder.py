@@ -15,7 +15,7 @@ STRETCHES = 25
 """The most parts into which an episode's time is cut."""
 
 
-class Recorder:
+class ProbeRecorder:
     """Gathers the entrant's predictions and latents while it plays as it is."""
 
     def __init__(self, policy: Policy, played: ProbeEpisodes) -> None:

@@ -27,7 +27,7 @@ def batch_size(env: BatchEnv, policies: Iterable[Policy]) -> int:
     return max(1, min(most, BATCH_BYTES // episode_bytes))
 
 
-class Blamed(Policy):
+class NamedOnFailure(Policy):
     """A policy whose exceptions name it, so that a user knows which entrant to mend."""
 
     def __init__(self, policy: Policy) -> None:

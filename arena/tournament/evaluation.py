@@ -16,7 +16,7 @@ from arena.policies.scripted import script_or_random
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
-from arena.tournament.batches import Blamed, batch_size, checked_tally
+from arena.tournament.batches import NamedOnFailure, batch_size, checked_tally
 from arena.tournament.notebook import html_table
 from arena.tournament.notes import OTHER_RULES, REPEATED_BATTLE, repeats_one_battle
 from arena.tournament.settings import FirstSeed, SeedCount
@@ -99,7 +99,8 @@ def evaluate(
     policy, env, spec = load_policy(entrant, game), game.make_env(), game.spec
     held = spec.seats_taken(policy.roles(spec))
     players = [
-        Blamed(each) for each in ([policy] if held.all() else [policy, script_or_random(game)])
+        NamedOnFailure(each)
+        for each in ([policy] if held.all() else [policy, script_or_random(game)])
     ]
     meter = AccuracyMeter(spec, policy.name, policy.card.predictions)
     wanted = predictions.WANTED if accuracy and predictions.predicts(policy) else frozenset()

@@ -17,8 +17,8 @@ from arena.policies.base import Policy
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.rollout import Totals, rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import Blamed, checked_tally
-from arena.tournament.pairings import DRAWN, Episodes, Seating, number_of
+from arena.tournament.batches import NamedOnFailure, checked_tally
+from arena.tournament.pairings import DRAWN, MatchEpisodes, Seating, number_of
 from arena.tournament.store import Block
 
 OPEN_FILES = 48
@@ -66,7 +66,7 @@ class JobContext:
             self._open = [policy for policy in self._open if policy not in files] + files
             while len(self._open) > max(OPEN_FILES, len(files)):
                 self._open.pop(0).close()
-        return [Blamed(policy) for policy in policies]
+        return [NamedOnFailure(policy) for policy in policies]
 
 
 @cache
@@ -76,11 +76,11 @@ def platform() -> str:
 
 
 @dataclass(frozen=True)
-class Play:
+class PlayJob:
     """Several matches in one batch, so that each network is called once a step for them all."""
 
     game: str
-    pieces: list[Episodes]
+    pieces: list[MatchEpisodes]
 
     def __call__(self, context: JobContext) -> list[Block]:
         batch = np.concatenate([piece.seeds for piece in self.pieces])
@@ -101,7 +101,7 @@ class Play:
         return blocks
 
 
-def _lineups(episodes: Episodes) -> np.ndarray:
+def _lineups(episodes: MatchEpisodes) -> np.ndarray:
     """int64 [B, N]: the `number_of` the key in each seat."""
     match, seeds, drawn = episodes
     numbers = np.array([number_of(key) for key in match.players])[match.lineups(seeds)]
@@ -110,7 +110,7 @@ def _lineups(episodes: Episodes) -> np.ndarray:
     )
 
 
-def in_playing_order(pieces: Sequence[Episodes]) -> list[Episodes]:
+def in_playing_order(pieces: Sequence[MatchEpisodes]) -> list[MatchEpisodes]:
     """Sort episodes with drawn partners into bands, so that a job calls few networks."""
     ordered = [piece for piece in pieces if piece.drawn is None and len(piece.seeds)]
     drawn = [(piece, piece.drawn) for piece in pieces if piece.drawn is not None]
@@ -122,7 +122,7 @@ def in_playing_order(pieces: Sequence[Episodes]) -> list[Episodes]:
     return ordered
 
 
-def pack(game: str, pieces: Sequence[Episodes], batch: int, workers: int) -> Iterator[Play]:
+def pack(game: str, pieces: Sequence[MatchEpisodes], batch: int, workers: int) -> Iterator[PlayJob]:
     """Cut `pieces` into equal jobs of at most `batch` episodes, as many for each worker.
 
     Neighbouring pieces should share a player, which then gets all their rows in one call.
@@ -131,21 +131,21 @@ def pack(game: str, pieces: Sequence[Episodes], batch: int, workers: int) -> Ite
         return
     jobs = -(-total // (batch * workers)) * workers
     size = min(batch, max(-(-total // jobs), SMALLEST_SHARE))
-    held: list[Episodes] = []
+    held: list[MatchEpisodes] = []
     room = size
     for piece in pieces:
         while len(piece.seeds):
             held.append(piece.take(slice(room)))
             piece, room = piece.take(slice(room, None)), room - len(held[-1].seeds)
             if not room:
-                yield Play(game, held)
+                yield PlayJob(game, held)
                 held, room = [], size
     if held:
-        yield Play(game, held)
+        yield PlayJob(game, held)
 
 
 @dataclass(frozen=True)
-class Predict:
+class PredictionJob:
     """Test what `player` predicts of `partner`, in the first seats that it takes beside it."""
 
     game: str

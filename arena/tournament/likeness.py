@@ -14,7 +14,7 @@ from arena.policies.sampling import choose_continuous, choose_discrete
 from arena.policies.scripted import script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
-from arena.tournament.batches import Blamed
+from arena.tournament.batches import NamedOnFailure
 
 NEAR = 0.08
 """Near-copies choose differently at most this often, given the same random draws."""
@@ -39,7 +39,7 @@ class _Shown(NamedTuple):
     """int64 [R]: each row's `episode * N + seat`."""
 
 
-class _Recorded(Blamed):
+class _Recorded(NamedOnFailure):
     def __init__(self, policy: Policy, log: list[Inputs]) -> None:
         super().__init__(policy)
         self._log = log
@@ -90,7 +90,11 @@ def _choices(policy: Policy, shown: list[_Shown], spec: Spec) -> list[np.ndarray
     """What `policy` would have done in each step, remembering the steps before."""
     choose = choose_continuous if spec.continuous else choose_discrete
     size = 1 + max(places.max() for _, places in shown)
-    memory, blamed, choices = np.zeros((size, policy.memory_size), np.float32), Blamed(policy), []
+    memory, blamed, choices = (
+        np.zeros((size, policy.memory_size), np.float32),
+        NamedOnFailure(policy),
+        [],
+    )
     for inputs, places in shown:
         outputs, memory[places] = blamed.act(inputs, memory[places], frozenset())
         choices.append(choose(policy, outputs, inputs))

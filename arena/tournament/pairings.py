@@ -49,7 +49,7 @@ def number_of(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
-class Episodes(NamedTuple):
+class MatchEpisodes(NamedTuple):
     """B episodes of one match, played or yet to be."""
 
     match: Match
@@ -58,8 +58,8 @@ class Episodes(NamedTuple):
     drawn: np.ndarray | None = None
     """int64 [B]: the `number_of` the key that stands for `DRAWN` in each."""
 
-    def take(self, rows: np.ndarray | slice) -> "Episodes":
-        return Episodes(
+    def take(self, rows: np.ndarray | slice) -> "MatchEpisodes":
+        return MatchEpisodes(
             self.match, self.seeds[rows], None if self.drawn is None else self.drawn[rows]
         )
 

@@ -19,7 +19,7 @@ from arena.policies.entrants import load_policy
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import GAMES, Scenario, scenario_from_dict
 from arena.tournament.notebook import Rows, summary_html
-from arena.tournament.pairings import Episodes, Seating, Stations
+from arena.tournament.pairings import MatchEpisodes, Seating, Stations
 from arena.tournament.roster import Roster
 from arena.tournament.schedule import Sampling, Schedule
 from arena.tournament.store import Store
@@ -151,7 +151,7 @@ class Results:
                         )
                         yield table
 
-    def _table(self, seating: Seating, episodes: Episodes, stations: Stations) -> np.ndarray:
+    def _table(self, seating: Seating, episodes: MatchEpisodes, stations: Stations) -> np.ndarray:
         totals = self._store.read(self.contest.game, episodes)
         scored = seating.score(totals, episodes.seeds, stations)
         team = joint_return(totals.returns, self.contest.team_seats, seating.common_reward)

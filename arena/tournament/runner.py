@@ -14,9 +14,9 @@ from arena.execution.scheduler import Scheduler
 from arena.rollout import Totals
 from arena.terminal import printable
 from arena.tournament import notes
-from arena.tournament.jobs import Predict, in_playing_order, pack
+from arena.tournament.jobs import PredictionJob, in_playing_order, pack
 from arena.tournament.leaderboard import make_leaderboard
-from arena.tournament.pairings import Episodes, Match, Seating
+from arena.tournament.pairings import Match, MatchEpisodes, Seating
 from arena.tournament.roster import Roster
 from arena.tournament.schedule import FULL_PANEL, LANES, Sampling, Schedule, Stretch
 from arena.tournament.scoring import Scoresheet
@@ -180,7 +180,7 @@ class ScenarioRunner:
         self.new_env_steps += sum(int(block.totals.lengths.sum()) for block in blocks)
         self._bar.update(self._task, completed=self.new_episodes)
 
-    def _fetch(self, episodes: Episodes) -> Totals:
+    def _fetch(self, episodes: MatchEpisodes) -> Totals:
         """Read episodes, and count those that no entrant has been scored on yet."""
         totals = self._store.read(self._roster.game, episodes, self._platforms)
         lengths = totals.lengths
@@ -201,7 +201,7 @@ class ScenarioRunner:
         seeds = range(first, first + min(self._settings.seeds or ACCURACY_SEEDS, ACCURACY_SEEDS))
         partners = list(islice(seating.panel, FULL_PANEL if schedule.drawn else None))
         jobs = [
-            Predict(roster.game, seating, key, partner, seeds, self._batch)
+            PredictionJob(roster.game, seating, key, partner, seeds, self._batch)
             for key in seating.players
             if predicts(roster.policies[key])
             for partner in dict.fromkeys(partners + [key] * (key in seating.soloists))
@@ -224,6 +224,6 @@ class ScenarioRunner:
         for name, key in seating.entrants.items() if roster.scenario.rules.fixed_start else ():
             if key in seating.soloists:
                 seeds = schedule.seeds(rounds, np.full_like(rounds, schedule.keys.index(key)))
-                alone = read(Episodes(seating.pairings(key, key)[0][0], seeds))
+                alone = read(MatchEpisodes(seating.pairings(key, key)[0][0], seeds))
                 if notes.repeats_one_battle(roster.scenario, roster.players[name].greedy, alone):
                     yield name

@@ -14,7 +14,7 @@ import numpy as np
 
 from arena import noise
 from arena.files import Record
-from arena.tournament.pairings import DRAWN, Episodes, Seating, Stations, number_of
+from arena.tournament.pairings import DRAWN, MatchEpisodes, Seating, Stations, number_of
 from arena.tournament.stats.strangers import Panel, coefficients, draw
 
 FULL_PANEL = 16
@@ -29,7 +29,7 @@ CHUNK_BOARDS = 1_000_000
 Basis = Literal["strangers", "everyone", "panel"]
 
 
-class Member(Record):
+class SampledPlayer(Record):
     """One player's part in the sampling."""
 
     behaviour: int
@@ -47,7 +47,7 @@ class Sampling(Record):
     basis: Basis
     """Whom an entrant is scored with: `strangers`; `everyone`, itself included, in a field with too
     few strangers; or a fixed `panel`."""
-    members: dict[str, Member]
+    members: dict[str, SampledPlayer]
     """By key: the entrants, and then the other partners."""
     lanes: int = 1
     """Each round has this many seeds, and a partner plays on that of its own lane. The same
@@ -60,7 +60,7 @@ class Sampling(Record):
         """Every member of the panel weighs the same."""
         entrants, panel = seating.players, seating.panel
         members = {
-            key: Member(
+            key: SampledPlayer(
                 behaviour=index,
                 ticket=0,
                 partner_weight=(key in panel) / len(panel),
@@ -92,7 +92,7 @@ class Boards(NamedTuple):
     rows: np.ndarray
     slots: np.ndarray
     """Where each lies in its stretch. Self-play that is no board of the round has the slot -1."""
-    episodes: list[tuple[Episodes, Stations]]
+    episodes: list[tuple[MatchEpisodes, Stations]]
 
 
 class Schedule:
@@ -212,10 +212,12 @@ class Schedule:
                 seeds = self.seeds(own + stretch.rounds.start, partners)
                 drawn = self._numbers[partners] if key == DRAWN else None
                 pairings = self.seating.pairings(self.keys[entrant], key)
-                episodes = [(Episodes(match, seeds, drawn), seats) for match, seats in pairings]
+                episodes = [
+                    (MatchEpisodes(match, seeds, drawn), seats) for match, seats in pairings
+                ]
                 yield Boards(partners, own, places, episodes)
 
-    def episodes(self, stretch: Stretch) -> list[Episodes]:
+    def episodes(self, stretch: Stretch) -> list[MatchEpisodes]:
         """All that a stretch takes. Those of a duel count for two entrants, and are listed once."""
         by_match = {
             episodes.match: episodes

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arena.rollout import Totals
-from arena.tournament.pairings import Episodes, Scored
+from arena.tournament.pairings import MatchEpisodes, Scored
 from arena.tournament.schedule import Boards, Schedule, Stretch
 from arena.tournament.stats.cells import SCORE, Cells
 from arena.tournament.stats.intervals import default_tolerance
@@ -14,7 +14,7 @@ from arena.tournament.stats.strangers import coefficients
 SAMPLE_ROUNDS = 512
 """Histograms and board-by-board comparisons use at most this many of the first rounds."""
 
-Fetch = Callable[[Episodes], Totals]
+Fetch = Callable[[MatchEpisodes], Totals]
 
 
 def _measures(sides: list[Scored]) -> np.ndarray:

@@ -18,7 +18,7 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.rollout import Totals
-from arena.tournament.pairings import DRAWN, Episodes, Match, number_of
+from arena.tournament.pairings import DRAWN, Match, MatchEpisodes, number_of
 
 FILE_NAME = "results.sqlite"
 FORMAT = 2
@@ -56,7 +56,7 @@ class Block(NamedTuple):
     """Episodes that have been played."""
 
     game: str
-    episodes: Episodes
+    episodes: MatchEpisodes
     totals: Totals
     platform: str
 
@@ -206,11 +206,11 @@ class Store:
                 ],
             )
 
-    def missing(self, game: str, episodes: Episodes) -> Episodes:
+    def missing(self, game: str, episodes: MatchEpisodes) -> MatchEpisodes:
         """Those of `episodes` that no committed block holds."""
         return episodes.take(self._find(game, episodes, set()).lengths == 0)
 
-    def read(self, game: str, episodes: Episodes, platforms: set[str] | None = None) -> Totals:
+    def read(self, game: str, episodes: MatchEpisodes, platforms: set[str] | None = None) -> Totals:
         """How `episodes` went, all of which must be there. Adds to the `platforms` they ran on."""
         totals = self._find(game, episodes, set() if platforms is None else platforms)
         if not totals.lengths.all():
@@ -222,7 +222,7 @@ class Store:
             f"{self.path}: some episodes are damaged or missing. Restore it from a copy."
         )
 
-    def _find(self, game: str, episodes: Episodes, platforms: set[str]) -> Totals:
+    def _find(self, game: str, episodes: MatchEpisodes, platforms: set[str]) -> Totals:
         """An episode that is not there has the length 0."""
         match, seeds, drawn = episodes
         seats = len(match.seating.partition("/")[0])
@@ -243,7 +243,7 @@ class Store:
         return totals
 
     def _blocks(
-        self, game: str, episodes: Episodes, seats: int
+        self, game: str, episodes: MatchEpisodes, seats: int
     ) -> Iterator[tuple[str, np.ndarray, list[np.ndarray]]]:
         """The platform, codes and arrays of each block that may hold some of `episodes`."""
         match, seeds, drawn = episodes
@@ -268,7 +268,7 @@ class Store:
             yield platform, codes, arrays
         if drawn is not None and (fixed := self._once_fixed(game).get(match)):
             for number in fixed.keys() & set(drawn.tolist()):
-                own = Episodes(fixed[number], seeds[drawn == number])
+                own = MatchEpisodes(fixed[number], seeds[drawn == number])
                 for platform, codes, arrays in self._blocks(game, own, seats):
                     yield platform, _codes(codes, np.array(number)), arrays
 

@@ -8,7 +8,7 @@ from arena.policies.base import Policy
 from arena.scenario import Scenario
 from arena.tournament.likeness import find_behaviours
 from arena.tournament.pairings import Seating, number_of
-from arena.tournament.schedule import Basis, Member, Sampling
+from arena.tournament.schedule import Basis, SampledPlayer, Sampling
 from arena.tournament.stats.strangers import fair_weights, have_strangers
 
 
@@ -43,7 +43,7 @@ def make_samplings(
         as_entrant, as_partner = weights(seating.players), weights(seating.panel)
         numbers: dict[int, int] = {}
         members = {
-            key: Member(
+            key: SampledPlayer(
                 behaviour=numbers.setdefault(behaviour_of[key], len(numbers)),
                 group=group_of.get(behaviour_of[key]),
                 # An object without a digest has a new key in every run.

@@ -16,7 +16,7 @@ from arena.view.recording.replay import save_replay
 from arena_agents import clone
 from arena_agents.cloning import imitation
 from arena_agents.cloning.recordings import read_decisions
-from arena_agents.cloning.waiting import Unstuck, Waiting, waiting_action
+from arena_agents.cloning.waiting import Waiting, WithoutRepeats, waiting_action
 from arena_agents.config import make_config
 from arena_agents.populations.start import load_start
 from tests.agents.toys import CUES, cue
@@ -71,7 +71,9 @@ def test_a_waiting_clone_prefers_likely_moves_and_repeats_none_that_did_nothing(
     def network(obs, seat):
         return {"logits": torch.tensor([[0.1, 0.5, 0.4]]).log() + 7}
 
-    player = Unstuck(network, torch.tensor([0]), 3, Waiting(action=1, sharpness=2, haste=haste))
+    player = WithoutRepeats(
+        network, torch.tensor([0]), 3, Waiting(action=1, sharpness=2, haste=haste)
+    )
     state = torch.zeros(1, 4)
     # What it sees, what it did last, and then the first move's share of the two.
     for seen, last, share in [(1, -1, 1 / 17), (1, 2, 1), (1, 1, 1), (2, 0, 1 / 17), (2, 0, 0)]:

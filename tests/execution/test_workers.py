@@ -15,13 +15,15 @@ from arena import ArenaError, run_tournament
 from arena.execution import scheduler
 from arena.execution.scheduler import Scheduler
 from arena.tournament.jobs import pack
-from arena.tournament.pairings import Episodes, Match
+from arena.tournament.pairings import Match, MatchEpisodes
 from benchmarks import crashes
 from tests.tournament.players import Clumsy
 
 
 def test_jobs_cover_each_episode_once_in_equal_shares():
-    pieces = [Episodes(Match((str(n),), "000"), np.arange(5, 5 + 300 * n)) for n in range(1, 5)]
+    pieces = [
+        MatchEpisodes(Match((str(n),), "000"), np.arange(5, 5 + 300 * n)) for n in range(1, 5)
+    ]
     jobs = list(pack("game", pieces, batch=1024, workers=2))
     assert [sum(len(seeds) for _, seeds, _ in job.pieces) for job in jobs] == [750] * 4
     played = [(match, seed) for job in jobs for match, seeds, _ in job.pieces for seed in seeds]

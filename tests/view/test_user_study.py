@@ -11,7 +11,7 @@ from scipy import stats
 from arena import load_scenario
 from arena.errors import ArenaError
 from arena.view import load_replay
-from arena.view.screen.page import Message
+from arena.view.screen.page import MessagePage
 from arena.view.user_study.folder import PlayedBoard, UserStudy, balanced_orders, seat_partner
 from arena.view.user_study.pages import BlindBoard, Question, Visit
 from arena.view.user_study.results import rank_partners
@@ -66,7 +66,7 @@ def test_a_participant_goes_through_a_study_blind_and_can_resume(drive, arena, w
 
 def test_closing_the_welcome_enrols_nobody(drive):
     study = UserStudy.create("study", SPREAD, ["random", "scripted"])
-    drive(Visit(study, None).pages(), lambda hands: hands.until(Message))
+    drive(Visit(study, None).pages(), lambda hands: hands.until(MessagePage))
     assert study.participants() == []
 
 

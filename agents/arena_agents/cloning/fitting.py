@@ -46,15 +46,15 @@ class CloneSettings(Record):
     """Whose play this is, for the file's card."""
 
 
-class Examples(NamedTuple):
+class CloningExamples(NamedTuple):
     obs: Tensor
     legal: Tensor
     actions: Tensor
     role: Tensor
     """int64: the index among the team's roles."""
 
-    def take(self, rows: Tensor) -> "Examples":
-        return Examples._make(part[rows] for part in self)
+    def take(self, rows: Tensor) -> "CloningExamples":
+        return CloningExamples._make(part[rows] for part in self)
 
 
 class Fitting:
@@ -63,7 +63,9 @@ class Fitting:
     Any seat of a role learns from the decisions of all, so a person's clone can sit anywhere.
     """
 
-    def __init__(self, agent: AgentNetwork, taught: Examples, settings: CloneSettings) -> None:
+    def __init__(
+        self, agent: AgentNetwork, taught: CloningExamples, settings: CloneSettings
+    ) -> None:
         self.agent, self.taught, self.settings = agent, taught, settings
         self._roles = torch.tensor(agent.team.owners(share=True))
         self._by_seat = [(taught.role == role).nonzero()[:, 0] for role in self._roles]
@@ -79,7 +81,7 @@ class Fitting:
             fused=True,
         )
 
-    def fit(self, watched: Examples, report: Callable[[float], None]) -> None:
+    def fit(self, watched: CloningExamples, report: Callable[[float], None]) -> None:
         """End with the running average of the weights from when it predicted `watched` best."""
         average, best, least, best_at = frozen_copy(self.agent).eval(), {}, torch.inf, 0
         for update in range(1, self.settings.updates + 1):
@@ -100,7 +102,7 @@ class Fitting:
             raise ArenaError("Cloning diverged: the loss is not finite. Try a lower learning_rate.")
         self.agent.load_state_dict(best)
 
-    def measure(self, tested: Examples) -> list[float]:
+    def measure(self, tested: CloningExamples) -> list[float]:
         """The accuracy of the agent and of a guess that sees no observation; then their losses."""
         actions = tested.actions
         if actions.is_floating_point():
@@ -116,13 +118,13 @@ class Fitting:
             accuracies = [(each.argmax(-1) == actions).float().mean() for each in both]
         return [*map(float, accuracies), *(float(_surprise(each, tested)) for each in both)]
 
-    def _draw(self, count: int) -> Examples:
+    def _draw(self, count: int) -> CloningExamples:
         """[count, N, ...]."""
         drawn = [rows[torch.randint(len(rows), (count,))] for rows in self._by_seat]
         return self.taught.take(torch.stack(drawn, dim=1))
 
     @torch.no_grad()
-    def _predict(self, agent: AgentNetwork, examples: Examples) -> Tensor:
+    def _predict(self, agent: AgentNetwork, examples: CloningExamples) -> Tensor:
         """The distribution for each example, from the first seat of its role."""
         parts = []
         for rows in torch.arange(len(examples.obs)).split(MEASURED_ROWS):
@@ -140,5 +142,5 @@ def _choices(agent: AgentNetwork, features: Tensor, legal: Tensor) -> Tensor:
     return losses.distribution(agent.actor(features, features[..., :0]), legal)
 
 
-def _surprise(choices: Tensor, examples: Examples) -> Tensor:
+def _surprise(choices: Tensor, examples: CloningExamples) -> Tensor:
     return -losses.likelihood(choices, examples.actions, examples.legal)[0].mean()

@@ -13,7 +13,7 @@ from arena.files import at_home, validate
 from arena.scenario import Scenario, load_scenario
 from arena.terminal import make_progress
 from arena.view.recording.episode import Episode
-from arena_agents.cloning.fitting import CloneSettings, Examples, Fitting
+from arena_agents.cloning.fitting import CloneSettings, CloningExamples, Fitting
 from arena_agents.cloning.recordings import STRETCH_STEPS, Source, read_decisions
 from arena_agents.cloning.waiting import Waiting, playing_networks, waiting_action
 from arena_agents.config import ACTORS, Config, make_config
@@ -88,7 +88,7 @@ def clone(
         parts = _split(found.stretch, options.held_out)  # first, so that no setting changes it
         agent = AgentNetwork(Team(spec, roles), config)
         role_of = np.array([(*roles, seat.role).index(seat.role) for seat in spec.seats])
-        examples = Examples(*map(torch.from_numpy, (*found[:3], role_of[found.seat])))
+        examples = CloningExamples(*map(torch.from_numpy, (*found[:3], role_of[found.seat])))
         taught, watched, tested = map(examples.take, parts)
         if len(taught.role.unique()) < len(roles):
             raise ArenaError(f"There is too little play for each of {', '.join(roles)}.")

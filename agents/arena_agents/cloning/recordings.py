@@ -27,7 +27,7 @@ STRETCH_STEPS = 50
 Source = Path | str | Episode | Mapping[str, Any]
 
 
-class Decisions(NamedTuple):
+class RecordedDecisions(NamedTuple):
     """D choices, each by one seat at one moment."""
 
     obs: np.ndarray
@@ -44,7 +44,7 @@ class Decisions(NamedTuple):
 
 def read_decisions(
     scenario: Scenario, sources: Iterable[Source], entrant: str | None, columns: np.ndarray
-) -> Decisions:
+) -> RecordedDecisions:
     """All that the `sources` hold, with only some `columns` of each observation."""
     found, stretches = [], 0
     first = first_inputs(scenario.make_env())[0].obs[0]
@@ -62,7 +62,7 @@ def read_decisions(
     if not stretches:
         whose = f" by {entrant!r}" if entrant else ""
         raise ArenaError(f"The sources hold no play{whose} to imitate.")
-    return Decisions._make(map(np.concatenate, zip(*found, strict=True)))
+    return RecordedDecisions._make(map(np.concatenate, zip(*found, strict=True)))
 
 
 def _recordings(scenario: Scenario, source: Source) -> Iterator[tuple[object, Episode | Mapping]]:
@@ -118,7 +118,7 @@ def _arrays_of(episode: Episode, spec: Spec, entrant: str | None) -> dict[str, n
     return arrays | {"active": episode.active[:-1] & imitated}
 
 
-def _checked(arrays: Mapping[str, Any], spec: Spec) -> Decisions:
+def _checked(arrays: Mapping[str, Any], spec: Spec) -> RecordedDecisions:
     """Raises `ValueError` unless they are arrays [T, N, ...] of this game."""
     shapes = {
         "obs": (spec.obs_size,),
@@ -158,7 +158,7 @@ def _checked(arrays: Mapping[str, Any], spec: Spec) -> Decisions:
                 f"seat {seat[row]} cannot take action {actions[row]} in step {time[row]}"
             )
     actions = actions.astype(np.float32 if spec.continuous else np.int64)
-    return Decisions(obs, legal, actions, seat, time // STRETCH_STEPS)
+    return RecordedDecisions(obs, legal, actions, seat, time // STRETCH_STEPS)
 
 
 def _check_constants(obs: np.ndarray, first: np.ndarray, spec: Spec) -> None:

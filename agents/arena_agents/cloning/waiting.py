@@ -37,7 +37,7 @@ def waiting_action(team: Team, taken: Tensor) -> int | None:
     return commonest if goes_nowhere and count >= WAITING_SHARE * len(taken) else None
 
 
-class Unstuck(nn.Module):
+class WithoutRepeats(nn.Module):
     """Waits as `network` does, prefers its likelier moves, and repeats none that changed nothing.
 
     Its memory is the last observation's `columns`, and then the actions tried since they changed.
@@ -72,7 +72,7 @@ def playing_networks(
         return agent.split(), agent.file_memory
     columns, actions = agent.features.kept, agent.team.spec.action_size
     networks: dict[tuple[int, ...], nn.Module] = {
-        seats: Unstuck(network, columns, actions, waiting)
+        seats: WithoutRepeats(network, columns, actions, waiting)
         for seats, network in agent.split().items()
     }
     return networks, len(columns) + actions

@@ -14,7 +14,7 @@ from arena.importing.checkpoint import Checkpoint
 from arena.importing.finding import find_files, only_one
 from arena.importing.layers import Activation, Dense, Layer, NetworkGraph, ToBounds, between
 from arena.importing.network_importer import ActivationImporter
-from arena.importing.training_game import OtherGame, TrainingGame, find_home, upstream_game
+from arena.importing.training_game import OtherGame, TrainingGame, find_target, upstream_game
 from arena.importing.weights import Network, Weights
 from arena.policies.importer import Contents, Flag
 from arena.scenario import Scenario
@@ -77,7 +77,7 @@ class BenchMarlImporter(ActivationImporter):
         settings = _read_settings(config_file) if config_file else _Settings()
 
         game = _game(settings)
-        spec = find_home(game, scenario, file).scenario.spec
+        spec = find_target(game, scenario, file).scenario.spec
         continuous = spec.continuous
         if settings.continuous_actions is not None:
             continuous = settings.continuous_actions

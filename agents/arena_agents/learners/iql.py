@@ -10,7 +10,7 @@ from arena.envs.spec import Spec
 from arena_agents.config import Config
 from arena_agents.episodes import Episodes
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
-from arena_agents.learners.replay import Replay, ReplaySettings, draw_episodes
+from arena_agents.learners.replay import ReplayBuffer, ReplaySettings, draw_episodes
 from arena_agents.learners.returns import look_ahead
 from arena_agents.networks.agent import AgentNetwork
 from arena_agents.team import Team
@@ -37,7 +37,7 @@ class IQL(Learner):
         self.settings = config.read(ReplaySettings)
         self.target_actor = frozen_copy(agent.actor)
         self.optimiser = self.make_optimiser(agent.actor)
-        self.replay = Replay(self.settings.replay_size, device)
+        self.replay = ReplayBuffer(self.settings.replay_size, device)
 
     def explore(self, outputs: dict[str, Tensor], legal: Tensor, progress: float) -> None:
         """Epsilon-greedy, as log-probabilities for the arena to sample from."""

@@ -10,11 +10,11 @@ from arena_agents.config import ACTORS, MODELS, Config
 from arena_agents.episodes import Episodes, masked_log_softmax
 from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mean, track
 from arena_agents.learners.critic import Critic, CriticSettings
-from arena_agents.learners.replay import Replay, ReplaySettings, draw
+from arena_agents.learners.replay import ReplayBuffer, ReplaySettings, draw
 from arena_agents.learners.returns import look_ahead
 from arena_agents.networks.actor import Actor
 from arena_agents.networks.agent import AgentNetwork
-from arena_agents.networks.layers import Moments
+from arena_agents.networks.layers import RunningStatistics
 from arena_agents.networks.messages import AtocActor
 from arena_agents.team import Team
 
@@ -53,10 +53,10 @@ class MADDPG(Learner):
         self.critic = Critic(self.team, agent.features, actions, config).to(device)
         self.needs_state = self.critic.needs_state
         self.target_actor, self.target_critic = frozen_copy(agent.actor), frozen_copy(self.critic)
-        self.value_moments = Moments()
+        self.value_moments = RunningStatistics()
         self.actor_optimiser = self.make_optimiser(agent.actor)
         self.critic_optimiser = self.make_optimiser(self.critic)
-        self.replay = Replay(self.settings.replay_size, device)
+        self.replay = ReplayBuffer(self.settings.replay_size, device)
         self.gate = agent.actor.messages.gate if isinstance(agent.actor, AtocActor) else None
         if self.gate is not None:
             self.gate_optimiser = self.make_optimiser(self.gate)

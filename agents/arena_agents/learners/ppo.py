@@ -14,7 +14,7 @@ from arena_agents.learners.base import Learner, Metrics, frozen_copy, masked_mea
 from arena_agents.learners.critic import Critic, CriticSettings
 from arena_agents.learners.returns import lambda_returns, look_ahead
 from arena_agents.networks.agent import AgentNetwork
-from arena_agents.networks.layers import Moments, Packing, round_size
+from arena_agents.networks.layers import Packing, RunningStatistics, round_size
 from arena_agents.process import side_by_side
 from arena_agents.team import Team
 
@@ -90,7 +90,7 @@ class PPO(Learner):
         self.critic = Critic(self.team, agent.features, 0, config).to(device)
         self.needs_state = self.critic.needs_state
         self.target_critic = frozen_copy(self.critic) if config.target_rate < 1 else None
-        self.value_moments, self.reward_moments = Moments(), Moments()
+        self.value_moments, self.reward_moments = RunningStatistics(), RunningStatistics()
         self.actor_optimiser = self.make_optimiser(agent.actor)
         self.critic_optimiser = self.make_optimiser(self.critic)
 

@@ -22,7 +22,7 @@ class ReplaySettings(Record):
     """IQL's final epsilon, or MADDPG's noise as a share of half the action range."""
 
 
-class Replay(nn.Module):
+class ReplayBuffer(nn.Module):
     """A ring of rows. Writing eats an old episode from its start, so what is left still holds."""
 
     def __init__(self, capacity: int, device: torch.device) -> None:

@@ -34,7 +34,7 @@ def _sigmoid(x: np.float32) -> np.float32:
     return _ONE / (_ONE + power)
 
 
-class Steps(NamedTuple):
+class SavedActivations(NamedTuple):
     """What the forward pass leaves for the backward one."""
 
     starts: np.ndarray
@@ -48,7 +48,7 @@ class Steps(NamedTuple):
 
 @_vectorised
 def forward(
-    steps: Steps,
+    steps: SavedActivations,
     drives: np.ndarray,
     weight: np.ndarray | None,
     bias: np.ndarray,
@@ -95,7 +95,7 @@ class Gradients(NamedTuple):
 
 @_vectorised
 def backward(
-    steps: Steps,
+    steps: SavedActivations,
     d_outputs: np.ndarray,
     weight: np.ndarray | None,
     gradients: Gradients,

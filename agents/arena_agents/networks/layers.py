@@ -149,7 +149,7 @@ class Feedforward(nn.Module):
         return self.layers(inputs)
 
 
-class Moments(nn.Module):
+class RunningStatistics(nn.Module):
     """A running mean and standard deviation that forget old batches."""
 
     DECAY = 0.98

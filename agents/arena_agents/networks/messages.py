@@ -49,7 +49,7 @@ def _shifts(seats: int, slots: int) -> Tensor:
     return torch.where(other == observer, -1, place - torch.arange(slots)[:, None])
 
 
-class Groups(nn.Module):
+class MessageGroups(nn.Module):
     """ATOC (Jiang and Lu 2018): a gate opens a group of neighbours, whose thoughts an LSTM mixes.
 
     A seat that is in several groups gets the mean of their answers.
@@ -125,7 +125,7 @@ class _TalkingActor(MlpActor):
 
     Settings = MessageSettings
     talks = True
-    messages: Coordinator | Groups
+    messages: Coordinator | MessageGroups
 
     @classmethod
     def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
@@ -154,9 +154,9 @@ class AcmlActor(_TalkingActor):
 
 
 class AtocActor(_TalkingActor):
-    """Its seats talk in `Groups`."""
+    """Its seats talk in `MessageGroups`."""
 
-    messages: Groups
+    messages: MessageGroups
 
     @classmethod
     def conflicts(cls, team: Team, config: Config) -> Iterator[str]:
@@ -166,5 +166,5 @@ class AtocActor(_TalkingActor):
 
     def build(self, team: Team, features: Features, config: Config) -> None:
         size = config.read(MessageSettings).message_size
-        self.messages = Groups(team, self.owners, features, size)
+        self.messages = MessageGroups(team, self.owners, features, size)
         super().build(team, features, config)

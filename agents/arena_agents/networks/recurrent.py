@@ -89,7 +89,7 @@ class _CompiledGru(torch.autograd.Function):
             _blank(len(drives), size, starts[-1]) for size in (width, width, width, gate_count)
         )
         memories[: starts[1]] = 0
-        steps, given = gru_kernels.Steps(starts, memories, gates, news), _array(drives)
+        steps, given = gru_kernels.SavedActivations(starts, memories, gates, news), _array(drives)
         ctx.large = starts[-1] * weight.numel() >= LARGE_STEP * count
         if ctx.large:
             matrix, offsets = weight.detach().to(drives.dtype), _array(bias)

@@ -33,7 +33,7 @@ class CoPlayer(NamedTuple):
     """int64 [ways, N]: every line-up in which the learner meets it."""
 
 
-class Batch(NamedTuple):
+class LineupBatch(NamedTuple):
     policies: list[Policy]
     lineups: np.ndarray
     """int64 [B, N]: the index of the policy in each seat."""
@@ -123,10 +123,10 @@ class Lineups:
         shares = np.concatenate([*parts, [habits] * len(self._habits)])
         return shares / shares.sum()
 
-    def draw(self, random: np.random.Generator, episodes: int, learner: Policy) -> Batch:
+    def draw(self, random: np.random.Generator, episodes: int, learner: Policy) -> LineupBatch:
         """Line-ups for one batch. Its cost does not grow with the pool: see `pool_draws`."""
         lineups = np.tile(self._self_play, (episodes, 1))
-        batch = Batch([learner, self._script or learner], lineups, {})
+        batch = LineupBatch([learner, self._script or learner], lineups, {})
         if not (co_players := self._plain + self._lapsing + self._habits):
             return batch
         shares, draws = self._shares(), self._config.pool_draws

@@ -30,7 +30,7 @@ _WEIGHT_NAME = re.compile(r"(v\d+\.)?v\d+")
 _CHECKED_STEPS = 4
 
 
-class Start(NamedTuple):
+class WarmStart(NamedTuple):
     name: str
     digest: str | None
     config: Config
@@ -68,7 +68,7 @@ class Start(NamedTuple):
         return plain and weight.dim() == 3 and target.shape[-1] > weight.shape[-1]
 
 
-def load_start(source: Policy | Path | str, scenario: Scenario) -> Start:
+def load_start(source: Policy | Path | str, scenario: Scenario) -> WarmStart:
     """The start in a run's folder, a policy file or a zoo name.
 
     Raises:
@@ -93,10 +93,12 @@ def load_start(source: Policy | Path | str, scenario: Scenario) -> Start:
         raise ArenaError(
             f"init: the weights of {policy.name!r} cannot be read back. Give its run's folder."
         )
-    return Start(policy.name, policy.digest, config, agent.state_dict(), policy.card.trained_with)
+    return WarmStart(
+        policy.name, policy.digest, config, agent.state_dict(), policy.card.trained_with
+    )
 
 
-def _from_run(folder: Path, scenario: Scenario) -> Start:
+def _from_run(folder: Path, scenario: Scenario) -> WarmStart:
     plan = runs.read_plan(folder)
     agent = AgentNetwork(plan.config.team(scenario.spec), plan.config)
     theirs = runs.stored_scenario(folder, plan)
@@ -111,7 +113,7 @@ def _from_run(folder: Path, scenario: Scenario) -> Start:
     name = folder.resolve().name
     copy = convert(agent.split(), scenario, name, agent.file_memory, agent.team.roles, {})
     met = plan.pool | state["_extra_state"].get("trained_with", {})
-    return Start(name, copy.digest, plan.config, agent.state_dict(), met)
+    return WarmStart(name, copy.digest, plan.config, agent.state_dict(), met)
 
 
 @torch.no_grad()

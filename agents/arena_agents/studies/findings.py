@@ -20,7 +20,7 @@ AVERAGED = (
     "prediction_baseline",
     "cpu_seconds_per_step",
 )
-"""The figures of a `RunResult` that `Final` gives as means over seeds."""
+"""The figures of a `RunResult` that `FinalResult` gives as means over seeds."""
 
 
 class Estimate(Record):
@@ -46,7 +46,7 @@ class RunResult(Record):
     policy: Path
 
 
-class Final(Record):
+class FinalResult(Record):
     """One condition on one scenario, in self-play on fresh episodes."""
 
     scenario: str
@@ -106,7 +106,7 @@ class Findings(Record):
     seeds: list[int]
     test_episodes: int
     out: Path
-    final: list[Final]
+    final: list[FinalResult]
     cross_play: list[CrossPlay]
     runs: list[RunResult]
     failures: list[Failure]
@@ -145,7 +145,7 @@ def run_result(run: StudyRun, result: Measurements, measure: str = "self-play") 
     )
 
 
-def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> list[Final]:
+def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> list[FinalResult]:
     cells: dict[tuple[str, str], dict[int, RunResult]] = {}
     for run in runs:
         cells.setdefault((run.scenario, run.condition), {})[run.seed] = run
@@ -158,7 +158,7 @@ def final_results(runs: Sequence[RunResult], baselines: Mapping[str, str]) -> li
             key: estimate(getattr(run, key) for run in own) for key in AVERAGED
         }
         rows.append(
-            Final(
+            FinalResult(
                 scenario=scenario,
                 condition=condition,
                 baseline=baseline,

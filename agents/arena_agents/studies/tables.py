@@ -8,7 +8,7 @@ from arena.csv_files import write_csv
 from arena.files import Record, write_file, write_json
 from arena.report import exports
 from arena.report.tables import ABSENT, MARKS, Table, decimals_for, one_line, table_of
-from arena_agents.studies.findings import CrossPlay, Estimate, Final, Findings
+from arena_agents.studies.findings import CrossPlay, Estimate, FinalResult, Findings
 from arena_agents.studies.grid import Grid
 from arena_agents.studies.jobs import read_result
 
@@ -26,7 +26,7 @@ def _decimals(values: Sequence[Estimate | None]) -> int:
     return decimals_for([value.margin for value in values if value and value.margin])
 
 
-def _lead(row: Final | CrossPlay, decimals: int) -> dict[str, str]:
+def _lead(row: FinalResult | CrossPlay, decimals: int) -> dict[str, str]:
     lead = row.difference
     clear = lead is not None and lead.margin is not None and abs(lead.mean) > lead.margin
     return {
@@ -35,7 +35,7 @@ def _lead(row: Final | CrossPlay, decimals: int) -> dict[str, str]:
     }
 
 
-def _final(scenario: str, rows: list[Final], episodes: int) -> Iterator[Table]:
+def _final(scenario: str, rows: list[FinalResult], episodes: int) -> Iterator[Table]:
     decimals = _decimals([row.mean_return for row in rows])
     cells = [
         {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.games.combat.battle import GROUND, TICK, Field, Unit
+from arena.games.combat.battle import GROUND, TICK, Battlefield, Unit
 from arena.games.combat.compiled import (
     cross,
     dot,
@@ -34,7 +34,7 @@ class Scratch(NamedTuple):
     """int64 [U]."""
 
 
-def make_scratch(field: Field) -> Scratch:
+def make_scratch(field: Battlefield) -> Scratch:
     living = np.zeros_like(field.everyone)
     most_lines = 2 * len(field.walls) + living.shape[1]  # two edges of a wall can face a unit
     places = np.zeros(living.shape, np.complex128)
@@ -42,7 +42,7 @@ def make_scratch(field: Field) -> Scratch:
 
 
 @inlined
-def avoid_collisions(units: np.ndarray, field: Field, scratch: Scratch) -> None:
+def avoid_collisions(units: np.ndarray, field: Battlefield, scratch: Scratch) -> None:
     """Give each unit its safe velocity. One that wishes to stand is never pushed."""
     lines, living, places, neighbours = scratch
     alive = 0
@@ -72,7 +72,7 @@ def avoid_collisions(units: np.ndarray, field: Field, scratch: Scratch) -> None:
 
 
 @inlined
-def _add_own_walls(lines: np.ndarray, unit: Unit, field: Field) -> int:
+def _add_own_walls(lines: np.ndarray, unit: Unit, field: Battlefield) -> int:
     """The order of walls and edges matters, so each side of a duel meets them in its own view."""
     position, velocity = own_view(unit, field), scaled(unit.velocity, unit.facing)
     count = add_walls(lines, field.walls, position, velocity, unit.radius, unit.speed)

@@ -82,7 +82,7 @@ Unit: TypeAlias = Any
 """One record of `UNIT`."""
 
 
-class Field(NamedTuple):
+class Battlefield(NamedTuple):
     """What is the same in every episode.
 
     Tables with a first axis of 2 give each side's view. In a duel the second side meets the twin
@@ -155,7 +155,7 @@ def make_units(rules: CombatParameters) -> np.ndarray:
 
 
 def _aims(recruits: Sequence[Recruit], friends: np.ndarray, foes: np.ndarray) -> np.ndarray:
-    """One side's rows of `Field.aims`. The actions are widened to reach every patient."""
+    """One side's rows of `Battlefield.aims`. The actions are widened to reach every patient."""
     heals = np.array([recruits[number].kind.healer for number in friends])
     patients = np.flatnonzero(~heals & heals.any())
     aims = np.full((len(friends), FIRST_ENGAGE + max([len(foes), *patients + 1])), NOBODY)
@@ -164,7 +164,7 @@ def _aims(recruits: Sequence[Recruit], friends: np.ndarray, foes: np.ndarray) ->
     return aims
 
 
-def make_field(rules: CombatParameters) -> Field:
+def make_field(rules: CombatParameters) -> Battlefield:
     recruits, numbers = rules.recruits, np.arange(len(rules.recruits))
     sides = np.array([recruit.side for recruit in recruits])
     twins = find_twins(recruits, rules.width, rules.height) if rules.duel else numbers
@@ -172,7 +172,7 @@ def make_field(rules: CombatParameters) -> Field:
     friends, foes = views[:, sides == 0].copy(), views[:, sides == 1].copy()
     commanded = range(2 if rules.duel else 1)
     cells = np.array([[cell == OPEN for cell in row] for row in rules.rows])
-    return Field(
+    return Battlefield(
         friends=friends,
         foes=foes,
         everyone=views,

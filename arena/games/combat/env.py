@@ -17,7 +17,7 @@ from arena.games.combat.battle import (
 )
 from arena.games.combat.movement import give_orders, take_positions
 from arena.games.combat.parameters import CombatParameters
-from arena.games.combat.seats import Roster
+from arena.games.combat.seats import UnitNumbering
 from arena.games.combat.terrain import find_walls
 from arena.games.combat.ticks import run_ticks, shuffle_turns
 from arena.games.combat.weapons import KILL_REWARD
@@ -33,8 +33,8 @@ class CombatEnv(BatchEnv):
     def __init__(self, rules: CombatParameters) -> None:
         self.rules = rules
         self.field = make_field(rules)
-        self.roster = Roster(rules, self.field)
-        self.spec = self.roster.spec
+        self.numbering = UnitNumbering(rules, self.field)
+        self.spec = self.numbering.spec
         self._recruits = make_units(rules)
         self._scratch = make_scratch(self.field)
         self._walls = tuple(find_walls(rules.rows))
@@ -89,21 +89,23 @@ class CombatEnv(BatchEnv):
         shape = len(self._rows), len(self.spec.seats)
         obs = np.zeros((*shape, self.spec.obs_size), np.float32)
         legal = np.zeros((*shape, self.spec.action_size), bool)
-        observation.observe(self.battles, self._rows, self.field, self.roster.entries, obs, legal)
+        observation.observe(
+            self.battles, self._rows, self.field, self.numbering.entries, obs, legal
+        )
         return Observation(obs, legal, ~legal[..., NO_OP])
 
     def state(self) -> np.ndarray:
         state = np.zeros((len(self._rows), self.spec.state_size), np.float32)
-        entries, cast = self.roster.entries, self.roster.cast
+        entries, cast = self.numbering.entries, self.numbering.cast
         observation.global_state(self.battles, self._rows, self.field, entries, cast, state)
         return state
 
     def slots(self) -> np.ndarray:
-        return self.roster.filled_slots(self.observe().obs)
+        return self.numbering.filled_slots(self.observe().obs)
 
     def scene(self, row: int) -> Scene:
         units, entities, effects = self.battles[self._rows[row]], [], []
-        for entity, number in enumerate(self.roster.cast):
+        for entity, number in enumerate(self.numbering.cast):
             unit = units[number]
             alive, max_shield = bool(unit["alive"]), float(unit["max_shield"])
             entities.append(
@@ -114,14 +116,14 @@ class CombatEnv(BatchEnv):
                     float(unit["radius"]),
                     int(unit["side"]),
                     present=alive,
-                    label=self.roster.labels[number],
+                    label=self.numbering.labels[number],
                     health=alive * float(unit["hp"] / unit["max_hp"]),
                     shield=alive * float(unit["shield"]) / max_shield if max_shield else None,
                     sight=SIGHT if unit["commanded"] else None,
                 )
             )
             if unit["fired_at"] != NOBODY:
-                target = int(self.roster.entity[unit["fired_at"]])
+                target = int(self.numbering.entity[unit["fired_at"]])
                 effects.append(Effect("heal" if unit["weapon"] == HEAL else "shot", entity, target))
         rows = self.rules.rows
         bounds = (0, 0, len(rows[0]), len(rows))

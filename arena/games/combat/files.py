@@ -14,7 +14,7 @@ from pydantic import StrictInt, TypeAdapter, ValidationError
 from arena.envs.rules import MAX_ENTITIES
 from arena.errors import ArenaError, suggest
 from arena.files import Record, read_bytes, read_yaml, validate
-from arena.games.combat.formation import Group
+from arena.games.combat.formation import UnitGroup
 from arena.games.combat.parameters import CombatParameters
 from arena.games.combat.terrain import CELLS, Rows, read_picture
 from arena.games.combat.units import UnitType, stock_units
@@ -167,7 +167,7 @@ def _read_map(name: str, folder: Path | None) -> CombatParameters:
 def _read_units(fields: dict[str, Any], folders: list[Path]) -> dict[str, UnitType]:
     """The units that the groups name and nothing yet defines, from the first folder with each."""
     try:
-        groups = TypeAdapter(list[Group]).validate_python(fields.get("groups"))
+        groups = TypeAdapter(list[UnitGroup]).validate_python(fields.get("groups"))
     except ValidationError:
         return {}  # `CombatParameters` reports it, with any other problems
     known = stock_units() | fields.get("custom_units", {})

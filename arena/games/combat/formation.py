@@ -25,7 +25,7 @@ def _as_pairs(units: Any) -> Any:
     return list(units.items())
 
 
-class Group(Record):
+class UnitGroup(Record):
     """Units of one side in a square round (x, y)."""
 
     faction: Literal["ALLY", "ENEMY"]
@@ -55,7 +55,7 @@ class Recruit(NamedTuple):
     y: float
 
 
-def deploy(groups: Iterable[Group], kinds: Mapping[str, UnitType]) -> list[Recruit]:
+def deploy(groups: Iterable[UnitGroup], kinds: Mapping[str, UnitType]) -> list[Recruit]:
     """All units, in order of creation."""
     recruits = []
     for group in groups:

@@ -12,7 +12,7 @@ from arena.games.combat.battle import (
     MOVES,
     NOBODY,
     TICK,
-    Field,
+    Battlefield,
     Unit,
 )
 from arena.games.combat.compiled import inlined, kernel, scaled, single, squared
@@ -25,13 +25,13 @@ DUEL_GRID = 2.0**-19
 
 
 @inlined
-def own_view(unit: Unit, field: Field) -> complex:
+def own_view(unit: Unit, field: Battlefield) -> complex:
     """The unit's position as its side sees the map."""
     return unit.position if unit.facing > 0 else field.extent - unit.position
 
 
 @inlined
-def is_open(field: Field, point: complex) -> bool:
+def is_open(field: Battlefield, point: complex) -> bool:
     rows, columns = field.open_cells.shape
     if not (0 <= point.real < columns and 0 <= point.imag < rows):
         return False
@@ -49,7 +49,7 @@ def _displaced(position: complex, shift: complex, duel: bool) -> complex:
 
 @inlined
 def _draw_shift(
-    units: np.ndarray, field: Field, side: int, key: np.uint64, jitter: float
+    units: np.ndarray, field: Battlefield, side: int, key: np.uint64, jitter: float
 ) -> complex:
     """A random shift of a whole army that takes none of its units into a wall or off the map."""
     for attempt in range(JITTER_ATTEMPTS if jitter else 0):
@@ -66,7 +66,9 @@ def _draw_shift(
 
 
 @kernel
-def take_positions(battles: np.ndarray, field: Field, seeds: np.ndarray, jitter: float) -> None:
+def take_positions(
+    battles: np.ndarray, field: Battlefield, seeds: np.ndarray, jitter: float
+) -> None:
     """Round the starting positions of `battles` [B, U], and shift each army by its jitter."""
     for row in range(len(battles)):
         units, key = battles[row], noise.make_key(seeds[row], noise.WORLD, 0)
@@ -78,7 +80,9 @@ def take_positions(battles: np.ndarray, field: Field, seeds: np.ndarray, jitter:
 
 
 @kernel
-def give_orders(battles: np.ndarray, rows: np.ndarray, field: Field, actions: np.ndarray) -> None:
+def give_orders(
+    battles: np.ndarray, rows: np.ndarray, field: Battlefield, actions: np.ndarray
+) -> None:
     """Start a step of the `rows` [B] of `battles` with `actions` [B, N]."""
     for index, row in enumerate(rows):
         units = battles[row]

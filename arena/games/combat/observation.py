@@ -14,7 +14,7 @@ from arena.games.combat.battle import (
     ORDER_RANGE,
     SIGHT,
     STOP,
-    Field,
+    Battlefield,
     Unit,
 )
 from arena.games.combat.compiled import inlined, kernel, scaled, squared, within
@@ -60,7 +60,7 @@ def _sight(block: np.ndarray, unit: Unit, other: Unit, shield: int, code: int) -
 
 @inlined
 def _describe(
-    obs: np.ndarray, units: np.ndarray, number: int, field: Field, entries: Entries
+    obs: np.ndarray, units: np.ndarray, number: int, field: Battlefield, entries: Entries
 ) -> None:
     """One observation after its move flags: the enemies, the other allies, then the unit itself."""
     unit = units[number]
@@ -86,7 +86,7 @@ def _describe(
 def observe(
     battles: np.ndarray,
     rows: np.ndarray,
-    field: Field,
+    field: Battlefield,
     entries: Entries,
     obs: np.ndarray,
     legal: np.ndarray,
@@ -114,7 +114,7 @@ def observe(
 def global_state(
     battles: np.ndarray,
     rows: np.ndarray,
-    field: Field,
+    field: Battlefield,
     entries: Entries,
     cast: np.ndarray,
     state: np.ndarray,

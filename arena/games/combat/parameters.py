@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_v
 from arena.envs.rules import MAX_ENTITIES, Horizon
 from arena.errors import suggest
 from arena.files import Record
-from arena.games.combat.formation import Coordinate, Group, Recruit, deploy, find_twins
+from arena.games.combat.formation import Coordinate, Recruit, UnitGroup, deploy, find_twins
 from arena.games.combat.terrain import MAX_SIDE, MAX_WALLS, Rows, Terrain, find_walls, presets
 from arena.games.combat.units import UnitType, stock_units
 
@@ -26,7 +26,7 @@ class CombatParameters(Record):
     jitter: float = Field(0, ge=0, le=16, strict=True)
     """Each army starts up to this far from its place, along each axis. In a duel 1 by default."""
 
-    groups: tuple[Group, ...] = Field(max_length=MAX_ENTITIES)
+    groups: tuple[UnitGroup, ...] = Field(max_length=MAX_ENTITIES)
     attack_point: tuple[Coordinate, Coordinate]
     """Where the scripted enemies head."""
     terrain_preset: str | None = None

@@ -89,7 +89,7 @@ class ReferenceCombat(ReferenceEnv, AdaptedTuples):
         return state
 
     def slots(self) -> np.ndarray:
-        return self._kernel.roster.filled_slots(self.observe().obs)
+        return self._kernel.numbering.filled_slots(self.observe().obs)
 
     def mirror(self, instances: Sequence[Any]) -> CombatEnv:
         """Places, hit points and shields, read back from the global state."""
@@ -97,8 +97,8 @@ class ReferenceCombat(ReferenceEnv, AdaptedTuples):
         kernel.reset(np.zeros(len(instances), np.int64))
         state = np.array([self._state(instance) for instance in instances], np.float64)
         extent = kernel.rules.width, kernel.rules.height
-        friend_shield, foe_shield, code = kernel.roster.entries
-        for number in kernel.roster.cast:
+        friend_shield, foe_shield, code = kernel.numbering.entries
+        for number in kernel.numbering.cast:
             units = kernel.battles[:, number]
             side = int(units["side"][0])
             place, shield = (column + 1, foe_shield) if side else (column + 2, friend_shield)

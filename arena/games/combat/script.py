@@ -36,7 +36,7 @@ MARGIN = 2.0
 _WAYS = np.array(MOVES, np.complex64)
 
 
-class Memory(NamedTuple):
+class UnitMemory(NamedTuple):
     """What a unit cannot observe and so keeps track of. Each is [R]."""
 
     east: np.ndarray
@@ -84,7 +84,7 @@ class CombatScript(Policy):
 
     name = digest = "scripted"
     card = Card(greedy=True)
-    memory_size = len(Memory._fields)
+    memory_size = len(UnitMemory._fields)
 
     def __init__(self, scenario: Scenario) -> None:
         rules = scenario.rules
@@ -125,7 +125,7 @@ class CombatScript(Policy):
     def act(
         self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
     ) -> tuple[Outputs, np.ndarray]:
-        seat, known = inputs.seat, Memory(*memory.T)
+        seat, known = inputs.seat, UnitMemory(*memory.T)
         enemies, allies, health = self._read(inputs.obs, seat)
         distance = enemies.distances()
         gaps = np.maximum(distance - self._reach[seat], 0)
@@ -151,7 +151,7 @@ class CombatScript(Policy):
         travel = np.where(moves, _WAYS.take(actions - FIRST_MOVE, mode="clip") * stride, 0)
         travel += attacks * np.minimum(gap, stride) * heading / np.maximum(abs(heading), 0.1)
         fires = attacks & (gap < stride) & (known.cooldown < STEP_SECONDS)
-        known = Memory(
+        known = UnitMemory(
             known.east + travel.real,
             known.north + travel.imag,
             np.maximum(known.cooldown + fires * self._reload[seat] - STEP_SECONDS, 0),

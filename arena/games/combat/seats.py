@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.envs.layout import Layout, Slot, SlotKind
 from arena.envs.spec import Action, Seat, Spec
-from arena.games.combat.battle import FIRST_ENGAGE, MOVES, NOBODY, SIGHT, Field
+from arena.games.combat.battle import FIRST_ENGAGE, MOVES, NOBODY, SIGHT, Battlefield
 from arena.games.combat.observation import ACROSS, ALONG, HP, Entries
 from arena.games.combat.parameters import CombatParameters
 
@@ -15,10 +15,10 @@ SEAT_NAMES = ("ally", "rival")
 MOVE_NAMES = ("north", "south", "east", "west")
 
 
-class Roster:
+class UnitNumbering:
     """Who is who. Scenes list the seats' units first, which is not their order of creation."""
 
-    def __init__(self, rules: CombatParameters, field: Field) -> None:
+    def __init__(self, rules: CombatParameters, field: Battlefield) -> None:
         self._rules, self._field, self._recruits = rules, field, rules.recruits
         self.entries = Entries(
             int(rules.ally_has_shields), int(rules.enemy_has_shields), rules.num_unit_types

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arena.games.combat.battle import NOBODY, Field, Unit
+from arena.games.combat.battle import NOBODY, Battlefield, Unit
 from arena.games.combat.compiled import inlined, routine, squared, within
 
 FAR = 1e30
@@ -37,7 +37,7 @@ def review_targets(units: np.ndarray) -> None:
 
 
 @inlined
-def choose_targets(units: np.ndarray, field: Field) -> None:
+def choose_targets(units: np.ndarray, field: Battlefield) -> None:
     """Settle each scripted unit's target, and the pace at which it walks in this tick."""
     allies, enemies = field.friends[0], field.foes[0]
     healer_lives = fighter_idles = False

@@ -4,7 +4,7 @@ import numpy as np
 
 from arena import noise
 from arena.games.combat.avoidance import Scratch, avoid_collisions
-from arena.games.combat.battle import NOBODY, Field
+from arena.games.combat.battle import NOBODY, Battlefield
 from arena.games.combat.compiled import inlined, kernel
 from arena.games.combat.movement import make_wishes, move
 from arena.games.combat.targeting import choose_targets, review_targets
@@ -26,7 +26,9 @@ def shuffle_turns(turns: np.ndarray, seeds: np.ndarray, step: int) -> None:
 
 
 @inlined
-def _take_turns(units: np.ndarray, field: Field, order: np.ndarray, earned: np.ndarray) -> None:
+def _take_turns(
+    units: np.ndarray, field: Battlefield, order: np.ndarray, earned: np.ndarray
+) -> None:
     """Effects are immediate, so a unit that falls before its turn loses it."""
     for number in order:
         unit = units[number]
@@ -45,7 +47,7 @@ def _take_turns(units: np.ndarray, field: Field, order: np.ndarray, earned: np.n
 def run_ticks(
     battles: np.ndarray,
     rows: np.ndarray,
-    field: Field,
+    field: Battlefield,
     turns: np.ndarray,
     scratch: Scratch,
     earned: np.ndarray,

@@ -7,7 +7,7 @@ from arena.envs.layout import Layout, Slot, SlotKind
 from arena.envs.scene import Entity, Scene
 from arena.envs.spec import Action, Seat, Spec
 from arena.games.foraging import kernels
-from arena.games.foraging.kernels import COLUMN, FEATURES, LEVEL, ROW, Start, World
+from arena.games.foraging.kernels import COLUMN, FEATURES, LEVEL, ROW, StartRules, World
 from arena.games.foraging.parameters import ForagingParameters
 
 ACTIONS = (
@@ -30,7 +30,7 @@ class ForagingEnv(BatchEnv):
     def __init__(self, rules: ForagingParameters) -> None:
         self.rules = rules
         facts = rules.model_dump() | {"max_food_level": rules.max_food_level or 0}
-        self._start = Start._make(facts[name] for name in Start._fields)
+        self._start = StartRules._make(facts[name] for name in StartRules._fields)
         self._entities = rules.players + rules.foods
 
         # An observation lists the foods before the observer, and a layout after it.

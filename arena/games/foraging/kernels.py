@@ -25,7 +25,7 @@ class World(NamedTuple):
     """int32 [B]: the sum of the foods' levels at the start."""
 
 
-class Start(NamedTuple):
+class StartRules(NamedTuple):
     """The rules that shape a starting state. A `max_food_level` of 0 follows the players."""
 
     rows: int
@@ -49,7 +49,7 @@ def _has_room(entities: np.ndarray, players: int, placed: int, row: int, column:
 
 
 @kernel
-def _place_players(entities: np.ndarray, start: Start, key: np.uint64) -> None:
+def _place_players(entities: np.ndarray, start: StartRules, key: np.uint64) -> None:
     placed = draw = 0
     while placed < start.players:
         row = noise.integer(key, draw, 0, start.rows)
@@ -63,7 +63,7 @@ def _place_players(entities: np.ndarray, start: Start, key: np.uint64) -> None:
 
 
 @kernel
-def _lifting_power(entities: np.ndarray, start: Start) -> int:
+def _lifting_power(entities: np.ndarray, start: StartRules) -> int:
     """The sum of the levels of the `LIFTERS` weakest players."""
     power = counted = 0
     for level in range(start.min_player_level, start.max_player_level + 1):
@@ -75,7 +75,7 @@ def _lifting_power(entities: np.ndarray, start: Start) -> int:
 
 
 @kernel
-def _place_foods(entities: np.ndarray, start: Start, key: np.uint64) -> int:
+def _place_foods(entities: np.ndarray, start: StartRules, key: np.uint64) -> int:
     """Scatter foods off the edge and apart from each other. Returns the sum of their levels."""
     heaviest = start.max_food_level or _lifting_power(entities, start)
     lightest = heaviest if start.coop else start.min_food_level
@@ -102,7 +102,7 @@ def _place_foods(entities: np.ndarray, start: Start, key: np.uint64) -> int:
 
 
 @kernel
-def spawn(world: World, start: Start, seeds: np.ndarray) -> None:
+def spawn(world: World, start: StartRules, seeds: np.ndarray) -> None:
     """Fill a `world` of zeros."""
     for episode, seed in enumerate(seeds):
         entities = world.entities[episode]

@@ -28,7 +28,7 @@ POLITENESS = 0.3
 """How often a player waits instead of taking a cell that another could step onto."""
 
 
-class Habits(NamedTuple):
+class ForagerSettings(NamedTuple):
     foods: int
     rows: int
     columns: int
@@ -72,7 +72,7 @@ class ForagingScript(Policy):
     def __init__(self, scenario: Scenario) -> None:
         rules = scenario.rules
         assert isinstance(rules, ForagingParameters)
-        self._habits = Habits(
+        self._habits = ForagerSettings(
             rules.foods, rules.rows, rules.columns, rules.reach, rules.penalty > 0, _patrol(rules)
         )
 
@@ -179,7 +179,11 @@ def _locate(guess: float, shown: int, length: int, sight: int, first: bool) -> f
 
 @kernel
 def _forage(
-    seen: np.ndarray, last_actions: np.ndarray, keys: np.ndarray, memory: np.ndarray, habits: Habits
+    seen: np.ndarray,
+    last_actions: np.ndarray,
+    keys: np.ndarray,
+    memory: np.ndarray,
+    habits: ForagerSettings,
 ) -> np.ndarray:
     """Actions [R] for observations `seen` [R, E, FEATURES]. Updates `memory` in place."""
     me, rows, columns, sight, cautious, patrol = habits

@@ -56,7 +56,7 @@ SIDESTEP = 0.3
 """How often a cook tries a move at random after a bump. Only chance parts two that act alike."""
 
 
-class Habits(NamedTuple):
+class CookSettings(NamedTuple):
     job: int
     pace: float
     """The share of steps in which it does anything."""
@@ -79,7 +79,9 @@ class OvercookedScript(Policy):
         self._room = Furniture._make(
             [kitchen.pots, *stacks, kitchen.counters, shared_counters(kitchen)]
         )
-        self._habits = Habits(job, pace, find_routes(kitchen, clockwise), find_routes(kitchen))
+        self._habits = CookSettings(
+            job, pace, find_routes(kitchen, clockwise), find_routes(kitchen)
+        )
 
     def act(
         self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
@@ -154,7 +156,7 @@ def _cook(
     memory: np.ndarray,
     kitchen: Kitchen,
     room: Furniture,
-    habits: Habits,
+    habits: CookSettings,
 ) -> np.ndarray:
     """Actions [R] for observations [R, O]. Updates `memory` in place."""
     job, pace, routes, their_routes = habits

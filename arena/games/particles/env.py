@@ -41,7 +41,7 @@ class Body:
     scripted: bool = False
 
 
-class Sees(NamedTuple):
+class SlotRule(NamedTuple):
     """One slot of an observation: the nearest of `candidates` that is not yet in another."""
 
     kind: SlotKind
@@ -50,7 +50,7 @@ class Sees(NamedTuple):
     velocity: bool = False
 
 
-def _lay_out(view: Sequence[Sees]) -> tuple[list[Slot], list[tuple[int, int, int, int]]]:
+def _lay_out(view: Sequence[SlotRule]) -> tuple[list[Slot], list[tuple[int, int, int, int]]]:
     """The slots of `view` and its rows of `Sight`.
 
     Columns go as in mpe2: own velocity, then all positions, then the others' velocities.
@@ -100,7 +100,7 @@ class ParticleEnv(BatchEnv):
         self.spec = Spec(tuple(seats), rules.horizon, state_size, bounds, self.common_reward)
 
     @abstractmethod
-    def _view(self, agent: int) -> list[Sees]:
+    def _view(self, agent: int) -> list[SlotRule]:
         """The slots of one agent's observation, its own first."""
 
     @abstractmethod

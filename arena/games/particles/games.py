@@ -7,7 +7,7 @@ import numpy as np
 from arena.envs.layout import SlotKind
 from arena.envs.spec import Action
 from arena.games.particles import rewards
-from arena.games.particles.env import AXES, DIRECTIONS, Body, ParticleEnv, Sees
+from arena.games.particles.env import AXES, DIRECTIONS, Body, ParticleEnv, SlotRule
 from arena.games.particles.parameters import (
     LandmarkParameters,
     PredatorPreyParameters,
@@ -19,12 +19,12 @@ LANDMARK = Body("landmark", radius=0.05, solid=False)
 ON_POLICY_SPAWN_RANGE = 0.8
 
 
-def _only(kind: SlotKind, entity: int, position: bool = True, velocity: bool = False) -> Sees:
-    return Sees(kind, range(entity, entity + 1), position, velocity)
+def _only(kind: SlotKind, entity: int, position: bool = True, velocity: bool = False) -> SlotRule:
+    return SlotRule(kind, range(entity, entity + 1), position, velocity)
 
 
-def _nearest(kind: SlotKind, candidates: range, count: int, observer: int) -> list[Sees]:
-    return [Sees(kind, candidates)] * min(count, len(candidates) - (observer in candidates))
+def _nearest(kind: SlotKind, candidates: range, count: int, observer: int) -> list[SlotRule]:
+    return [SlotRule(kind, candidates)] * min(count, len(candidates) - (observer in candidates))
 
 
 class SpreadEnv(ParticleEnv):
@@ -37,7 +37,7 @@ class SpreadEnv(ParticleEnv):
         # mpe2 keeps two columns per other agent for messages that are never sent.
         super().__init__(rules, bodies, padding=2 * (rules.agents - 1))
 
-    def _view(self, agent: int) -> list[Sees]:
+    def _view(self, agent: int) -> list[SlotRule]:
         agents = self.rules.agents
         return [
             _only("self", agent),
@@ -68,7 +68,7 @@ class TagEnv(ParticleEnv):
         bodies = [chaser] * rules.chasers + [runner] * rules.runners + [obstacle] * rules.obstacles
         super().__init__(rules, bodies)
 
-    def _view(self, agent: int) -> list[Sees]:
+    def _view(self, agent: int) -> list[SlotRule]:
         chasers = self.rules.chasers
         view = [_only("self", agent)]
         view += [_only("landmark", self._agents + index) for index in range(self.rules.obstacles)]
@@ -106,7 +106,7 @@ class NavigationEnv(NeighbourEnv):
         self.rules = rules
         super().__init__(rules, [self.agent] * rules.agents + [LANDMARK] * rules.landmarks)
 
-    def _view(self, agent: int) -> list[Sees]:
+    def _view(self, agent: int) -> list[SlotRule]:
         rules = self.rules
         landmarks = range(rules.agents, rules.agents + rules.landmarks)
         return [
@@ -136,7 +136,7 @@ class PredatorPreyEnv(NeighbourEnv):
         prey = Body("agent", radius=0.05, acceleration=7.0, role="prey", side=1, scripted=True)
         super().__init__(rules, [predator] * rules.agents + [prey] * rules.prey)
 
-    def _view(self, agent: int) -> list[Sees]:
+    def _view(self, agent: int) -> list[SlotRule]:
         rules = self.rules
         hunts = agent < rules.agents
         prey = range(rules.agents, rules.agents + rules.prey)

@@ -9,7 +9,7 @@ from arena.view.play.session import PlaySession
 from arena.view.recording.episode import Episode, play_out
 from arena.view.recording.lineup import fill_seats
 from arena.view.saving import opening_view
-from arena.view.screen.page import Message, Page
+from arena.view.screen.page import MessagePage, Page
 from arena.view.viewer import Viewer
 
 
@@ -51,7 +51,7 @@ def launch(launcher: Launcher, openers: Openers) -> Iterator[Page]:
         if launcher.choice is None:
             return
         game = launcher.selected
-        yield Message(game.scenario.name, "Loading the policies…")
+        yield MessagePage(game.scenario.name, "Loading the policies…")
         try:
             page = openers.play(game) if launcher.choice == "play" else openers.watch(game)
         except ArenaError as error:

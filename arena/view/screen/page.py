@@ -69,7 +69,7 @@ class Page(ABC):
         return self.run(seconds) or expired
 
 
-class Message(Page):
+class MessagePage(Page):
     """A few words and a `button`. With none it closes at once, to stay up while work is done."""
 
     def __init__(self, headline: str, text: str = "", button: str = "") -> None:

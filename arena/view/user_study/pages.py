@@ -18,7 +18,7 @@ from arena.view.play.live import LivePlay
 from arena.view.recording.episode import Episode
 from arena.view.recording.replay import SUFFIX, save_replay
 from arena.view.screen.frame import Regions, draw_panel, draw_timeline
-from arena.view.screen.page import Message, Page
+from arena.view.screen.page import MessagePage, Page
 from arena.view.user_study.folder import (
     SCALE,
     PlayedBoard,
@@ -139,7 +139,9 @@ class Visit:
         boards = f"{design.boards} board{'s' * (design.boards > 1)}"
         plan = f"You will play {boards} with each of {count} computer {word}s"
         plan += ", and say what you thought of each." if design.questions else "."
-        yield Message("Welcome", f"{plan} You may stop at any time by closing the window.", "Start")
+        yield MessagePage(
+            "Welcome", f"{plan} You may stop at any time by closing the window.", "Start"
+        )
         self.person = self.person or self.study.enrol()
         for turn in range(0 if self.person.boards else design.practice):
             trainer, heading = script_or_random(self.scenario), "Practice, which does not count"
@@ -147,7 +149,9 @@ class Visit:
         for position in range(len(self.person.answers), count):
             label, partner = f"{word} {position + 1}", self._partners[self.person.order[position]]
             heading = f"{label.capitalize()} of {count}"
-            yield Message(heading, f"A different {word} from any so far." * bool(position), "Play")
+            yield MessagePage(
+                heading, f"A different {word} from any so far." * bool(position), "Play"
+            )
             for board in range(len(self.person.boards), (position + 1) * design.boards):
                 title = f"{heading}, board {board % design.boards + 1} of {design.boards}"
                 yield self._board(partner, self.person.first_seed + board, label, title, self._keep)
@@ -156,7 +160,7 @@ class Visit:
                 yield (question := Question(f"About {label}: how far do you agree?", statement))
                 answers.append(question.answer)
             self._update(answers=[*self.person.answers, answers])
-        yield Message("Thank you", "That was the last one. Your results are saved.", "Close")
+        yield MessagePage("Thank you", "That was the last one. Your results are saved.", "Close")
 
     def _board(
         self,

@@ -9,7 +9,7 @@ from arena.tournament.stats.rating import places
 from arena.view.user_study.folder import Design, Participant
 
 
-class Estimate(NamedTuple):
+class MeanOverPeople(NamedTuple):
     mean: float
     margin: float
     """Half the width of its 95% t interval over people. Infinite for one person."""
@@ -21,12 +21,12 @@ class PartnerResult(NamedTuple):
     """By people's mean score."""
     rank_range: tuple[int, int]
     """The ranks still possible, from 95% intervals on all the paired differences at once."""
-    score: Estimate
-    answers: list[Estimate]
+    score: MeanOverPeople
+    answers: list[MeanOverPeople]
 
 
-def _estimate(values: np.ndarray) -> Estimate:
-    return Estimate(float(values.mean()), margin_of(values))
+def _estimate(values: np.ndarray) -> MeanOverPeople:
+    return MeanOverPeople(float(values.mean()), margin_of(values))
 
 
 def rank_partners(design: Design, people: list[Participant]) -> list[PartnerResult]:

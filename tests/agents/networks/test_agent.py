@@ -4,7 +4,7 @@ import torch
 from arena.policies.base import EXPLANATIONS
 from arena.policies.random import RandomPolicy
 from arena.rollout import rollout
-from arena_agents.networks.layers import Moments
+from arena_agents.networks.layers import RunningStatistics
 from arena_agents.presets import PRESETS
 from tests.agents.toys import make_trainer, play
 
@@ -108,7 +108,7 @@ def test_a_seats_own_value_alone_moves_its_action(critic):
 
 
 def test_moments_pool_their_batches():
-    moments = Moments()
+    moments = RunningStatistics()
     moments.DECAY = 1.0
     moments.update(torch.tensor([0.0, 2.0]))
     moments.update(torch.tensor([4.0, 6.0]))
