@@ -29,7 +29,21 @@ def make_env(
     all_seats: bool = False,
     trust_code: bool = False,
 ) -> "ArenaEnv":
-    """`scenario` as a `ParallelEnv`. `all_seats` makes agents of scripted seats too, like prey."""
+    """Make a PettingZoo parallel environment from any scenario.
+
+    Args:
+        scenario: A built-in name, a file, an upstream id or a `Scenario`.
+        engine: `"kernel"`, or `"reference"` for the package that defines the game.
+        render_mode: `"rgb_array"` for pictures, or `"human"` for a window.
+        all_seats: Whether scripted seats, such as the prey's, are agents too.
+        trust_code: Whether the scenario may run the Python code that it names.
+
+    Returns:
+        A `ParallelEnv`, whose `reset(seed=s)` starts a tournament's episode of that seed.
+
+    Raises:
+        ArenaError: If the scenario cannot be loaded or is not trusted, or the mode is unknown.
+    """
     return ArenaEnv(load_scenario(scenario, engine, trust_code), render_mode, all_seats)
 
 

@@ -144,9 +144,19 @@ def scenario_from_dict(
 def load_scenario(
     source: Scenario | Path | str, engine: Engine | None = None, trust_code: bool = False
 ) -> Scenario:
-    """Resolve a built-in name, a YAML file, a SMAClite JSON file or an upstream id.
+    """Find a scenario, and check its rules.
 
-    A scenario that names Python code outside the known packages runs it only with `trust_code`.
+    Args:
+        source: A built-in name, a YAML file, a game's own file, an upstream id or a `Scenario`.
+        engine: `"kernel"`, or `"reference"` for the package that defines the game.
+        trust_code: Whether it may run Python code that it names outside the known packages.
+
+    Returns:
+        The scenario. None of its code has run yet.
+
+    Raises:
+        ArenaError: If `source` or `engine` is unknown, a parameter is wrong, or the game needs an
+            extension that is not installed.
     """
     if engine not in (None, *get_args(Engine)):
         raise ArenaError(f"Unknown engine {engine!r}. {suggest(str(engine), get_args(Engine))}")

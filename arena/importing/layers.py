@@ -53,6 +53,8 @@ class Layer(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Dense(Layer):
+    """A linear layer, with a `weight` [inputs, outputs] and a `bias` [outputs]."""
+
     weight: np.ndarray
     bias: np.ndarray
 
@@ -109,6 +111,8 @@ class Activation(Layer):
 
 @dataclass(frozen=True, eq=False)
 class LayerNorm(Layer):
+    """Layer normalisation as torch has it, with a `scale` and a `bias` [width]."""
+
     scale: np.ndarray
     bias: np.ndarray
     epsilon: float = 1e-5
@@ -153,6 +157,8 @@ class _Cell(Layer):
 
 
 class Gru(_Cell):
+    """torch's GRU cell. Its two `Dense` layers give the reset, update and new gates."""
+
     def write(self, graph: NetworkGraph, value: str) -> str:
         op, size = graph.builder.op, self.widths[1]
         old = graph.recall(size)
@@ -168,6 +174,8 @@ class Gru(_Cell):
 
 
 class Lstm(_Cell):
+    """torch's LSTM cell. Its two `Dense` layers give the input, forget, cell and output gates."""
+
     def write(self, graph: NetworkGraph, value: str) -> str:
         op, size = graph.builder.op, self.widths[1]
         hidden, cell = graph.recall(size), graph.recall(size)

@@ -18,8 +18,11 @@ class Policy(ABC):
     """Maps inputs and memory to outputs and new memory. It keeps no state of its own."""
 
     name: str = "policy"
+    """What results call it."""
     card: Card = Card()
+    """How it was made, and whether it takes its best action instead of sampling."""
     memory_size: int = 0
+    """How many numbers each seat carries from one step to the next."""
     explanations: Set[str] = frozenset()
     """Those of `EXPLANATIONS` that it can give. Unless stated, they are found from a first step."""
     team_shaped: bool = False

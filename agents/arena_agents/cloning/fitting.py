@@ -26,6 +26,8 @@ GRID_DROPOUT = 0.2
 
 
 class CloneSettings(Record):
+    """How a clone is fitted to the recorded decisions."""
+
     held_out: Annotated[float, Field(gt=0, le=0.25)] = 0.1
     """The share of play that measures the clone. As much again decides when to stop."""
     updates: PositiveInt = 20_000

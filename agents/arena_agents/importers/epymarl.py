@@ -118,9 +118,19 @@ class EpymarlImporter(NetworkImporter):
 def import_epymarl(
     path: Path | str, out: Path | str, scenario: Scenario | Path | str | None = None, **options: Any
 ) -> Imported:
-    """Convert an `agent.th`, a step's folder or a run's folder.
+    """Convert an agent of EPyMARL, as `arena.import_checkpoint("epymarl", ...)` does.
 
-    This is `arena.import_checkpoint("epymarl", ...)`, which describes the arguments.
+    Args:
+        path: An `agent.th`, a step's folder or a run's folder.
+        out: The policy file to write, or a folder for it.
+        scenario: The game to play. By default, the one that the run's config names.
+        **options: The flags of `arena import epymarl`, such as `step`.
+
+    Returns:
+        The files that were written, with notes on them.
+
+    Raises:
+        ArenaError: If the checkpoint cannot be read, or does not fit the scenario.
     """
     return import_checkpoint("epymarl", path, out, scenario, **options)
 

@@ -41,11 +41,27 @@ def sweep(
     progress: bool = False,
     command: str | None = None,
 ) -> Findings:
-    """Run a study, from its file or built-in name, and write its report in `out`.
+    """Train a study's runs, play their tournaments, and write its report.
 
-    Runs that `out` already holds are reused or resumed, whichever study made them. One that fails
-    raises nothing: it is listed in `failures`, and left out of the rest. `command` is recorded in
-    the tournaments.
+    Args:
+        study: A study file, or a built-in study's name.
+        budget: The name of one of the study's budgets. By default, its first.
+        seeds: How many training seeds, or which. By default, the study's.
+        scenarios: Only these of the study's scenarios. By default, all.
+        out: Where runs and reports are kept, by default `results/studies`. Runs that it already
+            holds are reused or resumed, whichever study made them.
+        workers: How many processes. By default, one for each core.
+        cluster: The address of a dask scheduler, whose workers then do the work.
+        device: A torch device for training.
+        trust_code: Whether a scenario may run the Python code that it names.
+        progress: Whether to show progress bars.
+        command: What the tournaments record as the command that played them.
+
+    Returns:
+        What the study shows. A run that fails is listed in `failures`, and left out of the rest.
+
+    Raises:
+        ArenaError: If the study or a setting is wrong, or `out` cannot be written.
     """
     if workers is not None and workers < 1:
         raise ArenaError("'workers' must be at least 1.")

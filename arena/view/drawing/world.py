@@ -289,7 +289,15 @@ def draw_badges(
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:
-    """A picture of `scene`, uint8 [H, W, 3]. `size` is (width, height), or the longer side."""
+    """Draw one scene, with no overlays.
+
+    Args:
+        scene: What an environment's or an episode's `scene` gives.
+        size: The width and the height in pixels, or only the longer side.
+
+    Returns:
+        The picture, uint8 [H, W, 3].
+    """
     if isinstance(size, int):
         west, south, east, north = open_bounds(scene)
         shape = (east - west, north - south) if scene.image is None else scene.image.shape[1::-1]

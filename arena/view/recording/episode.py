@@ -277,6 +277,19 @@ def play_out(scenario: Scenario, holders: Sequence[Policy], seed: int) -> Episod
 
 
 def record(scenario: Scenario | Path | str, lineup: Lineup = None, seed: int = 0) -> Episode:
-    """Play one episode. One entrant fills every free seat; several take a role or a seat each."""
+    """Play one episode, and keep all that it takes to draw and explain it.
+
+    Args:
+        scenario: A built-in name, a file, an upstream id or a `Scenario`.
+        lineup: One entrant, which fills every seat that it fits, or several, which take a role or
+            a seat each. The zoo or the script takes the rest.
+        seed: The episode's seed.
+
+    Returns:
+        The episode. A notebook shows it as a video.
+
+    Raises:
+        ArenaError: If an entrant cannot be loaded, or fits no free seat.
+    """
     game = load_scenario(scenario)
     return play_out(game, fill_seats(game, lineup), seed)

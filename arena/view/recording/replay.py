@@ -176,7 +176,17 @@ def _cause(error: Exception) -> str:
 
 
 def load_replay(path: Path | str) -> list[Episode]:
-    """The episode in a replay file, or the two that were side by side."""
+    """Open a replay. It needs neither the game nor the policies.
+
+    Args:
+        path: A `.replay` file.
+
+    Returns:
+        Its episode, or the two that were side by side.
+
+    Raises:
+        ArenaError: If the file is missing, damaged, too large or from a later release.
+    """
     path = at_home(path)
     content = read_bytes(path, MAX_BYTES)
     try:
