@@ -17,6 +17,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(known)}."
 
 
+def unknown_format(source: object, version: object) -> ArenaError:
+    """The refusal of a file that a later release wrote."""
+    return ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
+
+
 def describe_failure(error: BaseException) -> str:
     """What went wrong in someone else's code, which may even have tried to end the program."""
     if isinstance(error, SystemExit):

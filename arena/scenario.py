@@ -18,7 +18,7 @@ from pydantic import ConfigDict, Field, JsonValue, field_validator
 
 from arena.envs.adapters.ids import outside_fields
 from arena.envs.rules import Engine, Rules
-from arena.errors import ArenaError, no_exit, suggest
+from arena.errors import ArenaError, no_exit, suggest, unknown_format
 from arena.extensions import MissingExtension, Registry
 from arena.files import Record, at_home, read_yaml, validate, write_file
 
@@ -127,7 +127,7 @@ def scenario_from_dict(
     """
     fields = dict(data)
     if (version := fields.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
-        raise ArenaError(f"{source}: format {version!r} is unknown here. Upgrade marl-arena.")
+        raise unknown_format(source, version)
     given = {key: fields.pop(key) for key in _Header.model_fields if key in fields}
     header = validate(_Header, {"name": Path(source).stem} | given, source)
     if not fields.get("family"):

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from arena.envs.adapters.rules import OutsideRules
-from arena.errors import ArenaError
+from arena.errors import ArenaError, unknown_format
 from arena.files import Record, at_home, atomic_path, read_yaml, validate, write_file
 from arena.scenario import Scenario, load_scenario, scenario_from_dict
 from arena_agents.config import LEARNERS, Config, make_config
@@ -53,7 +53,7 @@ def read_plan(folder: Path) -> TrainingPlan:
         raise ArenaError(f"{folder}: not a training run, as it holds no {PLAN_FILE}.")
     data = read_yaml(path)
     if data.get("format") != 1:
-        raise ArenaError(f"{path}: format {data.get('format')!r} is unknown. Upgrade marl-arena.")
+        raise unknown_format(path, data.get("format"))
     if isinstance(data.get("config"), dict):
         data["config"] = make_config(data["config"], path)
     return validate(TrainingPlan, data, path)

@@ -8,7 +8,7 @@ import numpy as np
 from arena.envs.adapters.spaces import MASK, AgentSpaces, action_bounds, make_seats
 from arena.envs.spec import Spec
 from arena.policies.inputs import InputBuilder, Inputs, Playable, no_actions
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.sampling import choose
 from arena.scenario import Scenario
 
 TO_MOVE = "to_move"
@@ -32,10 +32,8 @@ class Stepper:
         if rows:
             inputs = Inputs._make(part[rows] for part in everyone)
             outputs, self._memory[rows] = policy.act(inputs, self._memory[rows], frozenset())
-            if spec.bounds is None:
-                self._last[rows] = choose_discrete(policy, outputs, inputs)
-            else:
-                self._last[rows] = choose_continuous(policy, outputs, inputs).clip(*spec.bounds)
+            drawn = choose([(policy, outputs, inputs)], inputs, spec.continuous)
+            self._last[rows] = drawn if spec.bounds is None else drawn.clip(*spec.bounds)
         return self._last[rows]
 
 

@@ -59,10 +59,8 @@ def load_entrants(
     Each is checked against the scenario, and all problems are raised as one `ArenaError`.
     """
     game = load_scenario(scenario)
-    if sources is not None and (isinstance(sources, str) or not isinstance(sources, Iterable)):
-        sources = [sources]
     problems, found = [], []
-    for source in list(sources or ()) or _everyone(game):
+    for source in as_list(sources) or _everyone(game):
         try:
             found += _expand(source, game)
         except ArenaError as error:
@@ -85,6 +83,21 @@ def load_entrants(
     if problems:
         raise ArenaError(problems[0])
     return policies
+
+
+def as_list(sources: Iterable[Source] | Source | None) -> list[Source]:
+    """Wherever several entrants are taken, so is one alone, or none."""
+    if isinstance(sources, Iterable) and not isinstance(sources, str):
+        return list(sources)
+    return [] if sources is None else [sources]
+
+
+def renamed(policy: Policy, name: str) -> Policy:
+    """`policy` under `name`. The caller's own object keeps the name that it has."""
+    if policy.name != name:
+        policy = copy.copy(policy)
+        policy.name = name
+    return policy
 
 
 def other_rules(policy: Policy, scenario: Scenario) -> bool:
@@ -215,10 +228,7 @@ def _load(name: str, origin: Source, scenario: Scenario | None) -> Policy:
         origin = (
             RandomPolicy(scenario.spec) if is_random else scripted_policy(scenario, str(origin))
         )
-    if origin.name != name:
-        origin = copy.copy(origin)
-        origin.name = name
-    return origin
+    return renamed(origin, name)
 
 
 def _checked(policy: Policy, origin: Source, first_step: FirstStep) -> Policy:

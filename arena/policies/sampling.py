@@ -14,9 +14,12 @@ Answer = tuple[Playable, Outputs, Inputs]
 
 
 def choose(answers: Sequence[Answer], inputs: Inputs, continuous: bool) -> np.ndarray:
-    """The actions of several policies, whose rows in turn make up `inputs`."""
+    """The actions of several policies, whose rows in turn make up `inputs`.
+
+    They are int64 [R], or float32 [R, A] and not yet clipped.
+    """
     if continuous:
-        return np.concatenate([choose_continuous(*answer) for answer in answers])
+        return np.concatenate([_choose_continuous(*answer) for answer in answers])
     rows, widest = inputs.legal.shape
     sampled = not all(policy.card.greedy for policy, _, _ in answers)
     # Gumbel-max sampling makes similar policies draw similar actions.
@@ -78,13 +81,7 @@ def _output(policy: Playable, outputs: Outputs, name: str, inputs: Inputs) -> np
     return values
 
 
-def choose_discrete(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
-    """int64 [R]."""
-    return choose([(policy, outputs, inputs)], inputs, continuous=False)
-
-
-def choose_continuous(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
-    """float32 [R, A], not yet clipped."""
+def _choose_continuous(policy: Playable, outputs: Outputs, inputs: Inputs) -> np.ndarray:
     actions = _output(policy, outputs, "action", inputs)
     if "action_std" in outputs and not policy.card.greedy:
         spread = _output(policy, outputs, "action_std", inputs)

@@ -12,7 +12,7 @@ from arena.policies.function import FunctionPolicy
 from arena.policies.inputs import first_inputs
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.onnx.runtime import RunFailure
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.sampling import choose
 from arena.scenario import Scenario
 
 
@@ -29,7 +29,7 @@ class FirstStep:
         if not (len(inputs.obs) and isinstance(policy, OnnxPolicy | FunctionPolicy)):
             return
         outputs, memory = _act(policy, inputs)
-        (choose_continuous if spec.continuous else choose_discrete)(policy, outputs, inputs)
+        choose([(policy, outputs, inputs)], inputs, spec.continuous)
         if isinstance(policy, OnnxPolicy):
             _check_rows_apart(policy, inputs, memory)
             _check_scale(policy, outputs)

@@ -10,7 +10,7 @@ from arena.envs.spec import Spec
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
-from arena.policies.sampling import choose_continuous, choose_discrete
+from arena.policies.sampling import choose
 from arena.policies.scripted import script_or_random
 from arena.rollout import rollout
 from arena.scenario import Scenario
@@ -88,16 +88,12 @@ def _for_roles(shown: list[_Shown], spec: Spec, roles: Sequence[str]) -> list[_S
 
 def _choices(policy: Policy, shown: list[_Shown], spec: Spec) -> list[np.ndarray]:
     """What `policy` would have done in each step, remembering the steps before."""
-    choose = choose_continuous if spec.continuous else choose_discrete
     size = 1 + max(places.max() for _, places in shown)
-    memory, blamed, choices = (
-        np.zeros((size, policy.memory_size), np.float32),
-        NamedOnFailure(policy),
-        [],
-    )
+    memory = np.zeros((size, policy.memory_size), np.float32)
+    named, choices = NamedOnFailure(policy), []
     for inputs, places in shown:
-        outputs, memory[places] = blamed.act(inputs, memory[places], frozenset())
-        choices.append(choose(policy, outputs, inputs))
+        outputs, memory[places] = named.act(inputs, memory[places], frozenset())
+        choices.append(choose([(policy, outputs, inputs)], inputs, spec.continuous))
     if isinstance(policy, OnnxPolicy):
         policy.close()
     return choices

@@ -1,6 +1,5 @@
 """From a scenario and its entrants to who plays for each leaderboard, and with whom."""
 
-import copy
 import hashlib
 import json
 import secrets
@@ -15,7 +14,7 @@ from arena.envs.code import digest_of
 from arena.errors import ArenaError
 from arena.files import exists
 from arena.policies.base import Policy
-from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
+from arena.policies.entrants import Source, load_entrants, load_policy, other_rules, renamed
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import script_name, script_or_random
@@ -184,10 +183,7 @@ def _admit(roster: Roster, policy: Policy, entered: bool = False) -> str:
     key, name = _key(policy, roster.file_keys), storable(policy.name)
     while name in roster.players and roster.players[name].key != key:
         name += " (panel)"
-    if name != policy.name:
-        policy = copy.copy(policy)
-        policy.name = name
-    roster.policies.setdefault(key, policy)
+    roster.policies.setdefault(key, renamed(policy, name))
     player = Player(
         name=name,
         key=key,

@@ -13,7 +13,7 @@ from arena.errors import ArenaError
 from arena.execution.scheduler import Scheduler
 from arena.files import at_home
 from arena.policies.base import Policy
-from arena.policies.entrants import Source
+from arena.policies.entrants import Source, as_list
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.scenario import Scenario
 from arena.terminal import make_progress
@@ -93,7 +93,9 @@ def run_tournament(
         "accuracy": accuracy,
     }
     overrides = {key: value for key, value in given.items() if value is not None}
-    entrants, panel = _listed(entrants), _listed(panel)
+    if isinstance(entrants, Mapping) or isinstance(panel, Mapping):
+        raise ArenaError("Give entrants as a list. To name one, write 'NAME=PATH'.")
+    entrants, panel = as_list(entrants), as_list(panel)
     setup = read_setup(scenario, entrants, panel, overrides, engine, trust_code)
     folder = None if out is None else at_home(out)
     rosters, schedules = _gather_all(setup, FileKeys(folder))
@@ -146,14 +148,6 @@ def run_tournament(
     )
     store.finish_run(run, summary.model_dump_json())
     return Results(store, summary, {roster.scenario.name: roster for roster in rosters})
-
-
-def _listed(sources: Iterable[Source] | Source | None) -> list[Source]:
-    if isinstance(sources, Mapping):
-        raise ArenaError("Give entrants as a list. To name one, write 'NAME=PATH'.")
-    if isinstance(sources, Iterable) and not isinstance(sources, str):
-        return list(sources)
-    return [] if sources is None else [sources]
 
 
 def _gather_all(

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, unknown_format
 from arena.rollout import Totals
 from arena.tournament.pairings import DRAWN, Match, MatchEpisodes, number_of
 
@@ -107,7 +107,7 @@ class Store:
         if application != APPLICATION_ID:
             raise ArenaError(f"{self.path}: holds no marl-arena results. Choose another folder.")
         if version > FORMAT:
-            raise ArenaError(f"{self.path}: format {version} is unknown here. Upgrade marl-arena.")
+            raise unknown_format(self.path, version)
 
     def __del__(self) -> None:
         if hasattr(self, "_db"):

@@ -5,7 +5,7 @@ from torch import nn
 
 from arena import ArenaError, load_policy, load_scenario
 from arena.importing.foreign import import_onnx
-from arena.policies.sampling import choose_discrete
+from arena.policies.sampling import choose
 from tests import graphs
 from tests.graphs import node, tensor
 from tests.policies.rows import act, assert_batch_free, noise, rows
@@ -128,7 +128,7 @@ def test_an_illegal_integer_action_is_never_replaced(convert):
     policy, inputs = convert(nodes, [X], [tensor("worst", 1, 1, dtype=int)])[0], rows(OBS)
     inputs.legal[0, (OBS[0] @ WEIGHTS).argmin()] = False
     with pytest.raises(ArenaError, match="Entrant 'ours'"):
-        choose_discrete(policy, act(policy, inputs), inputs)
+        choose([(policy, act(policy, inputs), inputs)], inputs, False)
 
 
 def test_reordered_actions_also_reorder_the_last_action(convert):

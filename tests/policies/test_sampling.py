@@ -4,7 +4,7 @@ import pytest
 from arena import ArenaError, FunctionPolicy
 from arena.policies.base import Inputs
 from arena.policies.card import Card
-from arena.policies.sampling import choose, choose_discrete
+from arena.policies.sampling import choose
 from tests.policies.rows import noise, rows
 
 
@@ -24,7 +24,7 @@ def answers(inputs):
 def test_policies_draw_together_what_each_draws_alone():
     given = list(answers(inputs := rows(noise(60, 2))))
     actions = choose(given, inputs, continuous=False)
-    assert actions.tolist() == [action for one in given for action in choose_discrete(*one)]
+    assert actions.tolist() == [action for one in given for action in choose([one], one[2], False)]
     best = noise(20, 5).argmax(axis=1).tolist()
     assert actions[:20].tolist() != best == actions[20:40].tolist() and actions[40:].max() == 2
 

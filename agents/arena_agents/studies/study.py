@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from arena.envs.rules import Engine
-from arena.errors import ArenaError, suggest
+from arena.errors import ArenaError, suggest, unknown_format
 from arena.files import Record, at_home, read_yaml, safe_name, validate
 from arena.tournament.config import Texts
 
@@ -97,7 +97,7 @@ def read_study(source: Path | str) -> tuple[Study, Path]:
     path = _locate(str(source), builtin_studies(), Path(), "study")
     data = read_yaml(path)
     if data.get("format", 1) != 1:
-        raise ArenaError(f"{path}: format {data['format']!r} is unknown. Upgrade marl-arena.")
+        raise unknown_format(path, data["format"])
     if isinstance(shared := data.get("budgets"), str):
         data["budgets"] = read_yaml(
             _locate(shared, builtin_studies("budgets"), path.parent, "set of budgets")

@@ -6,7 +6,7 @@ from arena.envs.guide import Guide
 from arena.envs.spec import Spec
 from arena.errors import ArenaError, suggest
 from arena.policies.base import Policy
-from arena.policies.entrants import Source, load_entrants, load_policy, other_rules
+from arena.policies.entrants import Source, as_list, load_entrants, load_policy, other_rules
 from arena.policies.scripted import script_or_random
 from arena.policies.zoo import zoo
 from arena.scenario import Scenario
@@ -50,9 +50,7 @@ def _stand_in(scenario: Scenario, role: str, favourites: Sequence[str]) -> Polic
 
 def _load(scenario: Scenario, lineup: Lineup) -> list[Policy]:
     """Unlike a tournament, a line-up may name an entrant twice."""
-    if isinstance(lineup, str) or not isinstance(lineup, Iterable):
-        lineup = [] if lineup is None else [lineup]
-    sources = list(lineup)
+    sources = as_list(lineup)
     loaded = {source: load_entrants(scenario, [source]) for source in dict.fromkeys(sources)}
     return [policy for source in sources for policy in loaded[source]]
 

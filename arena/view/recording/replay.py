@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from arena.envs.guide import Guide
 from arena.envs.scene import Scene, Sprite
 from arena.envs.spec import Spec
-from arena.errors import ArenaError
+from arena.errors import ArenaError, unknown_format
 from arena.files import Record, at_home, atomic_path, read_bytes
 from arena.view.recording.episode import OUTPUTS, Episode
 
@@ -194,7 +194,7 @@ def load_replay(path: Path | str) -> list[Episode]:
             _check_size(path, {member.filename: member.file_size for member in archive.infolist()})
             _check_values(path, index := _read(archive, INDEX))
             if (version := _Version.model_validate_json(index).format) not in (1, FORMAT):
-                raise ArenaError(f"{path}: format {version} is unknown here. Upgrade marl-arena.")
+                raise unknown_format(path, version)
             listed = _unpack(_Index.model_validate_json(index))
             episodes = [_read_episode(archive, pane, facts) for pane, facts in enumerate(listed)]
         _require(episodes[0].spec == episodes[-1].spec, "its two episodes are of different games")

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from arena.envs.rules import Engine, Horizon
-from arena.errors import ArenaError
+from arena.errors import ArenaError, unknown_format
 from arena.files import Record, at_home, read_yaml, validate, write_file, write_json
 from arena.policies.base import Policy
 from arena.policies.entrants import ZOO_PREFIX, Source, load_entrants, load_policy
@@ -114,7 +114,7 @@ def _hash(content: bytes) -> str:
 def _read(kind: type[RecordT], path: Path) -> RecordT:
     fields = read_yaml(path)
     if (version := fields.get("format", FORMAT)) != FORMAT:
-        raise ArenaError(f"{path}: format {version!r} is unknown here. Upgrade marl-arena.")
+        raise unknown_format(path, version)
     return validate(kind, fields, path)
 
 
