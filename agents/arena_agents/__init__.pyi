@@ -3,6 +3,7 @@ from .cloning.imitation import Clone as Clone
 from .cloning.imitation import clone as clone
 from .config import Config as Config
 from .episodes import Episodes as Episodes
+from .exploiting import exploit as exploit
 from .exporting.export import export as export
 from .importers.epymarl import import_epymarl as import_epymarl
 from .learners.base import Learner as Learner
@@ -11,7 +12,6 @@ from .networks.actor import Actor as Actor
 from .networks.actor import ActorInputs as ActorInputs
 from .networks.encoders import Encoder as Encoder
 from .networks.modules import ModuleActor as ModuleActor
-from .exploiting import exploit as exploit
 from .presets import Preset as Preset
 from .registering import register_actor as register_actor
 from .registering import register_encoder as register_encoder
