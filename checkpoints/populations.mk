@@ -24,14 +24,14 @@ roshambo/adaptive.onnx:
 		snapshots=2 pool_share=0.95)
 
 # Here the zoo's self-play policies are the population.
-ZOO_POOL := population=false habit_share=0.65 lapse_share=0.5 snapshots=2 \
+ZOO_POOL := population=false habit_share=0.7 lapse_share=0.5 snapshots=2 model_width=64 \
             pool=mappo,mappo-seed1,mappo-early,scripted
 TAG_POOL := population=false lapse_share=0.5 pool_share=0.7 pool=mappo,atom-ppo,scripted
 
 # The finished `mappo` is too sure of itself ever to try leaving a heavy food.
 foraging/adaptive.onnx:
 	$(call train,--algo adaptive --init mappo-early --steps 3000000,$(ZOO_POOL) episodes=128 \
-		pool_share=0.8)
+		pool_share=0.85 horizon=32)
 
 spread/adaptive.onnx:
 	$(call train,--algo adaptive --init mappo --steps 2000000,$(ZOO_POOL) gamma=0.9 \

@@ -94,7 +94,8 @@ ATOC = Preset(
 ATOM_PPO = Preset("ATOM's actor trained by MAPPO", {"actor": "atom"})
 
 _FCP = {"population": True, "habit_share": 0.1, "lapse_share": 0.4, "pool_seats": "either"}
-_READER = _AUTOENCODER | {
+_READER = {
+    "model": "reader",
     "history": True,
     "model_enemy": True,
     "share_model": True,

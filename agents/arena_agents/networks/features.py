@@ -77,7 +77,7 @@ class Features(nn.Module):
         if self.history_size:
             obs, summary = obs.tensor_split([-self.history_size], dim=-1)
             sizes = summary[summary.any(dim=-1)].square().mean(dim=0).sqrt().nan_to_num()
-            self.history_scale.copy_(0.5 / sizes.clamp(min=max(1e-3, float(sizes.mean()) / 2)))
+            self.history_scale.copy_(0.5 / sizes.clamp(min=max(1e-3, float(sizes.median()) / 2)))
         obs = self._keep(obs)
         self.obs_scale.copy_(shrinking_scale(obs))
         if self.grid_size:  # a convolution must find a thing the same wherever it is

@@ -19,20 +19,22 @@ from arena_agents.networks.tallies import MOST_ACTIONS, Tallies
 from arena_agents.team import Team
 
 LAGS = 8
-PERIODS = (1, 2, 3, 4, 5)
+PERIODS: tuple[int, ...] = (1, 2, 3, 4, 5)
 FADING = 0.95
-"""What is left of a sum over past moves after one step."""
+"""What is left of a sum over past moves after the next move. Standing still leaves all of it."""
+PER_AGENT = 2 * (LAGS + sum(PERIODS) + 2)
+"""Each axis of each other agent has its traces, its place, and how much it has lately moved."""
 
 
 def _filters(lags: int, periods: tuple[int, ...]) -> tuple[Tensor, Tensor]:
-    """`carry` [T, T] and `entry` [T], for traces' = traces @ carry + move * entry.
+    """`carry` [T, T] and `entry` [T], for traces' = fade(traces @ carry) + move * entry.
 
-    The traces are the last `lags` moves and then, for each period, a fading sum of the moves at
+    The traces are the last `lags` moves and then, for each period, the sum of the moves at
     each of its phases. Those still tell a loop of keys after its player is stuck at a wall.
     """
     blocks, entry = [torch.ones(lags - 1).diag(1)], [1.0, *[0.0] * (lags - 1)]
     for period in periods:
-        blocks.append(FADING * torch.eye(period).roll(1, dims=1))
+        blocks.append(torch.eye(period).roll(1, dims=1))
         entry += [0.3, *[0.0] * (period - 1)]
     return torch.block_diag(*blocks), torch.tensor(entry)
 
@@ -48,9 +50,20 @@ def _places(layout: Layout, obs_size: int) -> tuple[np.ndarray, np.ndarray]:
     own[:, columns] = weight.T
     if not columns and "landmark" in kinds:
         own = -offsets[kinds.index("landmark")]
-    presence = [layout.slots[slot].presence for slot in layout.agent_slots]
+    agents = sorted(layout.agent_slots, key=kinds.__getitem__)  # allies first, as predictions are
+    presence = [layout.slots[slot].presence for slot in agents]
     seen = np.repeat([-1 if column is None else column for column in presence], 2)
-    return (offsets[layout.agent_slots] + own).reshape(-1, obs_size), seen
+    return (offsets[agents] + own).reshape(-1, obs_size), seen
+
+
+def _shows_actions(team: Team) -> bool:
+    shown = team.spec.seats[team.seats[0]].shown_action
+    return shown is not None and team.spec.action_size <= MOST_ACTIONS
+
+
+def tracks_agents(team: Team) -> bool:
+    """Whether the history is `PER_AGENT` numbers about the movements of each other agent."""
+    return not _shows_actions(team) and all(each and each.agent_slots for each in team.layouts)
 
 
 class Movements(nn.Module):
@@ -59,13 +72,14 @@ class Movements(nn.Module):
     def __init__(self, team: Team) -> None:
         super().__init__()
         spec = team.spec
-        if all(layout and layout.agent_slots for layout in team.layouts):
+        if tracks_agents(team):
             readers = [_places(layout, spec.obs_size) for layout in team.layouts if layout]
-            carry, entry = _filters(LAGS, PERIODS)
+            lags, periods = LAGS, PERIODS
         else:
             rows = np.arange(spec.obs_size) == team.varying[:, None]
             readers = [(rows.astype(np.float64), np.full(len(rows), -1))]
-            carry, entry = _filters(2, PERIODS[:1])
+            lags, periods = 2, PERIODS[:1]
+        carry, entry = _filters(lags, periods)
         self.signals = max(len(seen) for _, seen in readers)
         weight = torch.zeros(len(readers), 2, self.signals, spec.obs_size)
         bias = torch.zeros(weight.shape[:-1])
@@ -80,23 +94,27 @@ class Movements(nn.Module):
         self.roles = nn.Buffer(roles, persistent=False)
         self.carry = nn.Buffer(carry, persistent=False)
         self.entry = nn.Buffer(entry, persistent=False)
-        self.size = self.signals * (len(entry) + 1)
-        self.memory_size = self.size + 2 * self.signals
+        fading = (torch.arange(len(entry)) >= lags) * (1 - FADING)
+        self.fading = nn.Buffer(fading, persistent=False)
+        self.size = self.signals * (len(entry) + 2)
+        self.memory_size = self.size + self.signals
 
     def forward(
         self, obs: Tensor, seat: Tensor, last_action: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The summary [B, size] and the next memory."""
-        signals, roles = self.signals, self.roles[seat]
+        roles, steps = self.roles[seat], len(self.entry)
         read = functional.linear(obs, self.weight, self.bias).unflatten(1, (roles.shape[1], -1))
-        place, seen = (read * roles).sum(dim=1).split(signals, dim=1)
+        place, seen = (part.reshape(-1, 1) for part in (read * roles).sum(dim=1).chunk(2, dim=1))
         seen = (seen > 0).float()
-        old_place, was_seen, bustle, traces = memory.split([signals] * 3 + [self.size - signals], 1)
+        traces, old_place, bustle, was_seen = memory.reshape(-1, steps + 3).split(
+            [steps, 1, 1, 1], 1
+        )
         move = (place - old_place) * seen * was_seen
-        traces = traces.reshape(-1, len(self.entry)) @ self.carry + move.reshape(-1, 1) * self.entry
-        bustle = torch.lerp(bustle, move.abs(), 1 - FADING)
-        summary = torch.cat([bustle, traces.reshape(-1, self.size - signals)], dim=1)
-        return summary, torch.cat([place, seen, summary], dim=1)
+        traces = (traces @ self.carry) * (1 - move.sign().abs() * self.fading) + move * self.entry
+        summary = torch.cat([traces, place, torch.lerp(bustle, move.abs(), 1 - FADING)], dim=1)
+        kept = torch.cat([summary, seen], dim=1)
+        return summary.reshape(-1, self.size), kept.reshape(-1, self.memory_size)
 
 
 class Told(nn.Module):
@@ -118,9 +136,8 @@ def make_history(team: Team, config: Config) -> History | None:
     if not config.history:
         return Told() if config.oracle else None
     spec = team.spec
-    shown = spec.seats[team.seats[0]].shown_action
-    if shown is not None and spec.action_size <= MOST_ACTIONS:
-        return Tallies(spec.action_size, shown)
+    if _shows_actions(team):
+        return Tallies(spec.action_size, spec.seats[team.seats[0]].shown_action or 0)
     return Movements(team)
 
 

@@ -47,8 +47,8 @@ def is_held_out(loop: np.ndarray) -> bool:
 
 @kernel
 def _loop_key(habit: np.uint64, age: int, keys: int) -> int:
-    longest = 5 if noise.uniform(habit, _SHAPE) < 0.85 else 12
-    loop = np.empty(noise.integer(habit, _SIZE, 1, longest + 1), np.int64)
+    longest = 5 if noise.uniform(habit, _SHAPE) < 0.9 else 12
+    loop = np.empty(1 + int(longest * noise.uniform(habit, _SIZE) ** 1.5), np.int64)
     for place in range(len(loop)):
         loop[place] = noise.integer(habit, 100 + place, 0, keys)
     key = loop[age % len(loop)]

@@ -14,7 +14,7 @@ from arena.policies.habits import kernels
 from arena.policies.habits.counting import table_shape
 
 # The shares of idle, loop, dither, repeat, react and count.
-_SHARES = (0.17, 0.58, 0.07, 0.11, 0.07, 0)
+_SHARES = (0.13, 0.66, 0.06, 0.1, 0.05, 0)
 _SHARES_WATCHING = (0.01, 0.08, 0.08, 0.04, 0.34, 0.45)
 _MOST_WATCHED_KEYS = 27  # five steps of history must fit a float32
 _RETURNS = 0.7

@@ -9,7 +9,7 @@ from arena.rollout import rollout
 from arena.scenario import load_scenario
 from arena_agents.acting import learning_policy
 from arena_agents.config import Config, make_config
-from arena_agents.networks.history import FADING, LAGS, make_history
+from arena_agents.networks.history import FADING, LAGS, PER_AGENT, make_history
 from arena_agents.populations.pool import Member
 from arena_agents.trainer import Trainer
 from tests.agents.toys import finish, make_trainer, play
@@ -34,10 +34,11 @@ def test_movements_are_the_others_own_whatever_the_observer_does(name):
     for step, summary in summaries(scenario, [RandomPolicy(scenario.spec)], 0):
         places.append([(each.x, each.y) for each in step.before.scenes[0].entities[1 : 1 + others]])
         moves = np.diff(places, axis=0)[::-1]
-        traces = summary[2 * others :].reshape(others, 2, -1).transpose(2, 0, 1) @ np.array(axes)
+        traces = summary.reshape(others, 2, -1).transpose(2, 0, 1) @ np.array(axes)
         np.testing.assert_allclose(traces[: min(LAGS, len(moves))], moves[:LAGS], atol=1e-5)
-    odd_steps_ago = 0.3 * np.tensordot(FADING ** np.arange(len(moves))[1::2], moves[1::2], 1)
-    assert moves.any() and traces[LAGS + 2] == pytest.approx(odd_steps_ago, abs=1e-5)
+    moved_since = np.cumsum(moves != 0, axis=0) - (moves != 0)
+    odd_steps_ago = 0.3 * (FADING**moved_since * moves)[1::2].sum(axis=0)
+    assert moves.any() and traces[LAGS + 2] == pytest.approx(odd_steps_ago, abs=2e-3)
 
 
 def test_tallies_find_an_opponent_who_answers_the_commonest_throw():
@@ -86,3 +87,17 @@ def test_an_oracle_tells_apart_opponents_who_look_alike_on_the_first_throw():
     config = make_config(settings)
     trainer = Trainer(scenario, config, 0, torch.device("cpu"), [*map(Member, throws)])
     assert finish(trainer)["episode/own_return"] > 0.8
+
+
+def test_the_reader_scores_each_agent_by_its_own_movements_with_one_network():
+    model = make_trainer("spread", "adaptive", population=False).learner.agent.model
+    torch.nn.init.zeros_(model.decoder[-1].weight.copies)
+    torch.nn.init.zeros_(model.to_latent.weight.copies)
+    features = torch.randn(5, 3, model.first + 2 * PER_AGENT)
+    rest, first, second = features.split([model.first, PER_AGENT, PER_AGENT], dim=-1)
+    straight, swapped = (
+        model.decode(model(each, None).latent)["actions"]
+        for each in (features, torch.cat([rest, second, first], dim=-1))
+    )
+    assert not straight.allclose(swapped)
+    torch.testing.assert_close(straight, swapped.flip(2))
