@@ -421,3 +421,11 @@ def test_a_game_that_takes_the_space_bar_leaves_no_action_without_a_key():
     keys = {button.key: button.label for button in game.controls.buttons(game.legal)}
     assert (keys["Space"], keys["E"]) == ("interact", "stay")
     assert [purpose for key, purpose in game.controls.help_rows() if key == "Space"] == ["interact"]
+
+
+def test_the_game_has_been_compiled_before_the_clock_starts(monkeypatch):
+    spread, stepped = load_scenario("spread"), []
+    step = (kind := type(spread.make_env())).step
+    monkeypatch.setattr(kind, "step", lambda *given: stepped.append(1) or step(*given))
+    game = PlaySession(spread, "random", briefing=True)
+    assert (len(stepped), game.length) == (1, 0)

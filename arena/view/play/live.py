@@ -79,6 +79,8 @@ class LivePlay(Viewer):
             self.person.taps = deque(maxlen=EXACT_TAPS)
         self.briefing, self.title = briefing, scenario.name
         self._pointer, self._settling, self._pause = Vector2(), 0.0, 0.0
+        if not self._env.is_adapter:  # compile now, so that the first step does not stall the clock
+            Recording(scenario, self._env, holders, seed, self.seat).advance()
         self.start(seed)
         self.view = opening_view(self.episodes[0], fog=fog)
         waits = not directions(self.person.actions).any() if guide.waits is None else guide.waits

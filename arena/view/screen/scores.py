@@ -76,7 +76,8 @@ def draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
         else:
             canvas.text(name, (left, box.top + 14), 11, bold=True, room=box.width - 4)
             used = 4 + canvas.text(result or score, (left, box.top + 29), 10, room=box.width - 4)
-            canvas.text(where, (left + used, box.top + 29), 9, theme.MUTED, room=box.width - used)
+            after = (left + used, box.top + 29)
+            canvas.text(f"· {where}", after, 9, theme.MUTED, room=box.width - used)
         canvas.hotspots.append((box, ("select", pane, seats[0])))
 
 
