@@ -16,11 +16,11 @@ def print_evaluation(result: Evaluation, console: Console) -> None:
     if result.win_rate is not None:
         draws = f", with {result.draw_rate:.1%} drawn" if result.draw_rate else ""
         rows["Win rate"] = f"{result.win_rate:.1%}{draws}"
-    if (told := result.prediction) and told.metric == "r2":
-        rows["Prediction R²"] = f"{told.value:.3f}, against 0 for the mean action"
-    elif told:
+    if (predicted := result.prediction) and predicted.metric == "r2":
+        rows["Prediction R²"] = f"{predicted.value:.3f}, against 0 for the mean action"
+    elif predicted:
         rows["Prediction accuracy"] = (
-            f"{told.value:.1%}, against {told.baseline:.1%} for the most frequent action"
+            f"{predicted.value:.1%}, against {predicted.baseline:.1%} for the most frequent action"
         )
 
     table = Table.grid(padding=(0, 3))

@@ -1,10 +1,7 @@
 """A few telling episodes, replayed and embedded in the page."""
 
-import base64
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +66,7 @@ def _caption(text: LeaderboardText, episode: np.void) -> str:
 def make_videos(results: Results, text: LeaderboardText) -> Iterator[Video]:
     """Raises `ArenaError` if an entrant was not kept, or the game is missing or not trusted."""
     from arena.view.recording.episode import Recording  # starts pygame
-    from arena.view.saving import SPEEDS, save
+    from arena.view.saving import SPEEDS, video_uri
 
     scenario = results.scenario
     for title, episode in _choose(results, text):
@@ -79,14 +76,8 @@ def make_videos(results: Results, text: LeaderboardText) -> Iterator[Video]:
         for _ in range(steps):
             if not recording.finished:
                 recording.advance()
-        replay = recording.episode()
-        speed = min(max(replay.length / replay.pace / SECONDS, 1), SPEEDS[-1])
+        source, speed = video_uri(recording.episode(), SECONDS, seat=int(episode["seat"]))
         if episode["length"] > steps:
             caption += f" These are the first {steps:,} of its {episode['length']:,} steps."
-        with tempfile.TemporaryDirectory() as folder:
-            save(
-                replay, path := Path(folder, "episode.mp4"), speed=speed, seat=int(episode["seat"])
-            )
-            data = base64.b64encode(path.read_bytes()).decode()
         caption += f" At {speed:.1f} times the usual speed." * (speed > 1.05)
-        yield Video(title, caption, f"data:video/mp4;base64,{data}")
+        yield Video(title, caption, source)

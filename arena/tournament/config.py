@@ -16,7 +16,7 @@ from arena.errors import ArenaError
 from arena.files import at_home, read_yaml, validate
 from arena.policies.entrants import Source, files_at, matching, split_name
 from arena.policies.zoo import policy_files
-from arena.scenario import SUFFIXES, Scenario, load_scenario
+from arena.scenario import SUFFIXES, YAML_SUFFIXES, Scenario, load_scenario
 from arena.tournament.settings import Settings
 
 Texts = Annotated[
@@ -108,7 +108,7 @@ def _tournament_data(source: object) -> tuple[Mapping[str, Any] | None, str, Pat
     """The content, if `source` is a tournament and not a scenario; its name; and its folder."""
     if isinstance(source, Mapping):
         return source, "tournament", Path()
-    if isinstance(source, Path | str) and str(source).lower().endswith((".yaml", ".yml")):
+    if isinstance(source, Path | str) and str(source).lower().endswith(YAML_SUFFIXES):
         data = read_yaml(path := at_home(str(source)))
         keys = {"scenario", "scenarios", "entrants", "groups"}
         if "family" not in data and keys & data.keys():

@@ -66,6 +66,7 @@ class Results:
 
     @property
     def scenario_names(self) -> list[str]:
+        """One name, or those of a suite in the order of play."""
         return [contest.name for contest in self.summary.contests]
 
     def only(self, scenario: str) -> Results:
@@ -145,10 +146,8 @@ class Results:
                     rows = wanted[boards.partners]
                     for episodes, stations in boards.episodes if rows.any() else ():
                         table = self._table(seating, episodes.take(rows), stations)
-                        table["entrant"], table["partner"] = (
-                            called[key],
-                            names[boards.partners[rows]],
-                        )
+                        table["entrant"] = called[key]
+                        table["partner"] = names[boards.partners[rows]]
                         yield table
 
     def _table(self, seating: Seating, episodes: MatchEpisodes, stations: Stations) -> np.ndarray:

@@ -187,11 +187,8 @@ def _save_video(episodes: list[Episode], path: Path, speed: float, options: Opti
         codec, colours, extra = "gif", "pal8", ["-filter_complex", graph]
     else:
         even = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # H.264 needs it
-        codec, colours, extra = (
-            "libx264",
-            "yuv420p",
-            ["-vf", even, "-preset", "veryfast", "-crf", "18"],
-        )
+        codec, colours = "libx264", "yuv420p"
+        extra = ["-vf", even, "-preset", "veryfast", "-crf", "18"]
     pictures = frames(episodes, times, **options)
     first = next(pictures)
     with atomic_path(path) as scratch:
@@ -267,11 +264,15 @@ def save(
         _save_video(shown, path, check_range("speed", speed, SPEEDS[0], SPEEDS[-1]), options)
 
 
-def video_html(episode: Episode) -> str:
-    """A video that plays in a notebook. A long episode is sped up, to last about half a minute."""
-    speed = min(max(episode.length / episode.pace / NOTEBOOK_SECONDS, 1), SPEEDS[-1])
+def video_uri(episode: Episode, seconds: float, **options: Unpack[Options]) -> tuple[str, float]:
+    """A video for a web page, and its speed. A long episode is sped up to last about `seconds`."""
+    speed = min(max(episode.length / episode.pace / seconds, 1), SPEEDS[-1])
     with tempfile.TemporaryDirectory() as folder:
-        save(episode, path := Path(folder, "episode.mp4"), speed=speed, size=NOTEBOOK_SIZE)
-        data = base64.b64encode(path.read_bytes()).decode()
-    source = f"data:video/mp4;base64,{data}"
+        save(episode, path := Path(folder, "episode.mp4"), speed=speed, **options)
+        return f"data:video/mp4;base64,{base64.b64encode(path.read_bytes()).decode()}", speed
+
+
+def video_html(episode: Episode) -> str:
+    """A video that plays in a notebook."""
+    source, _ = video_uri(episode, NOTEBOOK_SECONDS, size=NOTEBOOK_SIZE)
     return f'<video controls loop muted style="max-width: 100%" src="{source}"></video>'

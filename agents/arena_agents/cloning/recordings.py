@@ -142,11 +142,8 @@ def _checked(arrays: Mapping[str, Any], spec: Spec) -> RecordedDecisions:
             raise ValueError(f"{name} does not hold numbers")
 
     time, seat = np.nonzero(given.get("active", np.ones((steps, seats))))
-    obs, actions, legal = (
-        given["obs"][time, seat],
-        given["actions"][time, seat],
-        spec.own_actions[seat],
-    )
+    obs, actions = given["obs"][time, seat], given["actions"][time, seat]
+    legal = spec.own_actions[seat]
     if "legal" in given:
         legal &= given["legal"][time, seat].astype(bool)
     if not (np.isfinite(obs).all() and np.isfinite(actions).all()):

@@ -144,7 +144,7 @@ def _named_tensors(module: nn.Module) -> list[tuple[str, Tensor]]:
 def _play_alike(first: Policy, second: Policy, scenario: Scenario) -> bool:
     """Whether two policies give the same outputs in the first steps of an episode."""
     spec, wanted = scenario.spec, first.explanations
-    lineup = [int(seat.role not in first.roles(spec)) for seat in spec.seats]
+    lineup = np.where(spec.in_roles(first.roles(spec)), 0, 1)
     second.card = first.card
     plays = (
         islice(

@@ -12,7 +12,7 @@ from typing import Any
 
 from arena.errors import ArenaError, suggest
 from arena.files import at_home, safe_name, validate
-from arena.scenario import Scenario, builtin_files, load_scenario, scenario_from_dict
+from arena.scenario import SUFFIXES, Scenario, builtin_files, load_scenario, scenario_from_dict
 from arena.tournament.config import find_entrants
 from arena.tournament.roster import MAX_ENTRANTS
 from arena_agents.config import Config
@@ -197,7 +197,7 @@ def _scenarios(grid: Grid, folder: Path, trusted: bool, problems: _Problems) -> 
     """By the text that the study gives. Files are found from the study's folder."""
     scenarios = {}
     for text in grid.study.scenarios:
-        is_file = text.lower().endswith((".yaml", ".yml", ".json"))
+        is_file = text.lower().endswith(SUFFIXES)
         source = str((folder / at_home(text)).absolute()) if is_file else text
         with problems.caught("scenarios"):
             scenario = load_scenario(source, grid.study.engine, trusted)

@@ -41,10 +41,8 @@ def _draw_latest(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
     radius = min((area.height - 52) / 2, area.width / seats * 0.36, 88)
     for seat in range(seats):
         offset = (seat + 0.5 - seats / 2) * min(area.width / seats, 3.2 * radius)
-        at, colour = (
-            Vector2(area.centerx + offset, area.centery - 14),
-            lens.appearances[seat].colour,
-        )
+        at = Vector2(area.centerx + offset, area.centery - 14)
+        colour = lens.appearances[seat].colour
         canvas.shape(at, radius, theme.mix(theme.GROUND, colour, 0.09))
         canvas.hotspots.append(
             (FRect(at, (0, 0)).inflate(2 * radius, 2 * radius), ("select", pane, seat))
