@@ -117,7 +117,7 @@ class Movements(nn.Module):
         return summary.reshape(-1, self.size), kept.reshape(-1, self.memory_size)
 
 
-class Told(nn.Module):
+class OracleInput(nn.Module):
     """In place of a history: the co-player's number, one-hot, as an oracle puts it in memory."""
 
     size = memory_size = 32
@@ -128,13 +128,13 @@ class Told(nn.Module):
         return memory.clone(), memory.clone()
 
 
-History = Tallies | Movements | Told
+History = Tallies | Movements | OracleInput
 
 
 def make_history(team: Team, config: Config) -> History | None:
     """The others' actions where the game shows them, and otherwise their movements."""
     if not config.history:
-        return Told() if config.oracle else None
+        return OracleInput() if config.oracle else None
     spec = team.spec
     if _shows_actions(team):
         return Tallies(spec.action_size, spec.seats[team.seats[0]].shown_action or 0)

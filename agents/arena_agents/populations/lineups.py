@@ -13,7 +13,7 @@ from arena.policies.scripted import scripted_policy
 from arena.rollout import Totals, rollout, tally
 from arena.scenario import Scenario
 from arena_agents.config import Config
-from arena_agents.networks.history import Told
+from arena_agents.networks.history import OracleInput
 from arena_agents.populations.oracle import Oracle
 from arena_agents.populations.pool import Member
 from arena_agents.populations.sampler import Sampler
@@ -84,8 +84,10 @@ class Lineups:
                 f"pool: the run names one of its own members {policy.name!r}. "
                 "Enter yours as NAME=PATH."
             )
-        if self._config.oracle and len(self.pool) == Told.size - 2:
-            raise ArenaError(f"pool: an oracle can tell at most {Told.size - 2} members apart.")
+        if self._config.oracle and len(self.pool) == OracleInput.size - 2:
+            raise ArenaError(
+                f"pool: an oracle can tell at most {OracleInput.size - 2} members apart."
+            )
         self._plain.append(self._seat(policy, policy.name))
         if self._config.lapse_share:
             self._lapsing.append(self._seat(Habits(self._spec, policy), None))
@@ -146,7 +148,7 @@ class Lineups:
                 batch.met[member] = met
         if self._config.oracle:
             members = np.arange(len(self._plain))
-            numbers = np.r_[members, members[: len(self._lapsing)], Told.size - 2, -1]
+            numbers = np.r_[members, members[: len(self._lapsing)], OracleInput.size - 2, -1]
             batch.policies[LEARNER] = Oracle(learner, numbers[chosen], lineups.shape[1])
         return batch
 

@@ -5,11 +5,11 @@ from collections.abc import Set
 import numpy as np
 
 from arena.policies.base import Inputs, Outputs, Policy
-from arena_agents.networks.history import Told
+from arena_agents.networks.history import OracleInput
 
 
 class Oracle(Policy):
-    """Writes the number of each episode's co-player into the memory of a policy with `Told`.
+    """Writes the number of each episode's co-player into the memory of a policy with `OracleInput`.
 
     Args:
         policy: In training, or its file.
@@ -24,7 +24,9 @@ class Oracle(Policy):
     def act(
         self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
     ) -> tuple[Outputs, np.ndarray]:
-        if not memory[:, : Told.size].any():  # on the first step, when no episode has been dropped
+        if not memory[
+            :, : OracleInput.size
+        ].any():  # on the first step, when no episode has been dropped
             memory = memory.copy()
             memory[np.arange(len(memory)), self._numbers[inputs.team // self._seats] + 1] = 1
         return self._policy.act(inputs, memory, wanted)

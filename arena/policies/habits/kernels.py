@@ -23,7 +23,7 @@ _NUMBERS = 2**24  # float32 holds whole numbers up to here
 _KIND, _SLIPS, _SLIP_RATE, _PAUSES, _PAUSE_RATE, _CHANGES, _STAY, _SHAPE, _SIZE = range(20, 29)
 
 
-class Temperament(NamedTuple):
+class HabitDistribution(NamedTuple):
     """What all the habits of one policy are drawn from."""
 
     kinds: np.ndarray
@@ -96,23 +96,25 @@ def _react_to_sight(habit: np.uint64, obs: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _renew(state: np.ndarray, step: np.uint64, temperament: Temperament) -> tuple[np.uint64, int]:
+def _renew(
+    state: np.ndarray, step: np.uint64, distribution: HabitDistribution
+) -> tuple[np.uint64, int]:
     """The habit in force and its kind, after any change. Odd numbers are first habits."""
     habit = noise.make_key(int(state[NUMBER]), 0, 0)
     first = state[NUMBER] % 2 == 1
-    stay = temperament.horizon * 0.1 ** noise.uniform(habit, _STAY)
+    stay = distribution.horizon * 0.1 ** noise.uniform(habit, _STAY)
     fickle = not first or noise.uniform(habit, _CHANGES) < 0.3
     if state[NUMBER] == 0 or (fickle and noise.uniform(step, 0) * stay < 1):
         first = state[NUMBER] == 0
         state[:OWN], state[TABLES:] = 0, 0
         state[NUMBER] = 2 * noise.integer(step, 99, 1, _NUMBERS // 2) + first
         habit = noise.make_key(int(state[NUMBER]), 0, 0)
-    return habit, np.searchsorted(temperament.kinds[1 - first], noise.uniform(habit, _KIND))
+    return habit, np.searchsorted(distribution.kinds[1 - first], noise.uniform(habit, _KIND))
 
 
 @kernel
 def next_keys(
-    temperament: Temperament,
+    distribution: HabitDistribution,
     memory: np.ndarray,
     obs: np.ndarray,
     last_keys: np.ndarray,
@@ -124,11 +126,11 @@ def next_keys(
 
     `memory` is brought up to date in place. `last_keys` and `idle_keys` are int64 [R].
     """
-    chances, shown = np.zeros((len(memory), keys + 1), np.float32), temperament.shown_action
+    chances, shown = np.zeros((len(memory), keys + 1), np.float32), distribution.shown_action
     leaning = np.empty(keys)
     for row in range(len(memory)):
         state, step = memory[row], noise.make_key(noise_keys[row], 0, 0)
-        habit, kind = _renew(state, step, temperament)
+        habit, kind = _renew(state, step, distribution)
         age, last = int(state[AGE]), last_keys[row]
         state[AGE] += 1
         if shown >= 0 and last >= 0:

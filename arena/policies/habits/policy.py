@@ -21,7 +21,7 @@ _RETURNS = 0.7
 """The chance that a changed habit is to follow the other policy again."""
 
 
-class Keyboard:
+class ActionKeys:
     """A game's actions as keys. A continuous game has rest, and each bound of each axis."""
 
     def __init__(self, spec: Spec) -> None:
@@ -70,15 +70,15 @@ class Habits(Policy):
     def __init__(self, spec: Spec, policy: Policy | None = None) -> None:
         self.name = "habits" if policy is None else f"{policy.name} with habits"
         self.digest = "habits" if policy is None else policy.digest and f"habits/{policy.digest}"
-        self._policy, self._keyboard = policy, Keyboard(spec)
-        shown, keys = spec.seats[0].shown_action, self._keyboard.size
+        self._policy, self._action_keys = policy, ActionKeys(spec)
+        shown, keys = spec.seats[0].shown_action, self._action_keys.size
         shown = None if keys > _MOST_WATCHED_KEYS else shown
         first = later = np.array([*(_SHARES if shown is None else _SHARES_WATCHING), 0])
         if policy is not None:
             first = np.eye(len(later))[kernels.FOLLOW]
             later = _RETURNS * first + (1 - _RETURNS) * later
         kinds = np.cumsum([first, later], axis=1)
-        self._temperament = kernels.Temperament(
+        self._distribution = kernels.HabitDistribution(
             kinds / kinds[:, -1:], spec.horizon, -1 if shown is None else shown
         )
         self._own = kernels.TABLES + (0 if shown is None else math.prod(table_shape(keys)))
@@ -90,9 +90,9 @@ class Habits(Policy):
     def act(
         self, inputs: Inputs, memory: np.ndarray, wanted: Set[str]
     ) -> tuple[Outputs, np.ndarray]:
-        keyboard, own = self._keyboard, memory[:, : self._own].copy()
+        keyboard, own = self._action_keys, memory[:, : self._own].copy()
         keys = keyboard.last(inputs), keyboard.idle(inputs), inputs.key, keyboard.size
-        chances = kernels.next_keys(self._temperament, own, inputs.obs, *keys)
+        chances = kernels.next_keys(self._distribution, own, inputs.obs, *keys)
         followed: Outputs = {}
         if self._policy is not None:
             followed, kept = self._policy.act(inputs, memory[:, self._own :], frozenset())
@@ -113,8 +113,8 @@ class Habits(Policy):
     def _draw_thrust(self, chances: np.ndarray, followed: Outputs, inputs: Inputs) -> Outputs:
         luck = noise.uniforms(~inputs.key, 1)  # apart from the draws of the followed policy
         keys = (chances[:, :-1].cumsum(axis=1) < luck * chances.sum(1, keepdims=True)).sum(axis=1)
-        follows = keys == self._keyboard.size
-        outputs = self._keyboard.press(keys * ~follows)
+        follows = keys == self._action_keys.size
+        outputs = self._action_keys.press(keys * ~follows)
         if self._policy is not None:
             outputs["action_std"] = np.zeros_like(outputs["action"])
             for name in outputs.keys() & followed.keys():
@@ -136,11 +136,11 @@ class Loops(Policy):
 
     def __init__(self, spec: Spec, length: int, held_out: bool = True) -> None:
         self.name = self.digest = f"{'held-out ' * held_out}loops of {length}"
-        self._keyboard = Keyboard(spec)
+        self._action_keys = ActionKeys(spec)
         self.loops = np.array(
             [
                 loop
-                for loop in product(range(self._keyboard.size), repeat=length)
+                for loop in product(range(self._action_keys.size), repeat=length)
                 if all(loop != loop[turn:] + loop[:turn] for turn in range(1, length))
                 and (not held_out or kernels.is_held_out(np.array(loop)))
             ]
@@ -152,5 +152,5 @@ class Loops(Policy):
         age, loop = memory.T.astype(np.int64)
         drawn = (inputs.key % np.uint64(len(self.loops))).astype(np.int64)
         loop = np.where(age == 0, drawn, loop)
-        outputs = self._keyboard.press(self.loops[loop, age % self.loops.shape[1]])
+        outputs = self._action_keys.press(self.loops[loop, age % self.loops.shape[1]])
         return outputs, np.stack([age + 1, loop], axis=1).astype(np.float32)
