@@ -56,7 +56,8 @@ def test_a_catch_is_marked_in_just_the_steps_that_pay_for_it_and_lingers(texts):
 def test_food_is_marked_with_what_it_paid():
     episode = record("foraging", "scripted")
     events = [event for step in range(episode.length) for event in events_before(episode, step + 1)]
-    assert sum(float(event.label) for event in events) == pytest.approx(1, abs=0.02)
+    gains = [float(event.label) for event in events if event.label != "too heavy"]
+    assert sum(gains) == pytest.approx(1, abs=0.02)
 
 
 def test_a_landmark_keeps_its_letter_under_an_agent(texts):

@@ -4,10 +4,10 @@ import numpy as np
 
 from arena.envs.base import BatchEnv, Feedback, Observation, take_rows
 from arena.envs.layout import Layout, Slot, SlotKind
-from arena.envs.scene import Entity, Scene
+from arena.envs.scene import Effect, Entity, Scene
 from arena.envs.spec import Action, Seat, Spec
 from arena.games.foraging import kernels
-from arena.games.foraging.kernels import COLUMN, FEATURES, LEVEL, ROW, StartRules, World
+from arena.games.foraging.kernels import COLUMN, FEATURES, LEVEL, LOAD, ROW, StartRules, World
 from arena.games.foraging.parameters import ForagingParameters
 
 ACTIONS = (
@@ -53,19 +53,20 @@ class ForagingEnv(BatchEnv):
         kernels.spawn(world, self._start, seeds)
         self.start_from(world)
 
-    def start_from(self, world: World) -> None:
-        """Start episodes from given fields."""
-        self.world, self._time = world, 0
+    def start_from(self, world: World, actions: np.ndarray | None = None) -> None:
+        """Start episodes from given fields, and any `actions` [B, N] that led to them."""
+        idle = np.zeros((len(world.entities), self.rules.players), np.int64)
+        self.world, self._time, self._actions = world, 0, idle if actions is None else actions
 
     def step(self, actions: np.ndarray) -> Feedback:
         rules = self.rules
         kernels.move(self.world.entities, actions, rules.rows, rules.columns)
         rewards, cleared = kernels.load(self.world, actions, rules.penalty, rules.common_reward)
-        self._time += 1
+        self._time, self._actions = self._time + 1, actions
         return Feedback(rewards, cleared, ~cleared & (self._time >= rules.horizon))
 
     def keep(self, rows: np.ndarray) -> None:
-        self.world = take_rows(self.world, rows)
+        self.world, self._actions = take_rows(self.world, rows), self._actions[rows]
 
     def observe(self) -> Observation:
         obs = kernels.look(self.world.entities, self.rules.players, self.rules.reach, None)
@@ -82,6 +83,15 @@ class ForagingEnv(BatchEnv):
         kernels.look(entities, players, self.rules.reach, listed)
         return listed.take(self._places, axis=-1)
 
+    def _failed_loads(self, row: int) -> tuple[Effect, ...]:
+        """One for each food that is still there, though a player beside it has just loaded."""
+        entities, players = self.world.entities[row], self.rules.players
+        foods = entities[players:]
+        moves = abs(entities[:players, None] - foods)[..., [ROW, COLUMN]].sum(axis=-1)
+        failed = (self._actions[row, :, None] == LOAD) & (moves == 1) & (foods[:, LEVEL] > 0)
+        lifters = {players + food: player for player, food in np.argwhere(failed).tolist()}
+        return tuple(Effect("event", player, food, "too heavy") for food, player in lifters.items())
+
     def scene(self, row: int) -> Scene:
         rules = self.rules
         entities = (
@@ -96,4 +106,5 @@ class ForagingEnv(BatchEnv):
             )
             for index, (down, across, level) in enumerate(self.world.entities[row].tolist())
         )
-        return Scene((0, 0, rules.columns, rules.rows), tuple(entities), grid=True)
+        bounds = (0, 0, rules.columns, rules.rows)
+        return Scene(bounds, tuple(entities), grid=True, effects=self._failed_loads(row))

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from arena.envs.adapters.base import ReferenceEnv, Transition
 from arena.envs.adapters.tuples import AdaptedTuples
 from arena.games.foraging.env import ForagingEnv
-from arena.games.foraging.kernels import FEATURES, World
+from arena.games.foraging.kernels import FEATURES, STAY, World
 from arena.games.foraging.parameters import ForagingParameters
 
 
@@ -40,12 +40,18 @@ class ReferenceForaging(ReferenceEnv, AdaptedTuples):
     def __init__(self, rules: ForagingParameters) -> None:
         self._kernel = ForagingEnv(rules)
         self._first_fields: dict[Any, np.ndarray] = {}
+        self._actions: dict[Any, list[int]] = {}
         super().__init__("lbforaging", lambda: _build(rules), self._kernel.spec)
 
     def _restart(self, instance: Any, seed: int) -> Transition:
         transition = super()._restart(instance, seed)
         self._first_fields[instance] = instance.field.copy()
+        self._actions[instance] = [STAY] * self._kernel.rules.players
         return transition
+
+    def _advance(self, instance: Any, actions: list[Any], active: list[bool]) -> Transition:
+        self._actions[instance] = actions
+        return super()._advance(instance, actions, active)
 
     def mirror(self, instances: Sequence[Any]) -> ForagingEnv:
         rules = self._kernel.rules
@@ -56,5 +62,6 @@ class ReferenceForaging(ReferenceEnv, AdaptedTuples):
             listed += [(*cell, instance.field[*cell]) for cell in cells]
             entities[row, : len(listed)] = listed
         totals = np.array([self._first_fields[instance].sum() for instance in instances], np.int32)
-        self._kernel.start_from(World(entities, totals))
+        actions = np.array([self._actions[instance] for instance in instances])
+        self._kernel.start_from(World(entities, totals), actions)
         return self._kernel

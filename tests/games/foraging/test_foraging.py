@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.envs.scene import Effect
 from arena.games.foraging.kernels import EAST, LOAD, NORTH, SOUTH, STAY, WEST, World
 from arena.policies.random import RandomPolicy
 from arena.policies.scripted import scripted_policy
@@ -47,6 +48,7 @@ def test_the_kernel_matches_lbforaging_exactly(rules, seed):
             assert np.array_equal(ours_part, their_part)
         assert np.array_equal(ours.observe().obs, step.after.obs)
         assert np.array_equal(ours.state(), step.after.state)
+        assert ours.scene(0) == theirs.scene(0)
         ours.keep(np.flatnonzero(~(got.terminated | got.truncated)))
 
 
@@ -67,6 +69,15 @@ def test_lifters_split_a_foods_share_by_level_and_a_failed_load_is_fined():
     rivals = field(players, foods, common_reward=False, penalty=0.1)
     assert step(rivals, LOAD, LOAD, LOAD).rewards[0] == pytest.approx([0.2, 0.4, -0.1])
     assert step(field(players, foods), LOAD, LOAD, LOAD).rewards[0] == pytest.approx([0.6] * 3)
+
+
+def test_only_a_load_that_fails_is_marked_as_too_heavy():
+    env = field([(1, 2, 1), (3, 2, 2), (6, 5, 1), (5, 5, 1)], [(2, 2, 3), (6, 6, 2)])
+    assert env.scene(0).effects == ()
+    step(env, LOAD, LOAD, LOAD, LOAD)  # the last is only diagonally beside its food
+    assert env.scene(0).effects == (Effect("event", 2, 5, "too heavy"),)
+    step(env, LOAD, STAY, STAY, LOAD)
+    assert env.scene(0).effects == ()
 
 
 @pytest.mark.parametrize(("action", "ending"), [(LOAD, (True, False)), (STAY, (False, True))])
