@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from arena import load_scenario
 from arena.view.play.boards import BaselineResult, Board, BoardHistory, home
 from arena.view.play.hud import comparison
 from arena.view.play.session import PlaySession
+from tests.envs.test_code import edit, write
 
 SPREAD = load_scenario("spread")
 
@@ -56,3 +58,25 @@ def test_scores_that_differ_only_by_rounding_are_level():
     assert comparison(ratings).endswith("you are level with all 3.")
     ratings = history_of((1, {"a": 2, "b": 1, "c": 0, "d": 0})).ratings()
     assert comparison(ratings).endswith("ahead of 2, level with 1, behind 1.")
+
+
+@pytest.mark.filterwarnings("ignore:.*drawn in a row")
+def test_boards_count_only_on_the_code_that_they_were_played_on(tmp_path):
+    def play():
+        game = PlaySession(load_scenario(file, trust_code=True), "random", stepping=True)
+        while game.live:
+            game.press("0")
+        return next(row.boards for row in game.ratings if row.personal)
+
+    file = write(tmp_path)
+    edit(tmp_path / "game.py", "max_cycles = 30", "max_cycles = 2")
+    assert play() == 1
+    (kept,) = home().rglob("*.json")
+    released = json.loads(kept.read_text()) | {"format": 1}
+    del released["code"], released["steps"]
+    kept.write_text(json.dumps(released))
+    assert play() == 2
+    edit(tmp_path / "parts/deep.py", "1", "5")
+    assert play() == 1
+    edit(tmp_path / "parts/deep.py", "5", "1")
+    assert play() == 3

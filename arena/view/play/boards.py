@@ -1,6 +1,7 @@
 """A person's finished boards, kept on disk, and their rating against the zoo."""
 
 import hashlib
+import json
 import os
 import secrets
 import tempfile
@@ -14,6 +15,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
+from arena.envs.code import digest_of
 from arena.envs.spec import Spec
 from arena.errors import ArenaError
 from arena.files import Record, read_bytes, safe_name, write_json
@@ -52,6 +54,8 @@ class Board(BoardResult):
     seed: int
     steps: int | None = None
     """The most that it could have lasted. Format 1 has none: it was the scenario's horizon."""
+    code: str | None = None
+    """A digest of the game's code. A built-in game has none, and nor has format 1."""
     seat: int
     role: str
     co_players: list[str]
@@ -146,6 +150,8 @@ class BoardHistory:
     def __init__(self, name: str, scenario: Scenario, role: str) -> None:
         self.name, self.role = tidy_name(name), role
         self.folder = boards_folder(name, scenario)
+        code = scenario.rules.code_digests()
+        self._code = digest_of(json.dumps(code, sort_keys=True).encode()) if code else None
         self.boards: list[Board] = []
         self.unreadable: list[Path] = []
 
@@ -172,18 +178,30 @@ class BoardHistory:
         played = {board.seed for board in self.boards}
         return min(set(range(start, start + len(played) + 1)) - played)
 
+    def add(self, board: Board) -> Board:
+        """Count a board that has just been played. Gives it marked with the game's code."""
+        self.boards.append(board := board.model_copy(update={"code": self._code}))
+        return board
+
     def keep(self, board: Board, episode: Episode) -> None:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
         stem = f"{stamp}-{safe_name(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
         write_json(self.folder / f"{stem}.json", board)
         save_replay([episode], self.folder / f"{stem}{SUFFIX}")
 
+    def _comparable(self) -> list[Board]:
+        """The boards in this role, on the game's code as it is now.
+
+        Boards of format 1 do not say what the code was, so they go with the first that does.
+        """
+        first = next((board.code for board in self.boards if board.code), self._code)
+        return [b for b in self.boards if b.role == self.role and (b.code or first) == self._code]
+
     def rated(self) -> list[Board]:
         """The first attempt at each board in this role."""
         firsts: dict[tuple[object, ...], Board] = {}
-        for board in self.boards:
-            if board.role == self.role:
-                firsts.setdefault((board.engine, board.seed, board.seat, *board.co_players), board)
+        for board in self._comparable():
+            firsts.setdefault((board.engine, board.seed, board.seat, *board.co_players), board)
         return list(firsts.values())
 
     def ratings(self) -> list[PlayerRating]:
@@ -194,7 +212,7 @@ class BoardHistory:
         """
         if not (rated := self.rated()):
             return []
-        latest = next(board for board in self.boards[::-1] if board.role == self.role)
+        latest = self._comparable()[-1]
         matches: list[dict[tuple[str, str | None] | None, BoardResult]] = [
             {None: b} | {(r.name, r.digest): r for r in b.rivals} for b in (latest, *rated)
         ]

@@ -58,8 +58,7 @@ class PlaySession(LivePlay):
         )
 
     def finish(self, episode: Episode) -> None:
-        board = compare(self.played, episode, self.holders, self._rivals)
-        self.history.boards.append(board)
+        board = self.history.add(compare(self.played, episode, self.holders, self._rivals))
         self.ratings = self.history.ratings()
         try:
             if self._kept:
