@@ -15,6 +15,8 @@ from arena.view.screen.page import MessagePage
 from arena.view.user_study.folder import PlayedBoard, UserStudy, balanced_orders, seat_partner
 from arena.view.user_study.pages import BlindBoard, Question, Visit
 from arena.view.user_study.results import rank_partners
+from tests import graphs
+from tests.envs.test_code import edit, write
 
 SPREAD = load_scenario("spread")
 
@@ -154,3 +156,23 @@ def test_a_withdrawn_participant_leaves_the_csv_files(arena):
     shutil.rmtree("study/participants")
     assert "nobody has played" in arena("user-study results study")[1]
     assert not list(Path("study").glob("*.csv"))
+
+
+def test_a_participant_copied_from_another_machine_is_not_taken_for_a_namesake():
+    study = UserStudy.create("study", SPREAD, ["random", "scripted"])
+    study.enrol()
+    shutil.copytree(study.folder_of(1), study.folder_of(2))
+    with pytest.raises(ArenaError, match="participant 1, but in another's folder"):
+        study.participants()
+    edit(study.folder_of(2) / "participant.json", '"number": 1', '"number": 2')
+    assert [person.number for person in study.participants()] == [1, 2]
+
+
+def test_a_study_does_not_go_on_once_its_game_is_edited(tmp_path):
+    game = load_scenario(write(tmp_path), trust_code=True)
+    partner = graphs.constant(tmp_path / "keen.onnx", game, [0, 9, 0])
+    study = UserStudy.create("study", game, ["random", partner])
+    study.load(trust_code=True)
+    edit(tmp_path / "parts/deep.py", "1", "5")
+    with pytest.raises(ArenaError, match=r"has changed since this study began, in parts\.deep"):
+        study.load(trust_code=True)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 import numpy as np
 from pydantic import Field, model_validator
 
+from arena.envs.code import changed_code
 from arena.envs.rules import Engine, Horizon
 from arena.errors import ArenaError, unknown_format
 from arena.files import Record, at_home, read_yaml, validate, write_file, write_json
@@ -43,6 +44,8 @@ class Design(Record):
     format: Literal[1] = 1
     scenario: dict[str, Any]
     engine: Engine
+    code: dict[str, str] = Field(default_factory=dict)
+    """The digests of the game's code, if it is not built in."""
     seat: int = Field(ge=0)
     partners: list[Partner] = Field(min_length=2, max_length=MOST_PARTNERS)
     boards: int = Field(ge=1, le=100)
@@ -156,6 +159,7 @@ class UserStudy:
         fields = {
             "scenario": scenario.to_dict(),
             "engine": scenario.engine,
+            "code": scenario.rules.code_digests(),
             "seat": seat,
             "partners": [
                 Partner(
@@ -180,6 +184,11 @@ class UserStudy:
         design, policies = self.design, []
         scenario = scenario_from_dict(design.scenario, self.folder / DESIGN_FILE)
         scenario = load_scenario(scenario, design.engine, trust_code)
+        if changed := changed_code(design.code, scenario.rules.code_digests()):
+            raise ArenaError(
+                f"The game has changed since this study began, in {', '.join(changed[:5])}. "
+                "Restore it, or start a new study."
+            )
         find_seat(scenario.spec, design.seat, scenario.rules.guide)
         for index, partner in enumerate(design.partners):
             path = self.folder / "partners" / f"{index}.onnx"
@@ -197,6 +206,11 @@ class UserStudy:
         found, design = [], self.design
         for path in sorted(self.folder.glob("participants/*/participant.json")):
             found.append(person := _read(Participant, path))
+            if path.parent != self.folder_of(person.number):  # or it would be saved over another
+                raise ArenaError(
+                    f"{path} is that of participant {person.number}, but in another's folder. "
+                    'If it is someone else, set its "number" to that of its folder.'
+                )
             rated, size = len(person.answers), len(design.partners)
             if not (
                 len(person.order) == size
