@@ -1,22 +1,43 @@
-from .cloning.fitting import CloneSettings as CloneSettings
-from .cloning.imitation import Clone as Clone
-from .cloning.imitation import clone as clone
-from .config import Config as Config
-from .episodes import Episodes as Episodes
-from .exploiting import exploit as exploit
-from .exporting.export import export as export
-from .importers.epymarl import import_epymarl as import_epymarl
-from .learners.base import Learner as Learner
-from .metrics import read_metrics as read_metrics
-from .networks.actor import Actor as Actor
-from .networks.actor import ActorInputs as ActorInputs
-from .networks.encoders import Encoder as Encoder
-from .networks.modules import ModuleActor as ModuleActor
-from .presets import Preset as Preset
-from .registering import register_actor as register_actor
-from .registering import register_encoder as register_encoder
-from .registering import register_learner as register_learner
-from .registering import register_preset as register_preset
-from .runs import export_run as export_run
-from .studies.sweeping import sweep as sweep
-from .training import train as train
+from .cloning.fitting import CloneSettings
+from .cloning.imitation import Clone, clone
+from .config import Config
+from .episodes import Episodes
+from .exploiting import exploit
+from .exporting.export import export
+from .importers.epymarl import import_epymarl
+from .learners.base import Learner
+from .metrics import read_metrics
+from .networks.actor import Actor, ActorInputs
+from .networks.encoders import Encoder
+from .networks.modules import ModuleActor
+from .presets import Preset
+from .registering import register_actor, register_encoder, register_learner, register_preset
+from .runs import export_run
+from .studies.sweeping import sweep
+from .training import train
+
+# The manual's reference shows only these.
+__all__ = [
+    "Actor",
+    "ActorInputs",
+    "Clone",
+    "CloneSettings",
+    "Config",
+    "Encoder",
+    "Episodes",
+    "Learner",
+    "ModuleActor",
+    "Preset",
+    "clone",
+    "exploit",
+    "export",
+    "export_run",
+    "import_epymarl",
+    "read_metrics",
+    "register_actor",
+    "register_encoder",
+    "register_learner",
+    "register_preset",
+    "sweep",
+    "train",
+]

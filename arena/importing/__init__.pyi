@@ -1,11 +1,19 @@
-from .checkpoint import Checkpoint as Checkpoint
-from .layers import Activation as Activation
-from .layers import Conv as Conv
-from .layers import Dense as Dense
-from .layers import Gru as Gru
-from .layers import LayerNorm as LayerNorm
-from .layers import Lstm as Lstm
-from .layers import ToBounds as ToBounds
-from .network_importer import NetworkImporter as NetworkImporter
-from .weights import Network as Network
-from .weights import Weights as Weights
+from .checkpoint import Checkpoint
+from .layers import Activation, Conv, Dense, Gru, LayerNorm, Lstm, ToBounds
+from .network_importer import NetworkImporter
+from .weights import Network, Weights
+
+# The manual's reference shows only these.
+__all__ = [
+    "Activation",
+    "Checkpoint",
+    "Conv",
+    "Dense",
+    "Gru",
+    "LayerNorm",
+    "Lstm",
+    "Network",
+    "NetworkImporter",
+    "ToBounds",
+    "Weights",
+]
