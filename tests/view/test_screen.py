@@ -2,13 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pygame import FRect
 
 from arena import load_scenario
 from arena.view import record
+from arena.view.drawing import world
+from arena.view.overlays import attention
 from arena.view.screen.events import events_before
 from arena.view.screen.frame import draw_still, make_canvas
-from arena.view.screen.pane import ViewState
+from arena.view.screen.pane import ViewState, draw_view, make_lens
 from arena.view.screen.scores import appearances
+from tests.envs.games import game
+from tests.view.players import Explainer
 
 
 @pytest.fixture
@@ -74,3 +79,15 @@ def test_a_game_of_choices_shows_what_was_thrown(texts):
     step = int(np.argmax(episode.rewards[:, 0]))
     won, lost = (("rock", "paper", "scissors")[action] for action in episode.actions[step])
     assert {f"{won}  +1", f"{lost}  \N{MINUS SIGN}1"} <= set(texts(episode, time=step))
+
+
+def test_a_small_picture_of_a_kitchen_keeps_its_tags_whole_and_its_cooks_uncovered(monkeypatch):
+    badges, tokens = [], []
+    monkeypatch.setattr(world, "_draw_badge", lambda canvas, _, *disc: badges.append(disc))
+    monkeypatch.setattr(attention, "draw_token", lambda *given: tokens.append(given))
+    kitchen = game("overcooked", horizon=1)
+    episode = record(kitchen, Explainer(kitchen))
+    lens = make_lens([episode], 0, view := ViewState(overlays={"attention"}), FRect(0, 0, 125, 100))
+    draw_view(make_canvas((800, 450)), lens, view)
+    assert badges and all(at.x + size <= 125 and at.y + size <= 100 for at, size in badges)
+    assert not tokens

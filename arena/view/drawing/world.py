@@ -285,7 +285,9 @@ def draw_badges(
             continue
         if (radius := camera.radius(entity)) >= SMALLEST_LEVEL and not camera.beyond(entity):
             corner = camera.place(entity) + Vector2(1, 1) * max(0.92 * radius, 9.5)
-            _draw_badge(canvas, appearance, corner, min(radius * 0.66, 7.5))
+            size, (right, bottom) = min(radius * 0.66, 7.5), camera.area.bottomright
+            inside = Vector2(min(corner.x, right - size), min(corner.y, bottom - size))
+            _draw_badge(canvas, appearance, inside, size)
 
 
 def draw_scene(scene: Scene, size: int | tuple[int, int] = 600) -> np.ndarray:

@@ -96,9 +96,10 @@ def _draw_arrows(canvas: Canvas, lens: Lens, row: AttentionRow) -> None:
     shares = ((offsets * ways).sum(axis=2) / np.square(ways).sum(axis=1).clip(1e-9)).clip(0, 1)
     crossed = np.linalg.norm(offsets - shares[..., None] * ways, axis=2).min(axis=1) < 7
     for entity in np.flatnonzero(crossed).tolist():
-        appearance = lens.appearances[entity]
-        if appearance.agent and lens.scene.entities[entity].present and entity not in lens.hidden:
-            draw_token(canvas, appearance, lens.place(entity), min(lens.radius(entity), 8))
+        appearance, body = lens.appearances[entity], lens.scene.entities[entity]
+        if appearance.agent and body.present and not body.sprite and entity not in lens.hidden:
+            whole = lens.radius(entity)  # a token of that size would hide the arrow again
+            draw_token(canvas, appearance, lens.place(entity), min(max(whole / 2, 5.5), whole, 8))
 
     # The heaviest get their weight, at the first spot along them that covers nothing.
     for entity, tail, tip in reversed(spans):
