@@ -35,6 +35,8 @@ class Guide:
     exact: bool = False
     """Whether one action too many or too few spoils a plan. Each press of a key is then one
     action, and only a direction repeats, once it has been held for a moment."""
+    open_moves: bool = False
+    """In a game of turns, whether all may know each move. The window then names the latest."""
     steps: int | None = None
     """How long a person's board is, where the rules' `horizon` would be over too soon."""
     keys: dict[str, str] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from arena.scenario import scenario_from_dict
 from arena.view import load_replay, record
 from arena.view.drawing import theme
 from arena.view.play.boards import home
+from arena.view.play.briefing import sections
 from arena.view.play.session import PlaySession
 from arena.view.recording.predictions import predictions_about
 from tests.view.players import Explainer
@@ -414,6 +415,19 @@ def test_in_a_game_of_turns_the_person_waits_and_may_click_only_legal_moves(driv
 
     drive(game, script)
     assert game.history.boards[0].score == 1 - game.episodes[0].outcome
+
+
+def test_a_known_game_of_turns_gives_its_goal_and_names_the_latest_move():
+    pytest.importorskip("pettingzoo.classic.tictactoe.tictactoe")
+    game = PlaySession(load_scenario("pz-classic-tictactoe-v3"), "random", 0)
+    told = dict(sections(game.episodes[0], 0, "", waits=True))
+    assert "three" in told["Goal"] and "crosses" in told["Rules"] and "draw" in told["Scoring"]
+    assert game.turn_note == "Your move."
+    game.press("4")
+    assert game.turn_note == "you: middle centre. The others are to move."
+    game.run(1)
+    reply = game.person.actions[game.episodes[0].actions[1, 1]].name
+    assert game.turn_note == f"random: {reply}. Your move."
 
 
 def test_a_game_that_takes_the_space_bar_leaves_no_action_without_a_key():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from arena.envs.adapters.cards import COLOURS, hanabi_secrets, poker_secrets
 from arena.envs.adapters.scoring import Scoring
+from arena.envs.guide import Guide, RoleGuide
 from arena.envs.scene import Secret
 from arena.envs.spec import Action
 
@@ -22,6 +23,15 @@ class KnownGame(NamedTuple):
     """From an unwrapped instance and its picture."""
     training: Mapping[str, Any] = {}
     """Settings of `arena train` that suit it."""
+    guide: Guide = Guide()
+
+
+def _guide(goal: str, scoring: str, *notes: str) -> Guide:
+    return Guide({"player": RoleGuide("player", goal, scoring)}, notes, open_moves=True)
+
+
+def _to_win(goal: str, *notes: str) -> Guide:
+    return _guide(goal, "A win scores 1, a draw 0.5 and a loss 0.", *notes)
 
 
 def _named(*names: str) -> Callable[[Any], list[Action]]:
@@ -79,13 +89,30 @@ _IN_A_ROW = _BOARD._replace(
     training={"steps": 1_000_000, "episodes": 128, "entropy": 0.2, "gamma": 0.5, "critic": "local"}
 )
 _POKER = KnownGame(
-    rivals=True, actions=_named("call", "raise", "fold", "check"), secrets=poker_secrets
+    rivals=True,
+    actions=_named("call", "raise", "fold", "check"),
+    secrets=poker_secrets,
+    guide=_guide(
+        "Win the pot: show the best hand, or be the last who has not folded.",
+        "You score what you win or lose in one hand.",
+        "The picture counts from 1, so its Player 1 is seat 0.",
+    ),
 )
 _SHARED = KnownGame(scoring=Scoring(shared=True))
 
 _GAMES = {
-    "connect_four": _IN_A_ROW._replace(horizon=42, actions=_columns),
-    "tictactoe": _IN_A_ROW._replace(horizon=9, actions=_squares),
+    "connect_four": _IN_A_ROW._replace(
+        horizon=42,
+        actions=_columns,
+        guide=_to_win("Drop four of your counters into a line.", "Seat 0 is red, and moves first."),
+    ),
+    "tictactoe": _IN_A_ROW._replace(
+        horizon=9,
+        actions=_squares,
+        guide=_to_win(
+            "Get three of your marks in a line.", "Seat 0 has the crosses, and moves first."
+        ),
+    ),
     "go": _BOARD._replace(actions=_points),
     "chess": _BOARD,
     "rps": KnownGame(rivals=True, actions=_throws),
@@ -94,7 +121,17 @@ _GAMES = {
     "texas_holdem_no_limit": _POKER._replace(
         actions=_named("fold", "check or call", "raise half the pot", "raise the pot", "all in")
     ),
-    "hanabi": _SHARED._replace(horizon=1000, actions=_hanabi_moves, secrets=hanabi_secrets),
+    "hanabi": _SHARED._replace(
+        horizon=1000,
+        actions=_hanabi_moves,
+        secrets=hanabi_secrets,
+        guide=_guide(
+            "Together, build a pile of each colour from 1 to 5.",
+            "Each card on a pile scores 1, but losing the last life loses them all.",
+            "You see every hand but your own, which shows what you have been told. A hint costs "
+            "a token, a discard earns one, and a card that does not fit costs a life.",
+        ),
+    ),
     "simple_speaker_listener": _SHARED,
     "simple_crypto": KnownGame(scoring=Scoring(sides={"alice": 1, "bob": 1})),
 }

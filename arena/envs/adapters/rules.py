@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from arena.envs.adapters.modules import find_sources
 from arena.envs.adapters.parameters import OutsideParameters
+from arena.envs.guide import Guide
 from arena.envs.rules import Engine, Fields, Rules
 
 if TYPE_CHECKING:
@@ -40,6 +41,12 @@ class PettingZoo(OutsideRules):
         from arena.envs.adapters.catalogue import known_game
 
         return dict(known.training) if (known := known_game(self.place[0])) else {}
+
+    @property
+    def guide(self) -> Guide:
+        from arena.envs.adapters.catalogue import known_game
+
+        return known.guide if (known := known_game(self.place[0])) else Guide()
 
 
 class Gymnasium(OutsideRules):

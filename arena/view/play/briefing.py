@@ -37,9 +37,12 @@ def sections(episode: Episode, seat: int, description: str, waits: bool) -> list
     length = f"A board lasts up to {spec.horizon} steps"
     seconds = spec.horizon / episode.pace
     length += ", and the game waits for you." if waits else f", or {seconds:.0f} seconds."
+    scoring = "Your score is the sum of your seat's rewards."
+    if spec.duel and spec.has_outcome:
+        scoring = "A win scores 1, a draw 0.5 and a loss 0."
     found = [
         ("Goal", role.goal if role else description),
-        ("Scoring", role.scoring if role else "Your score is the sum of your seat's rewards."),
+        ("Scoring", role.scoring if role else scoring),
         ("Sides", company(episode, seat)),
         ("Rules", " ".join([*guide.notes, length])),
     ]

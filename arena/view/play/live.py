@@ -129,7 +129,13 @@ class LivePlay(Viewer):
     def turn_note(self) -> str:
         if not self.scenario.spec.turn_based:
             return ""
-        return "Your move." if self.acting else "The others are to move."
+        whose = "Your move." if self.acting else "The others are to move." * self.live
+        episode = self.episodes[0]
+        if not (episode.guide.open_moves and episode.length):
+            return whose
+        mover = int(episode.active[-2].argmax())
+        move = action_label(episode.spec.seats[mover].actions[episode.actions[-1, mover]])
+        return f"{episode.names[mover]}: {move}. {whose}".strip()
 
     def _advance(self, skipping: bool = False) -> None:
         """Play a step or, if `skipping`, all those in which the person is out."""

@@ -80,6 +80,6 @@ class PlaySession(LivePlay):
         if lens.seat == self.seat:
             title, text = hud.headline(self.history.boards[-1]), hud.comparison(self.ratings)
             cards = [hud.result_card(title, text, self.ratings), *cards]
-            note = "Tab shows the others' view of the board."
+            note = self.turn_note or "Tab shows the others' view of the board."
         draw_panel(self.canvas, regions, lens, cards, note)
         self.draw_bars(regions, lens, [("n", "next board")])

@@ -75,7 +75,8 @@ class BlindBoard(LivePlay):
 
     def draw_afterwards(self, regions: Regions, lens: Lens) -> None:
         panel = regions.panel
-        draw_panel(self.canvas, regions, lens, [hud.result_card(hud.headline(self.result))], "")
+        cards = [hud.result_card(hud.headline(self.result), self.turn_note)]
+        draw_panel(self.canvas, regions, lens, cards, "")
         large_button(
             self.canvas, FRect(panel.left, panel.bottom - 40, panel.width, 40), "return", "Go on"
         )
