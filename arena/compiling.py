@@ -14,8 +14,9 @@ from typing import Any
 from numba import njit
 from numba.core import event
 
-# Parsing each file would add a twentieth of a second to every start.
-_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+# Parsing each file would add a twentieth of a second to every start. Indented imports are left
+# out: they may not have run yet, and the key must not depend on what else a process has loaded.
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _NAME = re.compile(r"[\w.]+")
 
 

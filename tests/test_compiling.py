@@ -12,13 +12,15 @@ def test_a_kernel_runs_even_if_it_has_nowhere_to_be_kept():
 def test_a_kept_kernel_follows_an_edit_to_whatever_it_builds_in(tmp_path):
     files = {
         "__init__.py": "",
+        "pictures.py": "SIZE = 1",
         "constants.py": "GAIN = 2",
         "routines.py": """
             from numba.extending import register_jitable
-            if True:
-                from .constants import (
-                    GAIN,
-                )
+            from .constants import (
+                GAIN,
+            )
+            def draw():
+                from game import pictures
             @register_jitable
             def reward(x):
                 return GAIN * x
@@ -35,8 +37,8 @@ def test_a_kept_kernel_follows_an_edit_to_whatever_it_builds_in(tmp_path):
     for name, text in files.items():
         (tmp_path / "game" / name).write_text(textwrap.dedent(text))
 
-    def play():
-        code = "from game.kernels import step; print(step(10), len(step.stats.cache_hits))"
+    def play(code=""):
+        code += "from game.kernels import step; print(step(10), len(step.stats.cache_hits))"
         output = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path)
         return tuple(map(int, output.split()))
 
@@ -44,7 +46,7 @@ def test_a_kept_kernel_follows_an_edit_to_whatever_it_builds_in(tmp_path):
         path = tmp_path / "game" / name
         path.write_text(path.read_text().replace(old, new))
 
-    assert [play(), play()] == [(20, 0), (20, 1)]
+    assert [play(), play("import game.pictures; ")] == [(20, 0), (20, 1)]
     edit("routines.py", "GAIN * x", "GAIN + x")
     assert play() == (12, 0)
     edit("constants.py", "2", "3")
