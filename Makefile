@@ -24,7 +24,7 @@ lint: .venv/.dev
 docs: .venv/.dev
 	mkdir -p build
 	$(BIN)/python -m typer arena.cli utils docs --name arena --output build/commands.md
-	$(BIN)/mkdocs build --quiet
+	$(BIN)/mkdocs build
 
 check: lint docs test oldest
 

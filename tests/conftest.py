@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests already run one to a core
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+# A shell's background jobs ignore Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No deadline: an example may be the one that compiles a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

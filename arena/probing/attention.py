@@ -1,4 +1,4 @@
-"""Whether what a policy attends to matters to it, and whether its beliefs about others are true."""
+"""Whether what a policy attends to matters to it."""
 
 from collections.abc import Set
 from typing import Literal
@@ -9,7 +9,6 @@ from arena import noise
 from arena.envs.spec import Spec
 from arena.policies.base import Inputs, Outputs, Policy
 from arena.probing.latent import next_episode
-from arena.rollout import Step
 
 Target = Literal["most attended", "least attended", "random"]
 
@@ -45,26 +44,3 @@ class HiddenEntity(Policy):
             hidden[rows] = columns[ranked.argmax(axis=1)]
         obs = np.where(hidden, inputs.obs[next_episode(inputs)], inputs.obs)
         return self._policy.act(inputs._replace(obs=obs), memory, wanted)
-
-
-def belief_matches(step: Step, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each belief that one of `seats` has about another: its row, its truth, and its chance.
-
-    A belief is true if the entity that it weighs most is the one that the other attends to most,
-    among the entities that both can see. `seats` is bool [N].
-    """
-    slots, attention, beliefs = step.before.slots, step.output("attention"), step.output("beliefs")
-    assert slots is not None and attention is not None and beliefs is not None
-    count = min(slots.shape[2], attention.shape[2])
-    slots, acting = slots[..., :count], step.before.active & seats
-    about_agent = (slots >= 0) & (slots < len(seats)) & acting[..., None]
-    about_agent[..., 0] = False
-    row, seat, slot = np.nonzero(about_agent)
-    other = slots[row, seat, slot]
-    row, seat, slot, other = (part[acting[row, other]] for part in (row, seat, slot, other))
-
-    mine, theirs = slots[row, seat], slots[row, other]
-    same = (mine[:, :, None] == theirs[:, None, :]) & (mine[:, :, None] >= 0)
-    believed = np.where(same.any(axis=2), beliefs[row, seat, slot, :count], -np.inf).argmax(axis=1)
-    true = np.where(same.any(axis=1), attention[row, other, :count], -np.inf).argmax(axis=1)
-    return row, same[np.arange(len(row)), believed, true], 1 / same.sum(axis=(1, 2))

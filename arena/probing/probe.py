@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 from pydantic import Field
 
+from arena.beliefs import check_beliefs
 from arena.envs.rules import Engine
 from arena.errors import ArenaError
 from arena.files import Record, validate
@@ -14,7 +15,7 @@ from arena.policies.base import Inputs, Policy
 from arena.policies.entrants import Source, load_entrants, load_policy
 from arena.policies.inputs import first_inputs
 from arena.policies.random import RandomPolicy
-from arena.probing.attention import HiddenEntity, Target, belief_matches
+from arena.probing.attention import HiddenEntity, Target
 from arena.probing.episodes import ENTRANT, SCRIPT, ProbeEpisodes
 from arena.probing.findings import Ablation, ProbeFindings, Share
 from arena.probing.latent import Change, ChangedLatent, UntestableLatent
@@ -124,10 +125,13 @@ def _beliefs(policy: Policy, played: ProbeEpisodes) -> Share | None:
     for rows in played.batches():
         lineup = np.where(played.fits, ENTRANT, SCRIPT)
         for step in played.play(policy, lineup, rows, {"attention", "beliefs", "slots"}):
-            if any(decision.policy == ENTRANT for decision in step.decisions):
-                row, true, chance = belief_matches(step, played.fits)
-                for total, values in zip(sums, (np.ones(len(row)), true, chance), strict=True):
-                    np.add.at(total, rows[step.episodes[row]], values)
+            slots, beliefs = step.before.slots, step.output("beliefs")
+            if slots is None or beliefs is None or (attention := step.output("attention")) is None:
+                continue
+            for seat in np.flatnonzero(played.fits).tolist():
+                truth, right, odds = check_beliefs(slots, attention, beliefs[:, seat], seat)
+                checked = truth >= 0
+                sums[:, rows[step.episodes]] += np.sum([checked, right, odds * checked], axis=2)
     counts, true, chance = sums[:, sums[0] > 0]
     if len(counts) < 2:
         return None

@@ -10,10 +10,9 @@ from arena.cli import app
 from arena.policies.base import Inputs, certain
 from arena.policies.onnx.policy import OnnxPolicy
 from arena.policies.onnx.routing import join
-from arena.probing.attention import HiddenEntity, belief_matches
+from arena.probing.attention import HiddenEntity
 from arena.probing.latent import ChangedLatent
 from arena.probing.recorder import _nearest_mean_is_own
-from arena.rollout import rollout
 
 
 def model(gain=1, logits="z"):
@@ -95,10 +94,8 @@ def test_only_the_chosen_entity_is_hidden_and_never_the_observer(target, slot):
 @pytest.mark.parametrize(("believed", "share"), [(0, 0), (2, 0), (4, 0.5)])
 def test_a_belief_is_compared_by_entity_and_not_by_slot(believed, share):
     # Each attends most to itself, which is slot 4 or 5 for the others, and never their slot 0.
-    env = arena.load_scenario("spread").make_env()
-    step = next(rollout(env, [Fixed(believed)], 0, [0], {"attention", "beliefs", "slots"}))
-    _, true, chance = belief_matches(step, np.ones(3, bool))
-    assert (len(true), true.mean(), chance.mean()) == (6, share, pytest.approx(1 / 6))
+    beliefs = arena.probe("spread", Fixed(believed), ["random"], episodes=2).beliefs
+    assert (beliefs.value, beliefs.chance) == (share, pytest.approx(1 / 6))
 
 
 def test_a_point_does_not_count_towards_its_own_partners_mean():

@@ -13,7 +13,7 @@ from arena.view.overlays import choose_overlays
 from arena.view.overlays.base import MOST_ENTITIES
 from arena.view.overlays.latent import principal_path
 from arena.view.overlays.outcomes import ghosts
-from arena.view.recording.predictions import check_beliefs, predictions_by
+from arena.view.recording.predictions import belief_checks, predictions_by
 from arena.view.screen.frame import agent_cards, draw_panes, draw_still, make_canvas
 from arena.view.screen.pane import ViewState
 from tests.view.players import Explainer
@@ -87,7 +87,7 @@ def test_beliefs_are_checked_against_the_others_true_attention(shift, right):
         top = slots[steps, other, episode.attention[:, other].argmax(axis=1)]
         own = slots[0, 0].tolist()
         beliefs[steps, 0, own.index(other), [(own.index(e) + shift) % 6 for e in top]] = 1
-    checks = check_beliefs(replace(episode, outputs=episode.outputs | {"beliefs": beliefs}), 0)
+    checks = belief_checks(replace(episode, outputs=episode.outputs | {"beliefs": beliefs}), 0)
     checked = checks.truth >= 0
     assert checked.sum() == 2 * episode.length
     assert (checks.truth[:, own.index(2)] == top).all()

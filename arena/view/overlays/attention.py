@@ -12,7 +12,7 @@ from arena.view.drawing.theme import Colour
 from arena.view.drawing.widgets import PanelCard, pill, shades
 from arena.view.drawing.world import draw_token
 from arena.view.overlays.base import MOST_ENTITIES, Lens, Overlay
-from arena.view.recording.predictions import check_beliefs
+from arena.view.recording.predictions import belief_checks
 
 FAINTEST = 0.005
 """Smaller weights get no arrow."""
@@ -157,7 +157,7 @@ def _beliefs_card(lens: Lens) -> PanelCard:
     shown, remark = _columns(lens, _weights(lens, beliefs.mean(axis=0)))
     slots = [lens.slots[entity] for entity in shown]
     matrix = beliefs[np.ix_(slots, slots)]
-    checks = check_beliefs(lens.episode, lens.seat)
+    checks = belief_checks(lens.episode, lens.seat)
     checked = checks.truth[: lens.step + 1] >= 0
     caption = "Row attends to column."
     if checked.any():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.beliefs import BeliefChecks, check_beliefs
 from arena.view.drawing.widgets import directions
 from arena.view.recording.episode import Episode
 
@@ -86,36 +87,13 @@ def predictions_about(episode: Episode, seat: int) -> Predictions:
     return joined.where(np.argsort(joined.step, kind="stable"))
 
 
-class BeliefChecks(NamedTuple):
-    """For each of T steps and M slots, a seat's belief about the agent there against the truth.
-
-    Only the entities that both of them observe count. With fewer than two there is no check.
-    """
-
-    truth: np.ndarray
-    """int64 [T, M]: the entity that the agent really attends to most, or -1 if unchecked."""
-    right: np.ndarray
-    """bool [T, M]: whether that is also the one that it is believed to attend to most."""
-    odds: np.ndarray
-    """float64 [T, M]: the chance of naming it at random."""
-
-
 @lru_cache(maxsize=8)
-def check_beliefs(episode: Episode, seat: int) -> BeliefChecks:
+def belief_checks(episode: Episode, seat: int) -> BeliefChecks:
     """`seat` must give beliefs. Other seats are checked if they give their attention."""
-    beliefs = episode.output("beliefs", seat)
+    beliefs, slots = episode.output("beliefs", seat), episode.slots[:-1]
     assert beliefs is not None
-    steps, width = np.arange(episode.length)[:, None], beliefs.shape[1]
-    slots, entities = episode.slots[:-1, seat, :width], len(episode.scenes[0].entities)
-    # Weights by source and target entity. The extra place at the end takes the empty slots.
-    attention = np.full((episode.length, entities + 1, entities + 1), np.nan, np.float32)
+    attention = np.full(slots.shape, np.nan, np.float32)
     for other in range(len(episode.names)):
-        if other != seat and (weights := episode.output("attention", other)) is not None:
-            attention[steps, other, episode.slots[:-1, other, : weights.shape[1]]] = weights
-    attention[..., -1] = np.nan
-    true = attention[steps[..., None], slots[:, :, None], slots[:, None, :]]
-    common = ~(np.isnan(true) | np.isnan(beliefs))
-    top, believed = (np.where(common, w, -np.inf).argmax(axis=2) for w in (true, beliefs))
-    checked = common.sum(axis=2) > 1
-    truth = np.where(checked, np.take_along_axis(slots, top, axis=1), -1)
-    return BeliefChecks(truth, checked & (top == believed), 1 / common.sum(axis=2).clip(1))
+        if (weights := episode.output("attention", other)) is not None:
+            attention[:, other, : weights.shape[1]] = weights
+    return check_beliefs(slots, attention, beliefs, seat)

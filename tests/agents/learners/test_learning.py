@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from arena.rollout import rollout, tally
-from arena_agents.acting import LearningPolicy
+from arena_agents.acting import learning_policy
 from arena_agents.presets import PRESETS
 from tests.agents.toys import cue, finish, make_trainer, play
 
@@ -15,7 +15,7 @@ def reward_per_step(trainer):
     """The best is 1. Random play earns a third, or less if actions are continuous."""
     if trainer.learner.deterministic:
         trainer.learner.explore = lambda *_: None
-    policy = LearningPolicy(trainer.learner, progress=1.0)
+    policy = learning_policy(trainer.learner, progress=1.0)
     totals = tally(rollout(trainer.env, [policy], 0, range(200)))
     return totals.returns.mean() / totals.lengths.mean()
 
@@ -23,7 +23,7 @@ def reward_per_step(trainer):
 @pytest.mark.parametrize("algo", PRESETS)
 def test_each_preset_learns_to_answer_a_cue(algo):
     continuous = PRESETS[algo].settings.get("learner") in ("maddpg", "pr2")
-    trainer = make_trainer(cue(continuous=continuous), algo, **QUICK, gamma=0.5)
+    trainer = make_trainer(cue(continuous=continuous), algo, **QUICK, gamma=0.5, exploiters=0)
     assert reward_per_step(trainer) < 0.7
     finish(trainer)
     assert reward_per_step(trainer) > 0.85

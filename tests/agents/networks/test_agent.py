@@ -17,7 +17,8 @@ def act(agent, episodes, obs, held=None):
 
 @pytest.mark.parametrize("algo", PRESETS)
 def test_no_actor_sees_another_agents_observation_unless_it_talks(algo):
-    trainer = make_trainer("spread" if "iql" in algo else "navigation", algo, episodes=4)
+    game = "spread" if "iql" in algo else "navigation"
+    trainer = make_trainer(game, algo, episodes=4, exploiters=0)
     agent, episodes = trainer.learner.agent, play(trainer)
     others_moved = episodes.obs.clone()
     others_moved[:, 1:, :2] += 1
