@@ -443,3 +443,8 @@ def test_the_game_has_been_compiled_before_the_clock_starts(monkeypatch):
     monkeypatch.setattr(kind, "step", lambda *given: stepped.append(1) or step(*given))
     game = PlaySession(spread, "random", briefing=True)
     assert (len(stepped), game.length) == (1, 0)
+
+
+def test_the_briefing_gives_a_boards_time_at_the_chosen_speed(written):
+    PlaySession(load_scenario("spread"), "random", speed=0.5, briefing=True).draw()
+    assert "100 steps, or 40 seconds." in " ".join(written)

@@ -30,12 +30,14 @@ def company(episode: Episode, seat: int) -> str:
     return " ".join(sentences) or "You play alone."
 
 
-def sections(episode: Episode, seat: int, description: str, waits: bool) -> list[tuple[str, str]]:
+def sections(
+    episode: Episode, seat: int, description: str, waits: bool, speed: float = 1
+) -> list[tuple[str, str]]:
     """Each paragraph of the briefing, with its label."""
     guide, spec = episode.guide, episode.spec
     role = guide.roles.get(spec.seats[seat].role)
     length = f"A board lasts up to {spec.horizon} steps"
-    seconds = spec.horizon / episode.pace
+    seconds = spec.horizon / (episode.pace * speed)
     length += ", and the game waits for you." if waits else f", or {seconds:.0f} seconds."
     scoring = "Your score is the sum of your seat's rewards."
     if spec.duel and spec.has_outcome:

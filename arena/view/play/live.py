@@ -306,7 +306,8 @@ class LivePlay(Viewer):
         draw_pane(canvas, lens, self.view, pane)
         with canvas.clipped(lens.camera.area):
             hud.draw_marks(canvas, lens, self.person, self.legal)
-        words = briefing.sections(lens.episode, self.seat, self.scenario.description, self.stepping)
+        about = self.scenario.description
+        words = briefing.sections(lens.episode, self.seat, about, self.stepping, self.speed)
         button = "Go on" if self.length else "Start"
         briefing.draw_briefing(canvas, text, lens, words, self.controls.help_rows(), button)
 
