@@ -114,7 +114,7 @@ class LeaderboardText:
         ]
         sentences = [
             "The ranges hold together at 95%. They come from differences on shared boards, so they "
-            "are sharper than the 95% intervals on the scores."
+            "cannot be read off the 95% intervals on the scores."
         ]
         if fitted and self.board.seating.duel:
             sentences.append("In a score, the game against its own behaviour counts as level.")

@@ -98,6 +98,7 @@ def test_a_sheet_of_a4_holds_every_column_whole(either, wide):
     pdf = base64.b64decode(either.print_a4())
     printed = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True)
     lines = [" ".join(line.split()) for line in printed.stdout.decode().splitlines()]
+    assert any(line.startswith('"family":') for line in lines)  # the scenario, unfolded
     (text,) = leaderboard_texts(results.summary)
     for row in text.leaderboard().rows:
         assert any(line.endswith(" ".join(row[4:])) for line in lines)

@@ -24,3 +24,8 @@ for (const box of document.querySelectorAll(".scroll")) {
   });
   box.after(button);
 }
+
+// Nothing can be unfolded on paper.
+addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
+});
