@@ -1,34 +1,48 @@
-"""How well every file of the zoo plays, as a Markdown table: python -m benchmarks.zoo"""
+"""How well the zoo plays, as Markdown tables: python -m benchmarks.zoo [SCENARIO ...]"""
+
+import sys
+from dataclasses import replace
 
 import arena
 from arena.policies.zoo import zoo
-from arena.scenario import builtin_files
+from arena.scenario import Scenario, builtin_files
+from benchmarks.table import line
 
 EPISODES = 1000
+JITTER = 2
 
 
-def describe(scenario: str, name: str) -> list[str]:
+def jittered(scenario: Scenario) -> Scenario:
+    return replace(scenario, rules=scenario.rules.model_copy(update={"jitter": JITTER}))
+
+
+def describe(scenario: Scenario, name: str) -> dict[str, str]:
     steps = arena.load_policy(name, scenario).card.steps
     played = arena.evaluate(scenario, name, EPISODES)
-    cells = [f"`{scenario}`", f"`{name}`", f"{steps / 1e6:.1f}M" if steps else ""]
-    cells += [f"{played.mean_return:.2f} ± {played.stderr:.2f}"]
-    cells += [f"{played.mean_reward_per_step:.2f}" if played.mean_return < 0 else ""]
-    cells += ["" if played.win_rate is None else f"{played.win_rate:.1%}"]
+    cells = {"Scenario": f"`{scenario.name}`", "Entrant": f"`{name}`"}
+    cells["Steps"] = f"{steps / 1e6:.1f}M" if steps else ""
+    cells["Return"] = f"{played.mean_return:.2f} ± {played.stderr:.2f}"
+    if played.win_rate is not None:
+        varied = arena.evaluate(jittered(scenario), name, EPISODES, accuracy=False)
+        cells |= {"Won": f"{played.win_rate:.1%}", "With jitter": f"{varied.win_rate:.1%}"}
     if (guessed := played.prediction) is None:
-        return [*cells, ""]
-    if guessed.metric == "r2":
-        return [*cells, f"R² {guessed.value:.2f}"]
-    return [*cells, f"{guessed.value:.0%} ({guessed.baseline:.0%})"]
+        return cells | {"Predicts (baseline)": ""}
+    share = f"{guessed.value:.0%} ({guessed.baseline:.0%})"
+    return cells | {
+        "Predicts (baseline)": f"R² {guessed.value:.2f}" if guessed.metric == "r2" else share
+    }
 
 
-def main() -> None:
-    print("| Scenario | Entrant | Steps | Return | Per step | Won | Predicts (baseline) |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for scenario in builtin_files():
-        if own := [name for name, path in zoo(scenario).items() if path.parent.name == scenario]:
-            for name in (*own, "scripted"):
-                print("|", " | ".join(describe(scenario, name)), "|", flush=True)
+def main(names: list[str]) -> None:
+    header: list[str] = []
+    for scenario in map(arena.load_scenario, names or builtin_files()):
+        own = [name for name, path in zoo(scenario).items() if path.parent.name == scenario.name]
+        for name in (*own, "scripted", "random") if own else ():
+            cells = describe(scenario, name)
+            if header != (header := list(cells)):
+                print("", line(header), "|---|---|" + "--:|" * (len(header) - 2), sep="\n")
+            print(line(cells.values()), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -36,7 +36,9 @@ def test_a_suite_with_groups_and_a_duel_opens_whole(folder):
     assert (folder / FILE_NAME).read_bytes() == (RELEASED / FILE_NAME).read_bytes()
 
 
-def test_its_tournament_file_finds_every_episode_stored(folder):
+def test_its_tournament_file_finds_every_episode_stored(folder, monkeypatch):
+    # A script's episodes are kept for the release that played them.
+    monkeypatch.setattr("arena.tournament.roster.version", lambda _: "0.1.0")
     stored = open_results(folder)
     for scenario in stored.scenario_names:
         for name in ("a-0", "a-1", "b-0", "b-1"):
