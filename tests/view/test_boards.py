@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from arena import load_scenario
+from arena import ArenaError, load_scenario
+from arena.view import load_replay
 from arena.view.play.boards import BaselineResult, Board, BoardHistory, home
 from arena.view.play.hud import comparison
 from arena.view.play.session import PlaySession
@@ -80,3 +81,18 @@ def test_boards_count_only_on_the_code_that_they_were_played_on(tmp_path):
     assert play() == 1
     edit(tmp_path / "parts/deep.py", "5", "1")
     assert play() == 3
+
+
+@pytest.mark.filterwarnings("ignore:.*drawn in a row")
+def test_a_board_outlasts_a_game_that_fails_for_the_policies(tmp_path):
+    scenario = load_scenario(write(tmp_path), trust_code=True)
+    fault = "assert self.time or not Path('broken').exists(); "
+    edit(tmp_path / "game.py", "self.streak = ", f"{fault}self.streak = ")
+    game = PlaySession(scenario, "random", stepping=True)
+    game.press("0")
+    Path("broken").touch()  # from now on it fails at the start of an episode
+    with pytest.raises(ArenaError, match="Its replay is"):
+        while game.live:
+            game.press("0")
+    (kept,) = home().rglob("*.replay")
+    assert load_replay(kept)[0].length == 30

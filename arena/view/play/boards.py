@@ -148,7 +148,7 @@ class BoardHistory:
     """One person's boards in one game. Each is a file, so two windows cannot lose each other's."""
 
     def __init__(self, name: str, scenario: Scenario, role: str) -> None:
-        self.name, self.role = tidy_name(name), role
+        self.name, self.role, self._game = tidy_name(name), role, printable(scenario.name)
         self.folder = boards_folder(name, scenario)
         code = scenario.rules.code_digests()
         self._code = digest_of(json.dumps(code, sort_keys=True).encode()) if code else None
@@ -183,11 +183,17 @@ class BoardHistory:
         self.boards.append(board := board.model_copy(update={"code": self._code}))
         return board
 
+    def _stem(self, episode: Episode) -> str:
+        stamp, game = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", safe_name(self._game)
+        return f"{stamp}-{game}-seed{episode.seed}-{secrets.token_hex(2)}"
+
     def keep(self, board: Board, episode: Episode) -> None:
-        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-        stem = f"{stamp}-{safe_name(board.scenario)}-seed{board.seed}-{secrets.token_hex(2)}"
-        write_json(self.folder / f"{stem}.json", board)
-        save_replay([episode], self.folder / f"{stem}{SUFFIX}")
+        write_json(self.folder / f"{(stem := self._stem(episode))}.json", board)
+        self.keep_replay(episode, stem)
+
+    def keep_replay(self, episode: Episode, stem: str | None = None) -> Path:
+        save_replay([episode], path := self.folder / f"{stem or self._stem(episode)}{SUFFIX}")
+        return path
 
     def _comparable(self) -> list[Board]:
         """The boards in this role, on the game's code as it is now.

@@ -58,7 +58,13 @@ class PlaySession(LivePlay):
         )
 
     def finish(self, episode: Episode) -> None:
-        board = self.history.add(compare(self.played, episode, self.holders, self._rivals))
+        try:
+            board = self.history.add(compare(self.played, episode, self.holders, self._rivals))
+        except ArenaError as error:  # an outside game may fail on moves that no person made
+            if not self._kept:
+                raise
+            path = self.history.keep_replay(episode)
+            raise ArenaError(f"{error}\nYour board is not rated. Its replay is {path}") from error
         self.ratings = self.history.ratings()
         try:
             if self._kept:
