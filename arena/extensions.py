@@ -1,6 +1,7 @@
 """How other packages, and users' scripts, add games, importers, networks and learners."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import TypeVar
@@ -48,6 +49,14 @@ class Registry(Mapping[str, T]):
                 "If it is an extension, install or register it first."
             )
         return self[name]
+
+    def loadable(self) -> dict[str, T]:
+        """Those that can be loaded. A package that is broken must not take the others with it."""
+        loaded = {}
+        for name in self:
+            with suppress(ArenaError):
+                loaded[name] = self[name]
+        return loaded
 
     def __getitem__(self, name: str) -> T:
         if name in self._registered:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -112,9 +112,9 @@ def register_game(rules: type[Rules]) -> type[Rules]:
     return GAMES.register(family, rules)
 
 
-def builtin_files() -> dict[str, Path]:
-    """The files of the built-in scenarios, by name."""
-    folder = Path(str(files("arena.scenarios")))
+def builtin_files(*inside: str) -> dict[str, Path]:
+    """The files of the built-in scenarios by name, or those in the folders `inside` theirs."""
+    folder = Path(str(files("arena.scenarios")), *inside)
     return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=lambda path: path.stem)}
 
 
@@ -189,20 +189,13 @@ def _read(path: Path) -> Scenario:
     return scenario_from_dict(read_yaml(path), path, path.parent)
 
 
-def _loadable_games() -> Iterator[type[Rules]]:
-    """A package that is broken must not take the other games' ids and files with it."""
-    for family in GAMES:
-        with suppress(ArenaError):
-            yield GAMES[family]
-
-
 def _resolve(source: str) -> Scenario:
     builtins, name, path = builtin_files(), source.lower(), at_home(source)
     if name in builtins:
         return _read(builtins[name])
     if path.suffix.lower() in YAML_SUFFIXES:
         return _read(path)
-    games = list(_loadable_games())
+    games = GAMES.loadable().values()
     for game in games:
         if path.suffix.lower() == game.file_suffix:
             return Scenario(path.stem, game.from_file(path))

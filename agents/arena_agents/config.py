@@ -1,7 +1,6 @@
 """The settings of a training run, and the parts that it is made of. This does not import torch."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
@@ -259,16 +258,10 @@ def make_config(settings: Mapping[str, Any], source: object = "Settings") -> Con
     for part in parts:
         config = config.model_copy(update=dict(checked(part.Settings)))
     if others := settings.keys() - dict(config).keys():
-        known = {*Config.model_fields, *_settings_of_all_parts()}
+        installed = (part for registry in REGISTRIES for part in registry.loadable().values())
+        known = set(Config.model_fields).union(*(part.Settings.model_fields for part in installed))
         for key in sorted(map(str, others - known)):
             problems.append(f"{source}: unknown key {key!r}. {suggest(key, known)}")
     if problems:
         raise ArenaError("\n".join(problems))
     return config
-
-
-def _settings_of_all_parts() -> Iterator[str]:
-    for registry in REGISTRIES:
-        for name in registry:
-            with suppress(ArenaError):  # a broken package must not stop runs that do not use it
-                yield from registry[name].Settings.model_fields

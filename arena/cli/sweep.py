@@ -107,9 +107,10 @@ def sweep(
 
 
 def _list_studies(as_json: bool) -> None:
-    from arena_agents.studies.study import builtin_studies, read_study
+    from arena.scenario import builtin_files
+    from arena_agents.studies.study import read_study
 
-    questions = {name: read_study(name)[0].description for name in builtin_studies()}
+    questions = {name: read_study(name)[0].description for name in builtin_files("studies")}
     if as_json:
         typer.echo(json.dumps({"studies": questions}))
     else:

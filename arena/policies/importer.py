@@ -154,12 +154,7 @@ def importers_of(path: Path) -> list[str]:
 
 def recognising(files: Sequence[Contents]) -> list[str]:
     """The importers that recognise any of `files`."""
-    found = []
-    for name in IMPORTERS:
-        with suppress(ArenaError):  # a broken package must not hide the others
-            if any(map(IMPORTERS[name].recognises, files)):
-                found.append(name)
-    return found
+    return [name for name, each in IMPORTERS.loadable().items() if any(map(each.recognises, files))]
 
 
 def look_into(file: BinaryIO) -> Contents:

@@ -1,7 +1,6 @@
 """Study files. Importing this does not import torch."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from arena.envs.rules import Engine
 from arena.errors import ArenaError, suggest, unknown_format
 from arena.files import Record, at_home, read_yaml, safe_name, validate
+from arena.scenario import builtin_files
 from arena.tournament.config import Texts
 
 MAX_RUNS = 5000
@@ -79,11 +79,6 @@ class Study(Record):
     """Starts from which to draw each condition's trajectories and attention."""
 
 
-def builtin_studies(folder: str = "") -> dict[str, Path]:
-    home = Path(str(files("arena.scenarios")), "studies", folder)
-    return {path.stem: path for path in sorted(home.glob("*.yaml"), key=lambda path: path.stem)}
-
-
 def _locate(source: str, builtins: dict[str, Path], folder: Path, kind: str) -> Path:
     if source.lower().endswith((".yaml", ".yml")):
         return folder / at_home(source)
@@ -94,12 +89,12 @@ def _locate(source: str, builtins: dict[str, Path], folder: Path, kind: str) -> 
 
 def read_study(source: Path | str) -> tuple[Study, Path]:
     """A study and its file, from a path or a built-in name."""
-    path = _locate(str(source), builtin_studies(), Path(), "study")
+    path = _locate(str(source), builtin_files("studies"), Path(), "study")
     data = read_yaml(path)
     if data.get("format", 1) != 1:
         raise unknown_format(path, data["format"])
     if isinstance(shared := data.get("budgets"), str):
         data["budgets"] = read_yaml(
-            _locate(shared, builtin_studies("budgets"), path.parent, "set of budgets")
+            _locate(shared, builtin_files("studies", "budgets"), path.parent, "set of budgets")
         )
     return validate(Study, {"name": safe_name(path.stem)} | data, path), path

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from arena import ArenaError
+from arena.scenario import builtin_files
 from arena_agents.runs import write_plan
 from arena_agents.studies.grid import plan_study
-from arena_agents.studies.study import builtin_studies
 from tests import graphs
 
 
@@ -31,7 +31,7 @@ def test_the_study_of_modelling_has_its_four_conditions_and_five_seeds(tmp_path)
     assert len(grid.runs) == 2 * 4 * 5 and all(run.plan.pool for run in grid.runs)
 
 
-@pytest.mark.parametrize("name", sorted(builtin_studies().keys() - {"modelling-pays"}))
+@pytest.mark.parametrize("name", sorted(builtin_files("studies").keys() - {"modelling-pays"}))
 def test_every_shipped_study_is_valid_and_has_its_budgets(name, tmp_path):
     grid = plan_study(name, "paper", out=tmp_path)
     budgets = ["reduced", "paper"] if "atom" in name else ["reduced", "unscaled", "paper"]
@@ -172,4 +172,4 @@ def test_the_manuals_example_is_a_valid_study(plan):
     page = (Path(__file__).parents[3] / "docs" / "studies.md").read_text()
     grid = plan(**yaml.safe_load(page.split("```yaml")[1].split("```")[0]))
     assert (len(grid.runs), list(configs(grid))) == (18, ["mappo", "latent-4", "latent-32"])
-    assert all(f"`{name}`" in page for name in builtin_studies())
+    assert all(f"`{name}`" in page for name in builtin_files("studies"))
