@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import safetensors.numpy
@@ -53,9 +53,8 @@ class _Config(BaseModel):
     SEED: int | None = None
 
 
-class _Reading(NamedTuple):
-    layers: list[Layer]
-    greedy: bool | None
+_Reading = tuple[list[Layer], bool | None]
+"""A network's layers, and whether it plays greedily."""
 
 
 class JaxMarlImporter(ActivationImporter):
@@ -120,22 +119,22 @@ class JaxMarlImporter(ActivationImporter):
         dense = [_dense(weights, name) for name in weights.numbered("Dense_") or ["Dense_0"]]
         cell = [_gru(weights, name) for name in weights.numbered("ScannedRNN_0.GRUCell_")]
         if "BatchNorm_0" in weights:
-            return _Reading(_pqn(weights, dense, cell), True)
+            return _pqn(weights, dense, cell), True
         if cell:
             # These use ReLU, whatever their configs say. IPPO's last two layers are its critic.
             if not (len(dense) in (2, 3) or (len(dense) == 5 and dense[4].widths[1] == 1)):
                 raise weights.refusal(f"it has {len(dense)} dense layers around its GRU")
             relu = Activation(self.activation or "relu")
-            return _Reading([dense[0], relu, *cell, *between(dense[1:3], relu)], len(dense) == 2)
+            return [dense[0], relu, *cell, *between(dense[1:3], relu)], len(dense) == 2
         greedy: bool | None
         if len(dense) == 6 and dense[5].widths[1] == 1:
             dense, greedy = dense[:3], False
         elif _Q_LEARNING.search(algorithm):
-            return _Reading(between(dense, Activation(self.activation or "relu")), True)
+            return between(dense, Activation(self.activation or "relu")), True
         else:
             greedy = False if "ppo" in algorithm.lower() else None
         activation = self.hidden_activation(config.ACTIVATION, weights.source, _HINT)
-        return _Reading(between(dense, activation), greedy)
+        return between(dense, activation), greedy
 
     def _convolutional(self, weights: Weights, config: _Config, grid: tuple[int, int]) -> _Reading:
         trunk: list[Layer] = []
@@ -145,11 +144,11 @@ class JaxMarlImporter(ActivationImporter):
         trunk.append(_dense(weights, "CNN_0.Dense_0"))
         dense = [_dense(weights, name) for name in weights.numbered("Dense_") or ["Dense_0"]]
         if not (len(dense) == 4 and dense[3].widths[1] == 1):
-            return _Reading(between([*trunk, *dense], Activation(self.activation or "relu")), True)
+            return between([*trunk, *dense], Activation(self.activation or "relu")), True
         # IPPO's actor makes a hidden layer and then bypasses it, which leaves its bias at zero.
         actor = dense[:2] if dense[0].bias.any() else dense[1:2]
         activation = self.hidden_activation(config.ACTIVATION, weights.source, _HINT)
-        return _Reading(between([*trunk, *actor], activation), False)
+        return between([*trunk, *actor], activation), False
 
 
 def _read_weights(file: Path) -> Weights:

@@ -235,6 +235,7 @@ def test_a_replay_buffer_does_not_count_towards_the_size_limit(tmp_path, out, mo
     file = copy(DATA / "benchmarl-iql", tmp_path) / "checkpoints/checkpoint_4000.pt"
     torch.save(torch.load(file) | {"buffer_agent": torch.zeros(100_000)}, file)
     monkeypatch.setattr(torch_files, "MAX_FILE_BYTES", 100_000)
+    monkeypatch.setattr("arena.policies.onnx.graph.MAX_FILE_BYTES", 100_000)
     assert import_checkpoint("benchmarl", file, out).files == [out]
     with pytest.raises(ArenaError, match="pass the limit"):
         torch_files.load(file, file.read_bytes())

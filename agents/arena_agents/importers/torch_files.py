@@ -10,7 +10,7 @@ from typing import Any
 
 from arena.errors import ArenaError
 from arena.importing.weights import Weights
-from arena.policies.onnx.graph import MAX_FILE_BYTES, read_checkpoint
+from arena.policies.onnx.graph import MAX_FILE_BYTES, check_weights_size, read_checkpoint
 
 
 def read_state_dict(path: Path, expected: str) -> Weights:
@@ -29,7 +29,7 @@ def load(path: Path, data: bytes | None = None) -> Any:
     source: Any = path if mapped else io.BytesIO(read_checkpoint(path) if data is None else data)
     if not mapped:
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(source) as archive:
-            _check_size(sum(entry.file_size for entry in archive.infolist()), path)
+            check_weights_size(sum(entry.file_size for entry in archive.infolist()), path)
         source.seek(0)
     try:
         return torch.load(source, map_location="cpu", weights_only=True, mmap=mapped)
@@ -49,7 +49,7 @@ def as_weights(saved: Any, source: Path, expected: str) -> Weights:
         for each in saved.values()
     ):
         raise ArenaError(f"{source}: not {expected}, as it is no state dict of tensors.")
-    _check_size(4 * sum(tensor.numel() for tensor in saved.values()), source)
+    check_weights_size(4 * sum(tensor.numel() for tensor in saved.values()), source)
     arrays = {
         # torch.compile and DataParallel put their own name before every key.
         str(key).removeprefix("_orig_mod.").removeprefix("module."): tensor.float().numpy(
@@ -67,8 +67,3 @@ def _is_large_and_plain(path: Path) -> bool:
         plain = all(entry.compress_type == zipfile.ZIP_STORED for entry in entries)
         return plain and index <= MAX_FILE_BYTES < path.stat().st_size
     return False
-
-
-def _check_size(size: int, source: Path) -> None:
-    if size > MAX_FILE_BYTES:
-        raise ArenaError(f"{source}: its weights pass the limit of {MAX_FILE_BYTES >> 20} MB.")

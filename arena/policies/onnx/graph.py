@@ -39,6 +39,11 @@ def read_checkpoint(path: Path) -> bytes:
     return data
 
 
+def check_weights_size(size: float, source: object) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ArenaError(f"{source}: its weights pass the limit of {MAX_FILE_BYTES >> 20} MB.")
+
+
 def parse_model(data: bytes, source: object) -> ModelProto:
     if (contents := look_into(io.BytesIO(data))).format in ("torch", "zip", "safetensors"):
         if found := recognising([contents]):
@@ -96,7 +101,7 @@ def _fields_among(kind: Any, names: tuple[str, ...]) -> list[str]:
 def read_model(path: Path) -> ModelProto:
     """The model in a file, with the weights that it keeps in files beside it taken in."""
     model = parse_model(read_checkpoint(path), path)
-    room, siblings = MAX_FILE_BYTES, dict[Path, bytes]()
+    taken, siblings = 0, dict[Path, bytes]()
     for tensor in external_tensors(model):
         entry = {pair.key: pair.value for pair in tensor.external_data}
         sibling = _sibling(path, entry.get("location", ""))
@@ -107,9 +112,8 @@ def read_model(path: Path) -> ModelProto:
         if not (start.isdecimal() and length.isdecimal()) or int(start) + int(length) > len(data):
             raise ArenaError(f"{path}: its weights in {sibling.name} are cut short. Copy it again.")
         end = int(start) + int(length) if "length" in entry else len(data)
-        room -= end - int(start)
-        if room < 0 or sum(map(len, siblings.values())) > MAX_FILE_BYTES:
-            raise ArenaError(f"{path}: its weights pass the limit of {MAX_FILE_BYTES >> 20} MB.")
+        taken += end - int(start)
+        check_weights_size(max(taken, sum(map(len, siblings.values()))), path)
         tensor.raw_data = data[int(start) : end]
         tensor.ClearField("external_data")
         tensor.ClearField("data_location")

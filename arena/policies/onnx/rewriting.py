@@ -51,10 +51,7 @@ def plain_form(model: ModelProto, source: object) -> ModelProto:
 
 def _dense(sparse: SparseTensorProto, source: object) -> TensorProto:
     values, indices = numpy_helper.to_array(sparse.values), numpy_helper.to_array(sparse.indices)
-    if np.prod(sparse.dims, dtype=float) * values.itemsize > graph.MAX_FILE_BYTES:
-        raise ArenaError(
-            f"{source}: its weights pass the limit of {graph.MAX_FILE_BYTES >> 20} MB."
-        )
+    graph.check_weights_size(np.prod(sparse.dims, dtype=float) * values.itemsize, source)
     try:
         dense = np.zeros(sparse.dims, values.dtype)
         dense.put(
