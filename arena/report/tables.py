@@ -47,6 +47,6 @@ def table_of(title: str, caption: str, rows: list[dict[str, str]], text: set[str
     return Table(title, caption, header, [[row[name] for name in header] for row in rows], columns)
 
 
-def in_words(items: Sequence[str], joint: str = "and") -> str:
+def in_words(items: Sequence[str]) -> str:
     """As in "a, b and c"."""
-    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]

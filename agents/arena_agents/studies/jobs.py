@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, describe_failure
 from arena.files import Record, read_bytes, write_file
 from arena.policies.entrants import load_policy
 from arena.tournament.evaluation import Evaluation, evaluate
@@ -111,10 +111,8 @@ class TrainingJob:
         try:
             with _TORCH_GENERATOR:
                 return self._work(self.run.folder) if self.files is None else self._away(self.files)
-        except ArenaError as error:
-            return JobResult(self.run.folder, error=str(error))
         except Exception as error:  # an outside environment may raise anything
-            return JobResult(self.run.folder, error=f"{type(error).__name__}: {error}")
+            return JobResult(self.run.folder, error=describe_failure(error))
 
     def _away(self, files: Files) -> JobResult:
         with TemporaryDirectory(prefix="arena-") as scratch:

@@ -9,7 +9,7 @@ from pygame import FRect, Vector2
 from arena.envs.guide import Stroke
 from arena.envs.spec import Action, Spec
 from arena.view.drawing import theme
-from arena.view.drawing.canvas import Align, Canvas, Point
+from arena.view.drawing.canvas import Canvas, Point
 from arena.view.drawing.theme import Colour
 
 GAP = 10
@@ -53,12 +53,9 @@ def rows(area: FRect, count: int, tallest: float = ROW_HEIGHT + 4) -> list[FRect
     return [FRect(area.left, area.top + row * height, area.width, height) for row in range(count)]
 
 
-def keycap(
-    canvas: Canvas, key: str, at: Point, colour: Colour = theme.TEXT, align: Align = "left"
-) -> FRect:
+def keycap(canvas: Canvas, key: str, at: Point, colour: Colour = theme.TEXT) -> FRect:
     """A key as it looks on a keyboard."""
-    cap = FRect(0, at[1] - 8.5, max(canvas.measure(key, 10, True) + 8, 17), 17)
-    cap.left = at[0] - {"left": 0, "centre": cap.width / 2, "right": cap.width}[align]
+    cap = FRect(at[0], at[1] - 8.5, max(canvas.measure(key, 10, True) + 8, 17), 17)
     canvas.fill(cap, theme.mix(theme.CARD, colour, 0.2), 4)
     canvas.text(key, cap.center, 10, colour, "centre", True)
     return cap

@@ -1,6 +1,7 @@
 """From the entrants that someone names to a policy for every seat."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from arena.envs.guide import Guide
 from arena.envs.spec import Spec
@@ -57,7 +58,7 @@ def _load(scenario: Scenario, lineup: Lineup) -> list[Policy]:
 
 def _share_seats(spec: Spec, entrants: list[Policy], seats: list[int]) -> dict[int, Policy]:
     """Share `seats` out: a role (in a duel, a side) to each entrant, or else a seat each."""
-    free = [seat for seat in seats if not spec.seats[seat].scripted]
+    free = [seat for seat in seats if seat in spec.open_seats]
     if len(entrants) == 1:
         roles = entrants[0].roles(spec)
         return {seat: entrants[0] for seat in free or seats if spec.seats[seat].role in roles}
@@ -87,15 +88,12 @@ def fill_seats(
         if entrant not in holders.values():
             roles = " and ".join(entrant.roles(spec))
             raise ArenaError(f"Entrant {entrant.name!r} plays {roles}, and no such seat is free.")
-    stand_ins: dict[str, Policy] = {}
+    favourites = PLAYED_FIRST if taken else WATCHED_FIRST
+    stand_in = cache(lambda role: _stand_in(scenario, role, favourites))
     for seat in seats:
         name, role = spec.seats[seat].name, spec.seats[seat].role
         if seat not in holders:
-            if role not in stand_ins:
-                stand_ins[role] = _stand_in(
-                    scenario, role, PLAYED_FIRST if taken else WATCHED_FIRST
-                )
-            holders[seat] = stand_ins[role]
+            holders[seat] = stand_in(role)
         elif role not in (fits := holders[seat].roles(spec)):
             raise ArenaError(
                 f"Entrant {holders[seat].name!r} plays {' and '.join(fits)}, not seat {name}. "

@@ -37,14 +37,11 @@ class Filmstrip:
         first, count = episodes[0], steps * len(episodes)
         columns = count if steps == 1 else math.ceil(steps / math.ceil(steps / MOST_COLUMNS))
         west, south, east, north = framing(episodes)
-        image, shape = first.scene(0).image, (east - west) / (north - south)
-        shape = (
-            1.3
-            if shows_choices(first)
-            else shape
-            if image is None
-            else image.shape[1] / image.shape[0]
-        )
+        shape = (east - west) / (north - south)
+        if shows_choices(first):
+            shape = 1.3
+        elif (image := first.scene(0).image) is not None:
+            shape = image.shape[1] / image.shape[0]
         shape, shrink = min(max(shape, 0.4), 2.5), LARGE_TYPE if large_type else 1
         width = min(LONGEST_TILE * min(shape, 1), WIDEST / columns) / shrink
         if shows_choices(first):  # it is mostly text, which cannot be squeezed

@@ -83,11 +83,8 @@ def draw_scores(canvas: Canvas, lens: Lens, area: FRect, pane: int) -> None:
 
 def draw_legend(canvas: Canvas, lens: Lens, area: FRect) -> None:
     """One of each kind of entity, for as long as there is room."""
-    episode, seats, entities = (
-        lens.episode,
-        lens.episode.spec.seats,
-        lens.episode.scenes[0].entities,
-    )
+    episode = lens.episode
+    seats, entities = episode.spec.seats, episode.scenes[0].entities
     kinds: dict[str, int] = {}
     for index, entity in enumerate(entities):
         name = episode.guide.title(seats[index].role) if index < len(seats) else entity.kind
