@@ -3,7 +3,8 @@
 python -m benchmarks.strangers SCENARIO [STEPS]
 
 A response is trained for each stranger, for STEPS steps from the zoo's best entry with it, and is
-then thrown away. The better of the two scores goes into the strangers' best.json.
+then thrown away. The best score of all goes into the strangers' best.json. With 0 steps, only the
+zoo and the stranger itself are tried.
 """
 
 import json
@@ -11,14 +12,18 @@ import sys
 from pathlib import Path
 
 import arena
+from arena.policies.base import Policy
 from arena.policies.entrants import load_entrants
-from arena.policies.onnx.policy import OnnxPolicy
 from arena_agents import exploit
 from arena_agents.config import Config
 from arena_agents.populations.lineups import play_with
 from arena_agents.populations.pool import Member
 
-EPISODES = 500
+EPISODES = 256
+
+
+def trained(policy: Policy) -> bool:
+    return "learner" in policy.card.hyperparameters
 
 
 def main(name: str, steps: str = "500000") -> None:
@@ -29,18 +34,19 @@ def main(name: str, steps: str = "500000") -> None:
             each: play_with(scenario, each, Config(), [Member(stranger)], range(EPISODES)).mean()
             for each in (*entrants, stranger)
         }
-        start = max((each for each in scores if isinstance(each, OnnxPolicy)), key=scores.get)
-        response = exploit(
-            scenario,
-            stranger,
-            steps=int(steps),
-            episodes=EPISODES,
-            out=Path("runs", "responses", name, stranger.name),
-            init=start,
-            settings={"snapshots": 1},
-        )
         column = {each.name: scores[each] for each in entrants} | {"itself": scores[stranger]}
-        table[stranger.name] = column = column | {"a trained response": response.score}
+        if int(steps):
+            start = max((each for each in scores if trained(each)), key=scores.get)
+            column["a trained response"] = exploit(
+                scenario,
+                stranger,
+                steps=int(steps),
+                episodes=EPISODES,
+                out=Path("runs", "responses", name, f"{stranger.name}-from-{start.name}"),
+                init=start,
+                settings={"snapshots": 1},
+            ).score
+        table[stranger.name] = column
         by = max(column, key=column.get)
         best[stranger.name] = {"digest": stranger.digest, "score": round(column[by], 3), "by": by}
     (folder / "best.json").write_text(json.dumps({"format": 1, "partners": best}, indent=2) + "\n")
