@@ -50,6 +50,12 @@ def _ranking(
     }, np.where(better, lead_low, lead_low.clip(max=0))
 
 
+def _within(scores: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Fitted `scores`, all moved alike if some lie beyond every cell, which keeps their gaps."""
+    below, above = np.nanmin(cells) - scores.min(), scores.max() - np.nanmax(cells)
+    return scores + max(below, 0) - max(above, 0)
+
+
 def _plain_means(sheet: Scoresheet, scores: np.ndarray) -> dict[str, np.ndarray]:
     """The rows' figures that are means of their cells."""
     schedule, cells = sheet.schedule, sheet.cells
@@ -99,6 +105,8 @@ def make_leaderboard(
         names[key].append(name)
     copies = np.array([len(names[key]) for key in seating.players])
     columns, lead_low = _ranking(evidence, copies, schedule.behaviours)
+    if schedule.sampling.basis == "strangers":
+        columns["mean_score"] = _within(columns["mean_score"], sheet.cells.mean())
     columns |= _plain_means(sheet, columns["mean_score"])
     place = rating.places(columns["mean_score"])
     ranked = sorted(range(schedule.size), key=lambda index: (place[index], called[index]))

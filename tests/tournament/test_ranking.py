@@ -221,3 +221,10 @@ def test_one_decisive_choice_tells_two_policies_apart():
     game = load_scenario("spread")
     players = [Greeter(1), Greeter(2), Greeter(1), FunctionPolicy(lambda obs: 0)]
     assert find_behaviours(game, players, set(game.spec.roles)) == [0, 1, 0, 3]
+
+
+def test_no_score_lies_below_every_cell():
+    together = np.ones((4, 4))
+    together[3] = together[:, 3] = 0
+    results = games.play(games.Field(np.zeros(4), together, deviation=0), seeds=4)
+    assert [row.mean_score for row in results.leaderboard] == pytest.approx([1, 1, 1, 0], abs=1e-6)

@@ -204,7 +204,9 @@ def holds(now, before):
     return now == before
 
 
-def test_an_adaptive_run_of_the_first_release_opens_as_it_was_and_is_extended(tmp_path, out):
+def test_an_adaptive_run_of_the_first_release_opens_as_it_was_and_is_extended(
+    tmp_path, out, monkeypatch
+):
     """The first release wrote the folder, and printed.json. Never write them again."""
     shutil.copytree(Path(__file__).parent / "format-1-adaptive", out)
     printed, stored = json.loads((out / "printed.json").read_text()), (out / FILE_NAME).read_bytes()
@@ -215,6 +217,8 @@ def test_an_adaptive_run_of_the_first_release_opens_as_it_was_and_is_extended(tm
     assert "≈" in write_report(results, videos=False).read_text(encoding="utf-8")
     assert (out / FILE_NAME).read_bytes() == stored
 
+    # A script's episodes are kept for the release that played them.
+    monkeypatch.setattr("arena.tournament.roster.version", lambda _: "0.1.0")
     entrants = [results.policy(name) for name in ("a", "b", "scripted")]
     options = {"out": out, "workers": 1}
     assert run_tournament(results.scenario, entrants, seeds=64, **options).summary.new_episodes == 0
