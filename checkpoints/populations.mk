@@ -28,10 +28,15 @@ ZOO_POOL := population=false habit_share=0.7 lapse_share=0.5 snapshots=2 model_w
             pool=mappo,mappo-seed1,mappo-early,scripted
 TAG_POOL := population=false lapse_share=0.5 pool_share=0.7 pool=mappo,atom-ppo,scripted
 
-# The finished `mappo` is too sure of itself ever to try leaving a heavy food.
-foraging/adaptive.onnx:
-	$(call train,--algo adaptive --init mappo-early --steps 3000000,$(ZOO_POOL) episodes=128 \
-		pool_share=0.85 horizon=32)
+TEACHER := $(RUNS)/foraging/lightest-first.onnx
+
+$(TEACHER):
+	$(dir $(ARENA))python forager.py $(@:.onnx=.npz)
+	$(ARENA) clone foraging $(@:.onnx=.npz) --out $@ --set updates=8000
+
+foraging/adaptive.onnx: | $(TEACHER)
+	$(call train,--algo adaptive --init $(TEACHER) --steps 2500000,$(ZOO_POOL) episodes=128 \
+		pool_share=0.8 horizon=40 gamma=0.98 epochs=1 learning_rate=1e-3)
 
 spread/adaptive.onnx:
 	$(call train,--algo adaptive --init mappo --steps 2000000,$(ZOO_POOL) gamma=0.9 \
@@ -50,31 +55,36 @@ LEAGUE := pool=scripted@4,mappo,mappo-am,atom-ppo exploiters=2 learning_rate=1e-
 PARTNER_SEEDS := 11 12 13 14
 partners = $(foreach seed,$(PARTNER_SEEDS),$(RUNS)/$1/partners/$(seed)/$(seed).onnx)
 SELF_PLAY_STEPS = $(if $(findstring circuit,$@),1500000,800000)
+# From one start, the circuit's first soup takes too long for short episodes.
+RIGID = jitter=0 $(if $(findstring circuit,$@),horizon=400 episodes=32 entropy=0.03 learning_rate=2e-3)
 
 $(foreach kitchen,$(KITCHENS),$(call partners,$(kitchen))):
 	$(ARENA) train $(notdir $(@D:/partners/$(notdir $(@D))=)) --seed $(notdir $(@D)) \
 		--steps $(SELF_PLAY_STEPS) --out $(@D) --set snapshots=3 \
-		--set $(if $(filter %1 %3,$(@D)),preferences=1,jitter=0)
+		$(addprefix --set ,$(if $(filter %1 %3,$(@D)),preferences=1,$(RIGID)))
+
+# These are made only for a policy that is missing.
+.SECONDARY: $(TEACHER) $(foreach kitchen,$(KITCHENS),$(call partners,$(kitchen)))
 
 SCRIPTS := scripted,scripted-onions,scripted-dishes,scripted-clockwise,scripted-passer
 COOKS := mappo@2,mappo-seed1@2,people@8,scripted-slow@2,$(SCRIPTS)
 KITCHEN_POOL = population=false pool_share=1 habit_share=0.08 lapse_share=0.5 pool_draws=8 \
                pool=$(RUNS)/$(game)/partners/*/snapshots/*.onnx,$(COOKS) \
-               width=128 episodes=256 epochs=2 minibatches=12 entropy=0.03 snapshots=2
+               width=128 epochs=2 minibatches=12 snapshots=2
 
 .SECONDEXPANSION:
 $(call files,$(KITCHENS),fcp): | $$(call partners,$$(game))
-	$(call train,--algo fcp --steps 6000000,$(KITCHEN_POOL))
+	$(call train,--algo fcp --steps 6000000,$(KITCHEN_POOL) episodes=256 entropy=0.03)
 
 $(call files,$(KITCHENS),adaptive): | $$(game)/fcp.onnx $$(call partners,$$(game))
 	$(call train,--algo adaptive --init fcp --steps 6000000,$(KITCHEN_POOL) shaping=0 \
-		entropy=0.01 learning_rate=1e-3)
+		horizon=200 episodes=160 entropy=0.02 learning_rate=1.5e-3 model_width=64)
 
 # A stranger's name is its kind and its seed.
 kind = $(firstword $(subst -, ,$(@F)))
 stranger = --seed $(lastword $(subst -, ,$(basename $(@F)))) --set snapshots=1
 
-KITCHEN_rigid := jitter=0
+KITCHEN_rigid = $(RIGID)
 KITCHEN_picky := preferences=1
 
 $(call files,overcooked-ring/strangers overcooked-circuit/strangers,$(KITCHEN_STRANGERS)):
