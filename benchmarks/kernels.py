@@ -25,7 +25,7 @@ class Game(NamedTuple):
 
 
 GAMES = (
-    Game("spread", "mpe2", Target("at least", 1000), (64, 16, 1024), Target("at least", 5)),
+    Game("spread", "mpe2", Target("at least", 1000), (64, 4, 16, 256, 1024), Target("at least", 5)),
     Game("foraging", "lbforaging", Target("at least", 300)),
     Game("overcooked-ring", None, None, (256, 16, 64, 1024, 4096), Target("at least", 3)),
     Game("2s3z", "SMAClite", Target("at least", 100), (16, 4, 64), Target("at least", 1)),

@@ -21,6 +21,7 @@ def _games(scratch: Path) -> dict[str, Path | str]:
     return {
         algo: continuous if make_config(preset.settings).conflicts(spec) else "spread"
         for algo, preset in PRESETS.items()
+        if not preset.settings.get("exploiters")  # a league needs a game with sides
     }
 
 
