@@ -26,7 +26,7 @@ CHECKPOINT_FILE = "checkpoint.pt"
 class TrainingPlan(Record):
     """Everything that decides a run's result."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     """The version of the whole folder, its checkpoint included."""
     scenario: dict[str, Any]
     rules_version: PositiveInt = 1
@@ -52,7 +52,7 @@ def read_plan(folder: Path) -> TrainingPlan:
     if not path.is_file():
         raise ArenaError(f"{folder}: not a training run, as it holds no {PLAN_FILE}.")
     data = read_yaml(path)
-    if data.get("format") != 1:
+    if data.get("format") not in (1, 2):
         raise unknown_format(path, data.get("format"))
     if isinstance(data.get("config"), dict):
         data["config"] = make_config(data["config"], path)
@@ -103,7 +103,8 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def write_plan(folder: Path, plan: TrainingPlan) -> None:
-    write_file(folder / PLAN_FILE, json.dumps(plan.model_dump(mode="json"), indent=2) + "\n")
+    fields = plan.model_dump(mode="json") | {"format": 2}  # a resumed run gains its keys too
+    write_file(folder / PLAN_FILE, json.dumps(fields, indent=2) + "\n")
 
 
 def save_checkpoint(folder: Path, trainer: torch.nn.Module) -> None:

@@ -39,7 +39,8 @@ class RoleCard(Record):
 
 
 class Card(Record):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """Format 2 only adds keys, such as `trained_with`."""
     scenario: str | None = None
     rules: dict[str, Any] | None = None
     rules_version: int | None = None

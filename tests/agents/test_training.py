@@ -230,7 +230,7 @@ def test_a_bad_checkpoint_is_named_and_never_run(tmp_path):
         with pytest.raises(ArenaError, match="damaged"):
             export_run(tmp_path, tmp_path / "out.onnx")
     plan = tmp_path / runs.PLAN_FILE
-    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 2}))
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"format": 3}))
     with pytest.raises(ArenaError, match="Upgrade"):
         export_run(tmp_path, tmp_path / "out.onnx")
 

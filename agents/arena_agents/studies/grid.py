@@ -68,7 +68,8 @@ class _StoredRuns:
     @staticmethod
     def _key(plan: TrainingPlan, scenario: Scenario) -> str:
         # The pool counts by its order and digests, wherever its files lie.
-        incidental: Any = {"scenario": True, "given": True, "code": True, "config": {"pool"}}
+        incidental: Any = dict.fromkeys(("format", "scenario", "given", "code"), True)
+        incidental["config"] = {"pool"}
         facts = [
             scenario.fingerprint,
             [*plan.pool],

@@ -258,5 +258,6 @@ def read_card(model: ModelProto, source: object) -> Card:
 def with_card(model: ModelProto, card: Card) -> bytes:
     """The content of a policy file: `model`, stripped, with `card` as its only metadata."""
     strip(model)
+    card = card.model_copy(update={"format": Card().format})
     model.metadata_props.add(key=METADATA_KEY, value=card.model_dump_json())
     return model.SerializeToString()

@@ -231,7 +231,7 @@ def test_a_graph_that_mixes_up_rows_is_caught(path):
 @pytest.mark.parametrize(
     ("card", "problem"),
     [
-        ('{"format": 2, "novelty": 1}', "format 2, and this release reads up to format 1. Upgrade"),
+        ('{"format": 3, "novelty": 1}', "format 3, and this release reads up to format 2. Upgrade"),
         ('{"format": 1', "card is not valid JSON"),
         ('{"gredy": true}', "unknown key 'gredy'. Did you mean 'greedy'"),
     ],
