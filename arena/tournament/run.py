@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -136,7 +137,7 @@ def run_tournament(
         command=command,
         tournament_file=setup.file,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
-        versions={name: version(name) for name in PACKAGES} | {"python": python_version()},
+        versions=_versions(),
         settings=setup.settings,
         contests=contests,
         groups=groups,
@@ -148,6 +149,11 @@ def run_tournament(
     )
     store.finish_run(run, summary.model_dump_json())
     return Results(store, summary, {roster.scenario.name: roster for roster in rosters})
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"python": python_version()}
 
 
 def _gather_all(

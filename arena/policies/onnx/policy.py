@@ -19,7 +19,8 @@ from arena.policies.onnx.signature import Signature
 
 ROWS_PER_CALL = 3072
 """At most, for each network in the file."""
-_FEWEST_ROWS = 256
+_FEWEST_ROWS = 768
+"""Smaller calls lose more to their own overhead than they gain from the cache."""
 _CACHED_VALUES = 210_000
 """A call is fastest while a network's weights and its widest layer fit the processor's cache."""
 
