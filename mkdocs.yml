@@ -75,6 +75,7 @@ nav:
   - Measurements:
       - zoo.md
       - benchmarks.md
+      - benchmark-method.md
       - fidelity.md
       - results-thesis.md
       - results-atom.md
