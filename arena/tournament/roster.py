@@ -157,17 +157,18 @@ def _mark_training_partners(roster: Roster) -> None:
     """A card knows a file by its digest. Scripts and Python code have only their names."""
     known = defaultdict(list)
     for player in roster.players.values():
-        file = player.kind == "file"
-        known[roster.policies[player.key].digest if file else player.script or player.name].append(
-            player.name
-        )
+        digest = roster.policies[player.key].digest
+        known[_identity(player.script or player.name, digest)].append(player.name)
     for name, player in roster.players.items():
         met = roster.policies[player.key].card.trained_with
-        labels = {
-            digest if digest not in (None, "scripted") else own for own, digest in met.items()
-        }
+        labels = {_identity(*each) for each in met.items()}
         if partners := sorted(other for label in labels for other in known.get(label, ())):
             roster.players[name] = player.model_copy(update={"trained_with": tuple(partners)})
+
+
+def _identity(name: str, digest: str | None) -> str:
+    """A co-player's digest, or its name where the digest does not tell it from others."""
+    return name if digest is None or digest == "scripted" else digest
 
 
 def _grouped(roster: Roster, groups: Mapping[str, str]) -> list[tuple[str, str]]:

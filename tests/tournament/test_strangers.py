@@ -92,3 +92,10 @@ def test_follow_ranks_each_new_snapshot_and_draws_the_history(tmp_path, monkeypa
             row.mean_score for _, row in run
         ]
     assert 'id="history-1"' in Path("cup/report/index.html").read_text(encoding="utf-8")
+
+
+def test_scripts_that_an_entrant_trained_with_are_marked():
+    panel = ["scripted-slow", "people", "random"]
+    results = run_tournament("overcooked-ring", ["fcp"], panel=panel, seeds=2, workers=1)
+    (entrant,) = (player for player in results.contest.players if player.entered)
+    assert entrant.trained_with == ("people", "scripted-slow")
